@@ -1,0 +1,1 @@
+"""Private. The `convener` command, its store of runs and its views."""

@@ -1,0 +1,15 @@
+"""The public Python interface. Whatever is not named here is private, and may change."""
+
+from ..state.errors import InputError, RunError
+from ..state.events import Event, Waiting
+from ..state.inputs import Caps
+from ..state.panel import PanelOutput
+from ..state.records import Persona, Turn
+from ..state.tasks import TasksOutput
+from .panel import build_panel
+from .tasks import build_tasks
+
+__all__ = [
+    "Caps", "Event", "InputError", "PanelOutput", "Persona", "RunError", "TasksOutput", "Turn", "Waiting",
+    "build_panel", "build_tasks",
+]  # fmt: skip

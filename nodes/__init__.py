@@ -1,0 +1,1 @@
+"""Private. The steps of both graphs. They return updates and emit events, and do no I/O of their own."""

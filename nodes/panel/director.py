@@ -1,0 +1,111 @@
+"""The director's turn: a comment, a choice of speaker, and a question."""
+
+import contextlib
+from dataclasses import replace
+
+from ...services.account import NoReply
+from ...services.replies import Reply, Unreadable, as_text, choice
+from ...services.text import count_words, sentences, within_words
+from ...state.panel import Handover, PanelState
+from ...state.run import Update
+from .. import budget
+from ..step import Step
+from .requests import Requests
+from .rules import eligible, holding_back
+from .speech import ASKS, Repeated, addressed, draft, new_part, spoken, statements, take_turn
+from .summary import folded_minutes
+
+
+def respond(state: PanelState, step: Step) -> Update:
+    """Comment on what was just said, or conclude and thank everyone."""
+    if state.stop_reason:
+        return _close(state, step)
+    update = folded_minutes(state, step)
+    ask = Requests(replace(state, minutes=state.minutes | update.get("minutes", {})), step.services.prompts)
+    try:
+        if state.setup["director_calls"] == 1:
+            return update | {"handover": _in_one_call(ask, step)}
+        comment = step.model.ask(
+            ask.respond(), lambda reply: _comment(reply, ask), lambda text: draft(statements(text), state, ask.director, step)
+        )
+        return update | {"handover": Handover(comment=comment)}
+    except NoReply as why:
+        step.warn(f"The director makes no comment in turn {len(state.transcript) + 1}, as {why}.")
+        return update | {"handover": Handover()}
+
+
+def prompt_speaker(state: PanelState, step: Step) -> Update:
+    """Put a question to the chosen guest. With the comment, it makes the director's turn."""
+    ask, handover = Requests(state, step.services.prompts), state.handover
+    speaker, comment = handover.get("speaker", ""), handover.get("comment", "")
+    question = handover.get("question")
+    if state.setup["director_calls"] == 3:
+        try:
+            question = step.model.ask(
+                ask.prompt_speaker(speaker, speaker in holding_back(state)),
+                lambda reply: _question(reply, ask, speaker),
+                lambda text: draft(f"{comment} {text}", state, ask.director, step),
+            )
+        except NoReply as why:
+            step.warn(f"The director asks a stock question in turn {len(state.transcript) + 1}, as {why}.")
+    question = addressed(question or ask.language.say("What is your view?"), speaker, state)
+    if count_words(comment) + count_words(question) > ask.words:  # the question matters more
+        room = ask.words - count_words(question)
+        comment = within_words(comment, room) if room >= count_words((sentences(comment) or ["-"])[0]) else ""
+    text = f"{comment} {question}".strip()
+    turn = take_turn(state, step, ask.director, text, next_speaker=speaker, why=handover.get("why"))
+    return {"transcript": [turn], "handover": Handover()}
+
+
+def _close(state: PanelState, step: Step) -> Update:
+    step.account.allowance = budget.allowance(state.setup, state.used, keeping=state.setup["last_call"])
+    ask = Requests(state, step.services.prompts)
+    try:
+        text = step.model.ask(
+            ask.close(),
+            lambda reply: new_part(spoken(reply, state, ask.director, ask.words), state.transcript),
+            lambda text: draft(text, state, ask.director, step),
+        )
+    except NoReply as why:
+        step.warn(f"The director closes with stock words, as {why}.")
+        text = ask.language.say("Thank you all. That closes our discussion.")
+    return {"transcript": [take_turn(state, step, ask.director, text)]}
+
+
+def _in_one_call(ask: Requests, step: Step) -> Handover:
+    state = ask.state
+    picks = state.setup["selection"] == "director"
+
+    def read(reply: Reply) -> Handover:
+        fields = reply.fields() or {"comment": reply.text, "question": reply.text}
+        if not (question := as_text(fields.get("question"))):
+            raise Unreadable("it held no question")
+        handover = Handover(question=_question(Reply(question, reply.cut), ask, None))
+        if (comment := as_text(fields.get("comment"))) and statements(comment) != handover.get("question"):
+            handover["comment"] = _comment(Reply(comment), ask)
+        if picks:
+            with contextlib.suppress(Unreadable):  # choose_speaker then falls back, and says so
+                handover |= Handover(speaker=choice(reply, "speaker", state.names), why=as_text(fields.get("why")))
+        return handover
+
+    return step.model.ask(ask.direct(eligible(state) if picks else [], bool(holding_back(state))), read)
+
+
+def _comment(reply: Reply, ask: Requests) -> str:
+    """A comment is a courtesy. One that only repeats is left out, and not asked for again."""
+    state = ask.state
+    try:
+        text = statements(spoken(reply, state, ask.director, ask.words, to=state.transcript[-1]["speaker"]))
+        text = text.removeprefix(f"{state.transcript[-1]['speaker']}:").strip()
+        return text and new_part(within_words(text, max(1, ask.words * 2 // 3)), state.transcript)
+    except Repeated:
+        return ""
+
+
+def _question(reply: Reply, ask: Requests, speaker: str | None) -> str:
+    """The first question in a reply, with the sentence that leads up to it."""
+    said = sentences(spoken(reply, ask.state, ask.director, 10**6, to=speaker))
+    end = next((at + 1 for at, sentence in enumerate(said) if ASKS.search(sentence)), len(said))
+    limit = max(1, ask.words - count_words(speaker or "-"))
+    question = "".join(said[max(0, end - 2) : end])
+    return within_words(question if count_words(question) <= limit * 0.7 else said[end - 1], limit)

@@ -1,0 +1,163 @@
+"""Every request that a panel makes. Nodes send them, and the estimate measures them."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ...services.chat import Request
+from ...services.language import Language
+from ...services.prompt import Part, Prompt
+from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
+from ...services.templates import Templates
+from ...services.text import clip
+from ...state.panel import Guest, PanelState
+from ...state.records import Passage, Persona, Turn
+from ..passages import quoted
+
+CREATIVE = 1.0
+PROPOSED_GUESTS = 3
+PERSONA_WORDS = 40
+SUMMARY_WORDS = 250
+WORKING = re.compile(r"working|meeting|review|committee|board|workshop|hearing|회의|会議", re.IGNORECASE)
+
+
+def title(person: Persona) -> str:
+    position = ", ".join(filter(None, (person["role"], person["affiliation"])))
+    return f"{person['name']} ({position})" if position else person["name"]
+
+
+class Requests:
+    def __init__(self, state: PanelState, prompts: Templates) -> None:
+        self.state, self.setup, self.prompts = state, state.setup, prompts
+        self.language = Language.of(self.setup["topic"], self.setup["language"])
+        self.director = self.setup["director"]["name"]
+        self.words = self.setup["word_limit"]
+
+    def sharpen(self) -> Request:
+        return self._request("sharpen", self._opening, 45)
+
+    def propose(self) -> Request:
+        schema = record(guests=list_of(record(job=TEXT, belief=TEXT), PROPOSED_GUESTS, PROPOSED_GUESTS))
+        words = PROPOSED_GUESTS * (PERSONA_WORDS + 25)
+        return self._request("propose", self._opening, words, schema, CREATIVE, count=PROPOSED_GUESTS)
+
+    def persona(self, person: Guest) -> Request:
+        return self._request(
+            "persona", self._opening, PERSONA_WORDS, None, CREATIVE,
+            who=title(person), name=person["name"], leads=person["name"] == self.director,
+            guests=[clip(title(guest), 100) for guest in self.setup["guests"]], votes=bool(self.setup["options"]),
+        )  # fmt: skip
+
+    def respond(self) -> Request:
+        return self._spoken("respond", self.shared, self.words * 0.6, last=self._last_guest)
+
+    def choose_speaker(self, eligible: Sequence[str]) -> Request:
+        # The whole cast, though only some are eligible: a schema that changed would defeat the cache.
+        schema = record(speaker=one_of(self.state.names), why=TEXT)
+        return self._request("choose_speaker", self.shared, 20 + self._longest_name, schema, eligible=eligible)
+
+    def prompt_speaker(self, speaker: str, unshared: bool) -> Request:
+        return self._spoken(
+            "prompt_speaker", self.shared, self.words * 0.7, speaker=speaker, last=self._last_guest, unshared=unshared
+        )
+
+    def direct(self, eligible: Sequence[str], unshared: bool) -> Request:
+        choice = {"speaker": one_of(self.state.names), "why": TEXT} if eligible else {}
+        schema = record(comment=TEXT, **choice, question=TEXT)
+        words = self.words + 50 + self._longest_name
+        return self._request(
+            "direct", self.shared, words, schema, self.setup["temperature"], eligible=eligible, unshared=unshared
+        )
+
+    def close(self) -> Request:
+        return self._spoken("close", self.shared, self.words * 1.2)
+
+    def speak(self, guest: Guest, passages: Sequence[Passage] = (), unshared: bool = False) -> Request:
+        prompt = self._private(guest).then(*quoted(passages))
+        words = self.words + (15 if passages else 0)
+        return self._spoken("speak", prompt, words, speaker=guest["name"], unshared=unshared, cites=bool(passages))
+
+    def bid(self, guest: Guest) -> Request:
+        return self._request("bid", self._private(guest), 10, record(bid=INTEGER), speaker=guest["name"])
+
+    def vote(self, guest: Guest, passages: Sequence[Passage] = ()) -> Request:
+        options = self.setup["options"]
+        # Asked for its choice alone, a model picks what sounds best and overlooks what rules it out.
+        keys = [re.sub(r'["\\\s]+', " ", clip(option, 80)) for option in options]
+        schema = record(against=record(**dict.fromkeys(keys, TEXT)), reason=TEXT, option=one_of(options))
+        words = 55 * len(options) + 70 + max(map(len, options)) // 4
+        prompt = self._private(guest).then(*quoted(passages))
+        return self._request("vote", prompt, words, schema, speaker=guest["name"], options=keys)
+
+    def summarize(self, turns: int) -> Request:
+        prompt = Prompt(self.shared.system, self.shared.user[: turns + 1])
+        return self._request("summarize", prompt, SUMMARY_WORDS, length=self.language.length(SUMMARY_WORDS))
+
+    def brief(self, tally: str = "") -> Request:
+        points = list_of(record(point=TEXT, turns=list_of(INTEGER, 3, 1)), min(2 + len(self.state.speeches) // 8, 5))
+        schema = record(answer=TEXT, agree=points, differ=points, open=list_of(TEXT, points["maxItems"]))
+        asked = (turn["text"] for turn in reversed(self.state.transcript) if turn["kind"] == "audience")
+        question = next((text for text in asked if text != self.language.say("Please go on.")), "")
+        return self._request(
+            "brief", self.shared, 120 + 130 * points["maxItems"], schema,
+            question=clip(question, 400), tally=tally, cites=bool(self.state.passages),
+        )  # fmt: skip
+
+    @cached_property
+    def shared(self) -> Prompt:
+        """How every call after casting starts. It holds nothing private."""
+        return self._prefix()
+
+    def _prefix(self, speaker: str | None = None) -> Prompt:
+        cast = [
+            Part(f"- {title(person)}{' leads' if person['name'] == self.director else ''}: {person['description']}".rstrip(": "),
+                 "essential" if person["name"] == (speaker or self.director) else "cast")
+            for person in (self.setup["director"], *self.setup["guests"])
+        ]  # fmt: skip
+        minutes = self.state.minutes
+        summary = Part(minutes.get("summary", "") and f"Earlier: {minutes.get('summary')}", "facts")
+        turns = [Part(self._line(turn), "history") for turn in self.state.transcript[minutes.get("folded", 0) :]]
+        return Prompt([*self._opening.system, Part("Cast:"), *cast], [summary, *turns])
+
+    @cached_property
+    def _opening(self) -> Prompt:
+        setup = self.setup
+        show = bool(setup["setting"]) and not WORKING.search(setup["setting"])
+        rules = self.prompts("rules", setting=setup["setting"], language=self.language, show=show)
+        topic = self.prompts("topic", topic=setup["topic"], options=setup["options"])
+        facts = [Part(f"- {fact}", "facts") for fact in setup["background"]]
+        return Prompt([Part(rules), Part(topic), *([Part("Everyone knows:"), *facts] if facts else [])])
+
+    def _private(self, guest: Guest) -> Prompt:
+        """The only place where notes enter a prompt."""
+        notes = guest["notes"] and self.prompts("notes", speaker=guest["name"], notes=guest["notes"])
+        return self._prefix(guest["name"]).then(Part(f"\n{notes}" if notes else "", "facts"))
+
+    def _line(self, turn: Turn) -> str:
+        text = "(asks about the topic)" if turn["text"] == self.setup["topic"] else turn["text"] or "(says nothing)"
+        return f"[{turn['turn']}] {turn['speaker']}: {text}"
+
+    @property
+    def _last_guest(self) -> str | None:
+        last = self.state.transcript[-1:]
+        return last[0]["speaker"] if last and last[0]["kind"] == "guest" else None
+
+    @property
+    def _longest_name(self) -> int:
+        return max(map(len, self.state.names)) // 3
+
+    def _spoken(self, template: str, prompt: Prompt, words: float, **values: Any) -> Request:
+        return self._request(template, prompt, words, None, self.setup["temperature"], **values)
+
+    def _request(
+        self, template: str, prompt: Prompt, words: float, schema: Schema | None = None, temperature: float = 0.0, /, **values: Any
+    ) -> Request:
+        usual = {
+            "director": self.director,
+            "language": self.language,
+            "in_language": "" if self.language.name == "English" else f" Write in {self.language}.",
+            "length": self.language.length(self.words),
+        }
+        ask = self.prompts(template, **usual | values)
+        return Request(template, prompt.then(ask), self.language.tokens(int(words)), temperature, schema)

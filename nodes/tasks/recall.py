@@ -1,0 +1,60 @@
+"""What a task is reminded of: its dependencies' results, and the nearest ones in Qdrant."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from ...services.account import OutOfBudget
+from ...state.records import Passage, Task
+from ...state.tasks import TasksSetup, TasksState
+from ..step import Step
+from .requests import finding
+
+
+def open_memory(setup: TasksSetup, step: Step) -> None:
+    """Before any chat call, refuse a memory that this run's embedder cannot read."""
+    if setup["memory"]:
+        step.services.memories.check(setup["memory"], step.services.embedder.name, _probe(step))
+
+
+def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
+    setup, vector = state.setup, state.log[f"title:{task['id']}"]
+    needed = [_stored(state, state.task(other)) for other in task["depends_on"] if state.task(other)["status"] == "done"]
+    own = [item for done in state.done if (item := _stored(state, done))["vector"]]
+    count = setup["context_size"]
+    hits = step.services.index.nearest(setup, "result", own, vector, count + len(needed)) if count else []
+    hits = [hit for hit in hits if hit[1]["source"].get("task") not in task["depends_on"]]
+    if setup["memory"]:
+        hits += step.services.memories.nearest(setup["memory"], setup, vector, count)
+    nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
+    # In the order of their ids, tasks that recall the same results share a prefix.
+    return sorted([*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task")))
+
+
+def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]:
+    """Embed and store results. Returns their vectors, for the state to keep."""
+    setup = state.setup
+    try:
+        vectors = step.embed(*map(finding, tasks))
+        probe = _probe(step) if setup["memory"] and tasks else ""
+    except OutOfBudget:
+        step.warn("The last results were not put in memory, as the budget is spent. They are in the report.")
+        return {}
+    entries: list[tuple[Passage, dict[str, Any]]] = []
+    for task, vector in zip(tasks, vectors, strict=True):
+        when = datetime.fromtimestamp(state.log[f"attempt:{task['id']}"]["ended"], UTC).isoformat()
+        item = Passage(source={"task": task["id"]}, text=finding(task), vector=vector)
+        entries.append((item, {"title": task["title"], "time": when, "sources": task["sources"]}))
+        step.services.index.add(setup, "result", [item], **entries[-1][1])
+    if setup["memory"] and entries:
+        step.services.memories.add(setup["memory"], setup, entries, step.services.embedder.name, probe)
+    return {f"result:{task['id']}": vector for task, vector in zip(tasks, vectors, strict=True)}
+
+
+def _stored(state: TasksState, task: Task) -> Passage:
+    return Passage(source={"task": task["id"]}, text=finding(task), vector=state.log.get(f"result:{task['id']}", ""))
+
+
+def _probe(step: Step) -> str:
+    from ...services.memory import PROBE
+
+    return step.embed(PROBE)[0]

@@ -1,0 +1,106 @@
+"""Every request that the task loop makes. Nodes send them, and the estimate measures them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ...services.chat import Request
+from ...services.language import Language
+from ...services.prompt import Part, Prompt
+from ...services.replies import INTEGER, TEXT, Schema, list_of, record
+from ...services.text import clip
+from ...state.records import Passage, Task
+from ...state.tasks import TasksState
+from ..passages import quoted
+from ..step import Step
+
+MOST_CRITERIA = 5
+TITLE_WORDS = 45  # with the JSON around it
+TITLE_BYTES = 300  # in a list of tasks
+CONTEXT_BYTES = 6_000  # of one recalled result
+
+
+def finding(task: Task) -> str:
+    return f"{task['title']}\n{task['result']}"
+
+
+class Requests:
+    def __init__(self, state: TasksState, step: Step) -> None:
+        self.state, self.setup, self.prompts = state, state.setup, step.services.prompts
+        self.language = Language.of(self.setup["objective"], self.setup["language"])
+        self.tools = bool(step.services.tools)
+        # On a CPU every word is a wait, and a small model has no more to say in more of them.
+        self.small = bool(step.services.chat.embedded)
+        self.words = 100 if self.small else 300
+        self.most = min(max(self.setup["parallel"], 4 if self.small else 6), 24)  # new tasks from one call
+
+    def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Passage] = ()) -> Request:
+        fields = {} if criteria else {"criteria": list_of(TEXT, 3 if self.small else MOST_CRITERIA, 1)}
+        fields |= {"tasks": self._tasks(1)} if with_tasks else {}
+        prompt = self._results if self.state.tasks else self._opening
+        return self._request(
+            "plan", prompt.then(*quoted(passages)), 150 + TITLE_WORDS * self.most * with_tasks, record(**fields),
+            criteria=criteria, first_id=len(self.state.tasks) + 1 if with_tasks else None,
+        )  # fmt: skip
+
+    def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Passage] = ()) -> Request:
+        clipped = [Passage(**{**result, "text": clip(result["text"], CONTEXT_BYTES)}) for result in results]
+        prompt = self._opening.then(*quoted([*clipped, *passages]))
+        return self._request(
+            "execute", prompt, self.words * 2.5, None, self.setup["temperature"],
+            task=title, cites=bool(passages), length=self.language.length(self.words),
+        )  # fmt: skip
+
+    def create(self) -> Request:
+        criteria = self.state.criteria
+        unmet = [(number, c["text"]) for number, c in enumerate(criteria, 1) if not c["met"]] or [(1, "")]
+        verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
+        # Offered the choice, a small model never proposes a task. Its schema is no part of its prompt.
+        verdicts = list_of(verdict, len(unmet), len(unmet)) if self.small else list_of(verdict, max(len(criteria), 1))
+        schema = record(criteria=verdicts, tasks=self._tasks(int(self.small and not self.state.queue)))
+        return self._request(
+            "create", self._results, 35 * len(unmet) + TITLE_WORDS * self.most + 20, schema,
+            criteria=unmet, pending=self._pending, first_id=len(self.state.tasks) + 1,
+        )  # fmt: skip
+
+    def prioritize(self) -> Request:
+        unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
+        schema = record(order=list_of(INTEGER, len(self._pending), 1) if self.small else {"type": "array", "items": INTEGER})
+        return self._request(
+            "prioritize", self._opening, 20 + 4 * len(self._pending), schema, criteria=unmet, pending=self._pending
+        )
+
+    def report(self) -> Request:
+        return self._request(
+            "report", self._results, self.words * 3.5, None, self.setup["temperature"],
+            question=clip(self.setup["follow_up"] or self.setup["objective"], 400), cites=bool(self.state.passages),
+            example=next((task["id"] for task in self.state.done), 1), length=self.language.length(self.words * 3 // 2),
+        )  # fmt: skip
+
+    @cached_property
+    def _opening(self) -> Prompt:
+        setup = self.setup
+        rules = self.prompts("rules", objective=setup["objective"], follow_up=setup["follow_up"], language=self.language)
+        return Prompt([Part(rules)])
+
+    @cached_property
+    def _results(self) -> Prompt:
+        """Where they do not all fit at a useful length, the earliest go first."""
+        done = self.state.done
+        kinds = ["facts" if at >= len(done) - 100 else "history" for at in range(len(done))]
+        parts = [Part(f"[task {task['id']}] {finding(task)}\n", kind) for task, kind in zip(done, kinds, strict=True)]  # pyright: ignore[reportArgumentType]
+        return self._opening.then("Finished tasks and their results:", *parts)
+
+    @cached_property
+    def _pending(self) -> list[dict[str, Any]]:
+        return [{"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue]
+
+    def _tasks(self, least: int) -> Schema:
+        return list_of(record(id=INTEGER, title=TEXT, depends_on=list_of(INTEGER, 24 if not self.small else 4)), self.most, least)
+
+    def _request(
+        self, template: str, prompt: Prompt, words: float, schema: Schema | None = None, temperature: float = 0.0, /, **values: Any
+    ) -> Request:
+        in_language = "" if self.language.name == "English" else f" Write in {self.language}."
+        ask = self.prompts(template, in_language=in_language, tools=self.tools, most=self.most, **values)
+        return Request(template, prompt.then(ask), self.language.tokens(int(words)), temperature, schema)

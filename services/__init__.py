@@ -1,0 +1,1 @@
+"""Private. The outside world: models, memory, documents, tools and the budget."""

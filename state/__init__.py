@@ -1,0 +1,1 @@
+"""Private. Typed input, state and results: plain data, no I/O."""

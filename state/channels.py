@@ -1,0 +1,58 @@
+"""How updates fold into the state.
+
+What is large or grows lives in a DeltaChannel: a checkpoint then holds each write once, and not the
+whole value at every step. Stored writes are replayed through these reducers, so they are part of
+the stored format, and must give the same result however the writes are batched.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from langgraph.channels import DeltaChannel
+from langgraph.graph import add_messages
+
+from .records import Task, Usage
+from .usage import total
+
+
+def delta(reducer: Callable[[Any, Sequence[Any]], Any], snapshot_every: int = 10**9) -> DeltaChannel[Any]:
+    return DeltaChannel(reducer, snapshot_frequency=snapshot_every)
+
+
+def replace(value: Any) -> Any:
+    """A write that goes past the reducer: LangGraph's `Overwrite`, as plain JSON."""
+    return {"__overwrite__": value}
+
+
+def append(items: list[Any], writes: Sequence[list[Any]]) -> list[Any]:
+    return items + [item for write in writes for item in write]
+
+
+def append_new(items: list[str], writes: Sequence[list[str]]) -> list[str]:
+    return list(dict.fromkeys(append(items, writes)))
+
+
+def merge(values: dict[str, Any], writes: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return values | {key: value for write in writes for key, value in write.items()}
+
+
+def upsert(tasks: list[Task], writes: Sequence[list[Task]]) -> list[Task]:
+    """A task's id is its place in the list, counted from 1."""
+    tasks = list(tasks)
+    for task in append([], writes):
+        tasks[task["id"] - 1 : task["id"]] = [task]
+    return tasks
+
+
+def add_up(spent: dict[str, Usage], writes: Sequence[dict[str, Usage]]) -> dict[str, Usage]:
+    spent = dict(spent)
+    for write in writes:
+        for step, used in write.items():
+            spent[step] = total([spent[step], used]) if step in spent else used
+    return spent
+
+
+def chat(messages: Any, writes: Sequence[Any]) -> Any:
+    for write in writes:
+        messages = add_messages(messages, write or [])
+    return messages

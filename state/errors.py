@@ -1,0 +1,20 @@
+"""Errors, sorted by who can mend them. Each message is one line with the cause and the cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The input or the settings are wrong. No model was called."""
+
+
+class RunError(RuntimeError):
+    """The run cannot go on for now. With a checkpointer it can be resumed."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest known word, or else all of them."""
+    known = list(known)
+    if close := get_close_matches(word, known, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Use one of: {', '.join(known)}."

@@ -1,0 +1,142 @@
+"""What a user may ask of each graph. One model serves the graph, `--file` and the flags.
+
+Input may come from a stranger over HTTP, so it holds data only: no path, URL, key or command.
+"""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from . import limits
+from .fields import NUMBER, ONE_OR_MANY, WHOLE, Fields, Name, Sentence, Text, about, refuse_repeats, spelling
+
+Count = Annotated[int, Field(ge=1, le=10**15), WHOLE]
+Dollars = Annotated[float, Field(gt=0), NUMBER]
+Turns = Annotated[int, Field(ge=1, le=limits.TURNS), WHOLE]
+TaskCount = Annotated[int, Field(ge=1, le=limits.TASKS), WHOLE]
+Parallel = Annotated[int, Field(ge=1, le=limits.PARALLEL), WHOLE]
+Facts = Annotated[list[Sentence], Field(max_length=limits.ITEMS), ONE_OR_MANY]
+Selection = Literal["director", "bid", "round-robin"]
+
+
+class Document(Fields):
+    name: Sentence = Field(description="What citations call it, such as a file's name.")
+    text: str = about("Its content.", "")
+    page: Count | None = about("The page that the text is on.")
+    line: Count = about("The line that the text starts on, where there are no pages.", 1)
+
+
+class Person(Fields):
+    name: Name = Field(description="How the others address this person.")
+    role: Text = about("What they do.", "")
+    affiliation: Text = about("Where they do it.", "")
+    description: Text = about("Their outlook and manner. Written by the model when missing.", "")
+    notes: Facts = about("Private facts, which reach only this guest's own calls.", [])
+    human: bool = about("Whether a person takes this seat.", False)
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and len(data) == 1:  # `- Nurse: works nights`, in YAML
+            ((key, role),) = data.items()
+            if isinstance(role, str) and not get_close_matches(spelling(key), cls.model_fields, cutoff=0.75):
+                return {"name": key, "role": role}
+        return {"name": data} if isinstance(data, str | int | float) else data
+
+
+class RunInput(Fields):
+    language: Name | None = about("The language to write in. By default, that of the topic or objective.")
+    temperature: Annotated[float, Field(ge=0, le=2), NUMBER] = about("Of speeches and results.", 0.2)
+    token_budget: Count | None = about("The most tokens that the whole run may use.")
+    max_cost: Dollars | None = about("The most US dollars that the whole run may cost.")
+    documents: Annotated[list[Document], Field(max_length=limits.DOCUMENTS)] = about(
+        "Texts to draw on and cite.", []
+    )
+    messages: list[Any] = about("A chat. Its last human message is the topic, objective or follow-up.", [])
+
+    @model_validator(mode="after")
+    def _bound_documents(self) -> Self:
+        if sum(len(document.text) for document in self.documents) > limits.DOCUMENT_TEXT:
+            raise ValueError(f"the documents hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer")
+        return self
+
+
+class PanelInput(RunInput):
+    topic: Text = about("What the panel discusses.", "")
+    guests: Annotated[list[Person], Field(max_length=limits.GUESTS), ONE_OR_MANY] = about(
+        "Who takes part. Proposed by the model when empty.", []
+    )
+    director: Person | None = about('Who leads. By default someone called "Director".')
+    setting: Text = about('The kind of show, such as "a late-night talk show". By default a working panel.', "")
+    background: Facts = about("Facts that everyone knows.", [])
+    options: Annotated[list[Sentence], Field(max_length=limits.OPTIONS), ONE_OR_MANY] = about(
+        "What the guests vote on, before the discussion and after it.", []
+    )
+    refine_topic: bool = about("Whether the model sharpens the topic into a question.", True)
+    selection: Annotated[Selection, BeforeValidator(lambda way: spelling(way).replace("_", "-"))] = about(
+        "How the next speaker is picked.", "director"
+    )
+    director_calls: Annotated[Literal[1, 3], BeforeValidator(lambda n: {"1": 1, "3": 3}.get(str(n), n))] = about(
+        "Model calls for each of the director's turns. 1 is faster, and 3 is more reliable.", 3
+    )
+    word_limit: Annotated[int, Field(ge=1, le=limits.WORDS), WHOLE] = about("For each speech.", 50)
+    stop_probability: Annotated[float, Field(ge=0, le=1), NUMBER] = about(
+        "The chance of closing after each guest turn, once min_turns is reached.", 0.2
+    )
+    min_turns: Annotated[int, Field(ge=0, le=limits.TURNS), WHOLE] | None = about(
+        "Guest turns before chance may close the panel. By default two per guest."
+    )
+    max_turns: Turns | None = about("Guest turns after which it closes. By default five per guest.")
+    seed: Annotated[int, Field(gt=-(2**63), lt=2**63), WHOLE] | None = about(
+        "Fixes every random draw. By default random, and recorded."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        director = self.director or Person(name="Director")
+        refuse_repeats([director.name, *(guest.name for guest in self.guests)], "name")
+        refuse_repeats(self.options, "option")
+        if len(self.options) == 1:
+            raise ValueError("a vote needs at least two options. Add one")
+        if director.human or director.notes:
+            raise ValueError("only a guest can be human or hold notes. Move them off the director")
+        if self.min_turns and self.max_turns and self.min_turns > self.max_turns:
+            raise ValueError(f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one")
+        return self
+
+    def turn_range(self, guests: int) -> tuple[int, int]:
+        """The fewest and the most guest turns. A given bound wins over the other's default."""
+        most = self.max_turns or max(5 * guests, self.min_turns or 0)
+        return min(2 * guests if self.min_turns is None else self.min_turns, most), most
+
+
+class TasksInput(RunInput):
+    objective: Text = about("What the tasks work toward.", "")
+    first_task: Text = about("The task to start with. By default the model writes the first tasks.", "")
+    done_when: Annotated[list[Sentence], Field(max_length=limits.CRITERIA), ONE_OR_MANY] = about(
+        "The criteria for being done. Written by the model when empty.", []
+    )
+    max_tasks: TaskCount = about("The most tasks to execute.", 12)
+    parallel: Parallel = about("Tasks at once. 1 gives the classic loop.", 4)
+    prioritize: bool = about("Whether the model ranks the queue.", True)
+    context_size: Annotated[int, Field(ge=0, le=limits.CONTEXT), WHOLE] = about(
+        "Results recalled for each task.", 5
+    )
+    memory: Name | None = about("The name of a memory that runs share.")
+    review: bool = about("Whether to pause before each wave, for a person to edit the queue.", False)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats(self.done_when, "criterion")
+        return self
+
+
+class Caps(Fields, frozen=True):
+    """An operator's limits. They stand in for missing input, and input cannot raise them."""
+
+    token_budget: Count | None = None
+    max_cost: Dollars | None = None
+    max_turns: Turns | None = None
+    max_tasks: TaskCount | None = None
+    parallel: Parallel | None = None

@@ -1,0 +1,23 @@
+"""The most that any input may ask for. docs/limits.md lists these."""
+
+FILE_BYTES = 20_000_000
+NESTING = 20
+VALUES = 500_000  # in one file, after YAML's aliases are expanded
+
+NAME = 200
+TEXT = 20_000
+ITEMS = 200  # notes or background facts
+
+GUESTS = 50
+OPTIONS = 20
+TURNS = 5_000
+WORDS = 5_000
+
+TASKS = 5_000
+PARALLEL = 64
+CRITERIA = 20
+CONTEXT = 50
+
+DOCUMENT_FILE_BYTES = 100_000_000
+DOCUMENTS = 100_000  # files, pages or rows
+DOCUMENT_TEXT = 20_000_000  # all of them together
