@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import field, fields, make_dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Annotated, Any
 
 from langchain_core.messages import AnyMessage
@@ -45,13 +46,17 @@ class Wiring:
         self._given = [name for name in input_model.model_fields if name not in self._kept]
         # Input and output that the state does not keep last for one step. So documents are not
         # saved at every step, and a second input on a thread is never mixed with the first.
-        passing = dict.fromkeys(name for name in (*self._given, *output.__annotations__) if name not in self._kept)
+        passing = dict.fromkeys(
+            name for name in (*self._given, *output.__annotations__) if name not in self._kept
+        )
         channels = [(name, Annotated[Any, EphemeralValue], field(default=None)) for name in passing]
         self._whole = make_dataclass(state.__name__, channels, bases=(state,), kw_only=True)
         # Studio offers a chat where `messages` has LangChain's type, which is slow to import.
         messages = (list[AnyMessage], input_model.model_fields["messages"])
         served = create_model(input_model.__name__, __base__=input_model, messages=messages)
-        self._graph: StateGraph[Any, None, Any, Any] = StateGraph(self._whole, input_schema=served, output_schema=output)
+        self._graph: StateGraph[Any, None, Any, Any] = StateGraph(
+            self._whole, input_schema=served, output_schema=output
+        )
 
     def first(self, name: str, node: Node, **options: Any) -> None:
         self._add(name, partial(node, **options), self._whole)
@@ -61,10 +66,12 @@ class Wiring:
         self._add(name, partial(node, **options), self._state)
 
     def edges(self, *path: str) -> None:
-        for start, end in zip(path, path[1:], strict=False):
+        for start, end in pairwise(path):
             self._graph.add_edge(start, end)
 
-    def route(self, start: str, router: Callable[[Any], Hashable | Sequence[Any]], ends: Sequence[str]) -> None:
+    def route(
+        self, start: str, router: Callable[[Any], Hashable | Sequence[Any]], ends: Sequence[str]
+    ) -> None:
         async def at_once(state: Any) -> Any:  # spares an async caller the trip to a thread
             return router(state)
 
@@ -111,7 +118,9 @@ class Wiring:
         runtime, configurable = get_runtime(), config.get("configurable", {})
         saver = configurable.get(CONFIG_KEY_CHECKPOINTER)
         journal = Journal(saver if isinstance(saver, BaseCheckpointSaver) else None, runtime.execution_info)
-        account = Account(runtime.stream_writer, cancel, journal, learned=dict(state.learned), warnings=[*state.warnings])
+        account = Account(
+            runtime.stream_writer, cancel, journal, learned=dict(state.learned), warnings=[*state.warnings]
+        )
         if state.setup:
             # At every step, since a caller can also edit the state.
             state.setup = state.setup | within(self._services.caps, state.setup)
@@ -121,7 +130,9 @@ class Wiring:
             account.learned, account.warnings = {}, []
         user = getattr(configurable.get("langgraph_auth_user"), "identity", None)
         thread = configurable.get("thread_id")
-        return Step(self._services, account, given, thread and str(thread), None if user == "anonymous" else user)
+        return Step(
+            self._services, account, given, thread and str(thread), None if user == "anonymous" else user
+        )
 
 
 def _with_accounts(name: str, update: Update, state: Any, account: Account) -> Update:
@@ -130,7 +141,9 @@ def _with_accounts(name: str, update: Update, state: Any, account: Account) -> U
     spent = account.spent
     records = {
         "spent": {name: spent} if spent != usage() else {},
-        "learned": {key: value for key, value in account.learned.items() if afresh or state.learned.get(key) != value},
+        "learned": {
+            key: value for key, value in account.learned.items() if afresh or state.learned.get(key) != value
+        },
         "warnings": [warning for warning in account.warnings if afresh or warning not in state.warnings],
     }
     update |= {key: replace(value) if afresh else value for key, value in records.items() if value or afresh}

@@ -51,8 +51,12 @@ def build_panel(
     an agent of their own. `defaults` is input that a caller need not repeat. What is left out comes
     from the settings, when a run first needs it.
     """
-    services = Services(Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, caps=caps or Caps())
-    usual = PanelInput.parse({**(defaults or {}), **({"guests": guests or [*(agents or {})]} if guests or agents else {})})
+    services = Services(
+        Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, caps=caps or Caps()
+    )
+    usual = PanelInput.parse(
+        {**(defaults or {}), **({"guests": guests or [*(agents or {})]} if guests or agents else {})}
+    )
     names = [guest.name for guest in usual.guests] if guests or agents else []
     for name in (agents or {}).keys() - names:
         raise InputError(f'The agent "{name}" is no guest. {suggestion(name, names)}')

@@ -44,14 +44,22 @@ def build_tasks(
     out comes from the settings, when a run first needs it.
     """
     offered = [each if isinstance(each, BaseTool) else tool(each) for each in tools]
-    services = Services(Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, offered, caps or Caps())
+    services = Services(
+        Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, offered, caps or Caps()
+    )
     usual = TasksInput.parse(defaults or {})
-    return wire(services, {name: getattr(usual, name) for name in usual.model_fields_set}).compile("tasks", checkpointer)
+    return wire(services, {name: getattr(usual, name) for name in usual.model_fields_set}).compile(
+        "tasks", checkpointer
+    )
 
 
 def wire(services: Services, defaults: Mapping[str, Any] = {}) -> Wiring:
     def to_wave(state: TasksState) -> str | list[Send]:
-        return "report" if state.stop_reason else [Send("execute", {"task_id": task_id}) for task_id in state.wave]
+        return (
+            "report"
+            if state.stop_reason
+            else [Send("execute", {"task_id": task_id}) for task_id in state.wave]
+        )
 
     def to_review_or_wave(state: TasksState) -> str | list[Send]:
         return "review" if state.setup["review"] and not state.stop_reason else to_wave(state)

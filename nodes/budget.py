@@ -60,7 +60,9 @@ def fund(setup: Setup, forecast: Forecast, spent: Usage, step: Step) -> None:
     least = Amount.of(spent) + documents + _enough_for(forecast.shortest, step) + closing
     what = "to go on" if spent["calls"] else "for any run"
     if (setup["token_budget"] or math.inf) < least.tokens:
-        raise InputError(f"token_budget {setup['token_budget']} is too small {what}. Give at least {math.ceil(least.tokens)}.")
+        raise InputError(
+            f"token_budget {setup['token_budget']} is too small {what}. Give at least {math.ceil(least.tokens)}."
+        )
     if (setup["max_cost"] or math.inf) < least.dollars:
         dollars = math.ceil(least.dollars * 1e4) / 1e4
         raise InputError(f"max_cost {setup['max_cost']:g} is too small {what}. Give at least {dollars:.4f}.")
@@ -112,7 +114,9 @@ def _expected(calls: Iterable[Call], step: Step) -> Usage:
     for call in calls:
         count += call.times
         sent += call.times * (_size(call, step) / BYTES_A_TOKEN + CHAT_TOKENS)
-        received += call.times * (min(call.writes / BYTES_A_TOKEN, call.request.max_tokens) + step.model.thinking / 8)
+        received += call.times * (
+            min(call.writes / BYTES_A_TOKEN, call.request.max_tokens) + step.model.thinking / 8
+        )
     price = step.services.chat.price
     cost = price and count and count * price.of(round(sent / count), round(received / count))
     return usage(round(count), round(sent), 0, round(received), cost=cost)

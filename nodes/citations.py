@@ -43,7 +43,11 @@ class Citations:
         unit = rf"(?:{self.unit}s?\s*#?)" + ("?" if square and self.unit == "turn" else "")
         if re.fullmatch(rf"{unit}\d+(?:(?:[\s,;&–-]|and|{self.unit})+\d+)*", inside, re.IGNORECASE):
             marks = self.marks(numbers(inside))
-        elif PLACE.fullmatch(inside) if square else (place := PLACE.fullmatch(inside)) and FILE.fullmatch(place[1]):
+        elif (
+            PLACE.fullmatch(inside)
+            if square
+            else (place := PLACE.fullmatch(inside)) and FILE.fullmatch(place[1])
+        ):
             marks = " ".join(filter(None, map(self._place, inside.split(";"))))
         elif square and self._places and FILE.fullmatch(inside):
             marks = self._place(inside)
@@ -53,16 +57,24 @@ class Citations:
 
     def _exists(self, number: int) -> bool:
         if number not in self.known:
-            self.step.warn(f"{self.where} cited {self.unit} {number}, which is no source. That was taken out.")
+            self.step.warn(
+                f"{self.where} cited {self.unit} {number}, which is no source. That was taken out."
+            )
         return number in self.known
 
     def _place(self, text: str) -> str:
         if place := PLACE.fullmatch(text.strip()):
-            source = self._places.get(folded(f"{place[1]}, {'line' if place[2].lower() == 'line' else 'page'} {place[3]}"))
+            source = self._places.get(
+                folded(f"{place[1]}, {'line' if place[2].lower() == 'line' else 'page'} {place[3]}")
+            )
         else:
-            source = next((s for s in self._places.values() if folded(s.get("document", "")) == folded(text)), None)
+            source = next(
+                (s for s in self._places.values() if folded(s.get("document", "")) == folded(text)), None
+            )
         if not source:
-            self.step.warn(f'{self.where} cited "{text.strip()}", which was not retrieved. That was taken out.')
+            self.step.warn(
+                f'{self.where} cited "{text.strip()}", which was not retrieved. That was taken out.'
+            )
         return f"[{cite(source)}]" if source else ""
 
 

@@ -24,7 +24,12 @@ class Arrival(Generic[Input]):
 
 
 def receive(
-    state: RunState, setup: Mapping[str, Any], step: Step, model: type[Input], subject: str, defaults: Mapping[str, Any]
+    state: RunState,
+    setup: Mapping[str, Any],
+    step: Step,
+    model: type[Input],
+    subject: str,
+    defaults: Mapping[str, Any],
 ) -> Arrival[Input]:
     """`subject` is the field that a chat message stands in for."""
     given = {name: value for name, value in step.given.items() if not is_blank(value)}
@@ -41,8 +46,12 @@ def receive(
     if afresh and not text:
         raise InputError(f'There is no {subject}. Give "{subject}", or a human message in "messages".')
     if not (afresh or text or caps):
-        raise InputError(f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap.")
-    return Arrival(parsed, afresh, "" if afresh else text, heard, {name: getattr(parsed, name) for name in caps})
+        raise InputError(
+            f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
+        )
+    return Arrival(
+        parsed, afresh, "" if afresh else text, heard, {name: getattr(parsed, name) for name in caps}
+    )
 
 
 def identity(step: Step) -> dict[str, str]:

@@ -17,15 +17,21 @@ CANDIDATES = 8  # for each passage that is wanted
 
 
 def embed_documents(documents: Sequence[Document], step: Step) -> list[Passage]:
-    for name in dict.fromkeys(d.name for d in documents).keys() - {d.name for d in documents if d.text.strip()}:
+    for name in dict.fromkeys(d.name for d in documents).keys() - {
+        d.name for d in documents if d.text.strip()
+    }:
         step.warn(f"The document {name} holds no text.")
     if not (pieces := [piece for document in documents for piece in _split(document)]):
         return []
     try:
-        vectors = step.services.embedder.embed([text for _, text in pieces], step.account, "Indexing documents")
+        vectors = step.services.embedder.embed(
+            [text for _, text in pieces], step.account, "Indexing documents"
+        )
     except OutOfBudget:
         raise RunError("The budget cannot pay for embedding the documents. Raise it.") from None
-    return [Passage(source=source, text=text, vector=v) for (source, text), v in zip(pieces, vectors, strict=True)]
+    return [
+        Passage(source=source, text=text, vector=v) for (source, text), v in zip(pieces, vectors, strict=True)
+    ]
 
 
 def embedded_size(documents: Sequence[Document]) -> float:
@@ -33,7 +39,12 @@ def embedded_size(documents: Sequence[Document]) -> float:
 
 
 def relevant(
-    setup: Setup, passages: Sequence[Passage], question: str, count: int, step: Step, vector: str | None = None
+    setup: Setup,
+    passages: Sequence[Passage],
+    question: str,
+    count: int,
+    step: Step,
+    vector: str | None = None,
 ) -> list[Passage]:
     """Nearest in meaning, with a bonus for the question's own words: embeddings blur names and numbers."""
     if not passages:

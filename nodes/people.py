@@ -24,7 +24,9 @@ def ask_person(
     queue: Sequence[Task] = (),
 ) -> T:
     """An answer that cannot be read is asked for again. Raising would fail the run at every resume."""
-    waiting = Waiting(kind=kind, prompt=prompt, speaker=speaker, options=[*options], queue=[*queue], problem=None)
+    waiting = Waiting(
+        kind=kind, prompt=prompt, speaker=speaker, options=[*options], queue=[*queue], problem=None
+    )
     while True:
         answer = interrupt(waiting)
         try:
@@ -32,4 +34,6 @@ def ask_person(
                 raise Unreadable(f"it is longer than {limits.TEXT:,} characters")
             return read(storable(answer).strip() if isinstance(answer, str) else answer)
         except (Unreadable, InputError) as problem:
-            waiting = Waiting(**{**waiting, "problem": f"That answer cannot be used: {str(problem).rstrip('.')}."})
+            waiting = Waiting(
+                **{**waiting, "problem": f"That answer cannot be used: {str(problem).rstrip('.')}."}
+            )

@@ -52,9 +52,19 @@ class _AgentDoor(Model):
             answer = self.account.cancel.run(lambda: call(self.runnable, question, config))
         finally:
             for name, counts in counter.usage_metadata.items():
-                sent, received, price = counts["input_tokens"], counts["output_tokens"], Price.find(name, None)
+                sent, received, price = (
+                    counts["input_tokens"],
+                    counts["output_tokens"],
+                    Price.find(name, None),
+                )
                 self.account.charge(usage(1, sent, 0, received, cost=price and price.of(sent, received)))
         if not isinstance(answer, dict) or "messages" not in answer:
-            raise RunError(f'An agent must return {{"messages": [...]}}, not {type(answer).__name__}. Wrap it.')
-        said = [message.text for message in convert_to_messages(answer["messages"][-1:]) if isinstance(message, AIMessage)]
+            raise RunError(
+                f'An agent must return {{"messages": [...]}}, not {type(answer).__name__}. Wrap it.'
+            )
+        said = [
+            message.text
+            for message in convert_to_messages(answer["messages"][-1:])
+            if isinstance(message, AIMessage)
+        ]
         return Reply(without_thinking(storable("".join(said))))

@@ -51,7 +51,11 @@ class Request:
     @property
     def overhead(self) -> int:
         """The most input tokens that come on top of the prompt."""
-        extras = [self.schema, *self.tools, *([m.content, getattr(m, "tool_calls", "")] for m in self.tool_turns)]
+        extras = [
+            self.schema,
+            *self.tools,
+            *([m.content, getattr(m, "tool_calls", "")] for m in self.tool_turns),
+        ]
         written = sum(size(json.dumps(extra)) + 30 for extra in extras if extra)
         return TEMPLATE_TOKENS + written + (600 if self.tools else 0)
 
@@ -118,7 +122,9 @@ class Chat:
                 self._model = self._connect(self.settings, emit)
             return self._model
 
-    def send(self, model: ChatModel, request: Request, received: Received, on_chunk: Callable[[], None]) -> AIMessage:
+    def send(
+        self, model: ChatModel, request: Request, received: Received, on_chunk: Callable[[], None]
+    ) -> AIMessage:
         """One attempt. `on_chunk` may raise, which closes the connection."""
         system, user = request.prompt.texts()
         if self.embedded and "smollm3" in self.embedded.lower():
@@ -176,7 +182,10 @@ class Chat:
 
     def _openai_options(self, model: ChatModel, request: Request) -> dict[str, Any]:
         inner = _innermost(model)
-        options: dict[str, Any] = {"temperature": request.temperature, "max_completion_tokens": request.max_tokens}
+        options: dict[str, Any] = {
+            "temperature": request.temperature,
+            "max_completion_tokens": request.max_tokens,
+        }
         # In the body, a schema goes past the client's own parser, which raises on a reply that is cut off.
         body: dict[str, Any] = {}
         if request.schema:
@@ -216,7 +225,9 @@ def _only_model(settings: Settings) -> str:
     import openai
 
     try:
-        with openai.OpenAI(base_url=settings.base_url, api_key=settings.api_key or "none", timeout=20) as client:
+        with openai.OpenAI(
+            base_url=settings.base_url, api_key=settings.api_key or "none", timeout=20
+        ) as client:
             names = [model.id for model in client.models.list()]
     except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
         raise InputError(
@@ -224,5 +235,7 @@ def _only_model(settings: Settings) -> str:
             "Check the base URL and the key, or name a model with --model."
         ) from None
     if len(names) != 1:
-        raise InputError(f"Choose a model with --model or CONVENER_MODEL. The server has: {', '.join(names) or 'none'}.")
+        raise InputError(
+            f"Choose a model with --model or CONVENER_MODEL. The server has: {', '.join(names) or 'none'}."
+        )
     return names[0]

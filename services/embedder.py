@@ -73,7 +73,9 @@ class Embedder:
                 return self._batch([text[: longest // 2] for text in texts], account)
             if fault.kind == "passing":
                 raise as_error(fault) from None
-            raise Fatal(f"The embedder {self.name} failed: {fault}. CONVENER_EMBEDDINGS chooses it.") from None
+            raise Fatal(
+                f"The embedder {self.name} failed: {fault}. CONVENER_EMBEDDINGS chooses it."
+            ) from None
 
     def _attempt(self, texts: list[str], account: Account) -> list[list[float]]:
         source, most = self._source, sum(size(text) + 2 for text in texts)
@@ -90,7 +92,9 @@ class Embedder:
                 raise fault from None
             self._charge(account, counted, most)
         if len(vectors) != len(texts):
-            raise RunError(f"The embedder {self.name} gave {len(vectors)} vectors for {len(texts)} texts. Use another.")
+            raise RunError(
+                f"The embedder {self.name} gave {len(vectors)} vectors for {len(texts)} texts. Use another."
+            )
         return vectors
 
     def _charge(self, account: Account, counted: int | None, most: int) -> None:
@@ -98,7 +102,9 @@ class Embedder:
             cost = self.price and self.price.of(counted or most)
             account.charge(usage(embedding_tokens=counted or most, cost=cost, estimated=not counted))
 
-    def _request(self, settings: Settings, texts: list[str], account: Account) -> tuple[list[list[float]], int | None]:
+    def _request(
+        self, settings: Settings, texts: list[str], account: Account
+    ) -> tuple[list[list[float]], int | None]:
         if "_client" not in vars(self):
             url, key, timeout = settings.base_url, settings.api_key, settings.timeout
             if not self.hosted:

@@ -18,15 +18,19 @@ T = TypeVar("T")
 Kind = Literal["passing", "overflow", "filtered", "fatal", "rejected"]
 
 ATTEMPTS = 6
-BACK_OFF = wait_exponential_jitter(0.5, max=30, jitter=0.25)
+BACK_OFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.25)
 LONGEST_WAIT = 300  # seconds; asked to wait longer, a run stops for a later resume
 
 OVERFLOW = re.compile(
     r"context.(length|size|window)|maximum (context|model length)|max_model_len|too many tokens|reduce the length"
     r"|(prompt|input|request) (is )?too (long|large)|tokens exceed|exceeds? (the )?(maximum|token limit)"
 )
-NO_QUOTA = re.compile(r"insufficient.(quota|credit|balance)|exceeded your current quota|credit balance|hard.limit")
-NO_MODEL = re.compile(r"model.not.found|(unknown|invalid|no such) model|model .{0,80}(does not exist|not found)")
+NO_QUOTA = re.compile(
+    r"insufficient.(quota|credit|balance)|exceeded your current quota|credit balance|hard.limit"
+)
+NO_MODEL = re.compile(
+    r"model.not.found|(unknown|invalid|no such) model|model .{0,80}(does not exist|not found)"
+)
 FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt")
 SILENCE = re.compile(r"Timeout|Connect|Protocol|ReadError|WriteError|IncompleteStream|JSONDecode")
 
@@ -69,7 +73,9 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     if status in (401, 403):
         return Fault("fatal", f"The model server refused the key ({status}). Check OPENAI_API_KEY")
     if status == 404 or (status in (None, 400) and NO_MODEL.search(words)):
-        return Fault("fatal", f"The server does not know the model or the path ({said}). Check --model and --base-url")
+        return Fault(
+            "fatal", f"The server does not know the model or the path ({said}). Check --model and --base-url"
+        )
     if status != 429 and (status == 413 or "ContextOverflow" in family or OVERFLOW.search(words)):
         return Fault("overflow", said, status)
     if "Refusal" in family or FILTERED.search(words):
@@ -77,8 +83,15 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     if status:
         kind = "passing" if status in (408, 409, 429) or status >= 500 else "rejected"
         return Fault(kind, f"{status}: {said}", status, _retry_after(response))
-    if SILENCE.search(family) or "APIError" in family or isinstance(body, dict) or getattr(error, "is_retryable", False):
-        never_sent = "Connect" in type(error.__cause__ and (error.__cause__.__cause__ or error.__cause__)).__name__
+    if (
+        SILENCE.search(family)
+        or "APIError" in family
+        or isinstance(body, dict)
+        or getattr(error, "is_retryable", False)
+    ):
+        never_sent = (
+            "Connect" in type(error.__cause__ and (error.__cause__.__cause__ or error.__cause__)).__name__
+        )
         return Fault("passing", said, may_be_billed=not never_sent)
     return Fault("rejected", f"{type(error).__name__}: {said}")
 

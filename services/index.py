@@ -29,7 +29,9 @@ _shared_client = threading.RLock()
 
 
 def connect(settings: Settings) -> QdrantClient:
-    return QdrantClient(settings.qdrant_url, api_key=settings.qdrant_key, timeout=60, check_compatibility=False)
+    return QdrantClient(
+        settings.qdrant_url, api_key=settings.qdrant_key, timeout=60, check_compatibility=False
+    )
 
 
 @contextmanager
@@ -40,13 +42,17 @@ def guarded(lock: Any = _shared_client) -> Iterator[None]:
         except (InputError, RunError):
             raise
         except Exception as error:
-            raise RunError(f"Qdrant failed ({clip(one_line(str(error)), 200)}). Check it, and QDRANT_URL.") from error
+            raise RunError(
+                f"Qdrant failed ({clip(one_line(str(error)), 200)}). Check it, and QDRANT_URL."
+            ) from error
 
 
 def ensure_collection(client: QdrantClient, name: str, vector: str) -> None:
     if not client.collection_exists(name):
         try:
-            client.create_collection(name, models.VectorParams(size=len(unpack(vector)), distance=models.Distance.DOT))
+            client.create_collection(
+                name, models.VectorParams(size=len(unpack(vector)), distance=models.Distance.DOT)
+            )
         except Exception:
             if not client.collection_exists(name):  # else another worker was quicker
                 raise
@@ -57,12 +63,20 @@ def point(setup: Setup, passage: Passage, **payload: Any) -> models.PointStruct:
     return models.PointStruct(
         id=str(uuid5(NAMESPACE_OID, f"{setup['key']} {cite(passage['source'])} {passage['text']}")),
         vector=unpack(passage["vector"]).tolist(),
-        payload={"run": setup["run"], "key": setup["key"], "text": passage["text"], **passage["source"], **payload},
+        payload={
+            "run": setup["run"],
+            "key": setup["key"],
+            "text": passage["text"],
+            **passage["source"],
+            **payload,
+        },
     )
 
 
 def having(**values: str) -> list[models.Condition]:
-    return [models.FieldCondition(key=key, match=models.MatchValue(value=value)) for key, value in values.items()]
+    return [
+        models.FieldCondition(key=key, match=models.MatchValue(value=value)) for key, value in values.items()
+    ]
 
 
 def forget(client: QdrantClient, run: str) -> None:
@@ -103,7 +117,9 @@ class Index:
                 shelf.held |= {entry.id: item for entry, item in zip(points, batch, strict=True)}
                 shelf.known |= {_identity(item) for item in batch}
 
-    def nearest(self, setup: Setup, kind: str, items: Sequence[Passage], vector: str, count: int) -> list[tuple[float, Passage]]:
+    def nearest(
+        self, setup: Setup, kind: str, items: Sequence[Passage], vector: str, count: int
+    ) -> list[tuple[float, Passage]]:
         """The `count` of `items` that are nearest to a vector, each with its score."""
         if not (items and count and vector):
             return []
@@ -114,7 +130,11 @@ class Index:
             # Another fork of the thread may have stored points that this one must not see.
             limit = 2 * count + len(shelf.known - wanted)
             hits = shelf.client.query_points(
-                _collection(vector), unpack(vector).tolist(), query_filter=own, limit=limit, with_payload=False
+                _collection(vector),
+                unpack(vector).tolist(),
+                query_filter=own,
+                limit=limit,
+                with_payload=False,
             ).points
             found = [(hit.score, shelf.held[hit.id]) for hit in hits if hit.id in shelf.held]
         return [(score, item) for score, item in found if _identity(item) in wanted][:count]
@@ -131,7 +151,11 @@ class Index:
                 self._runs.popitem(last=False)
             if kind not in shelves:
                 server = self._server()
-                shelves[kind] = _Shelf(server, _shared_client) if server else _Shelf(QdrantClient(":memory:"), threading.RLock())
+                shelves[kind] = (
+                    _Shelf(server, _shared_client)
+                    if server
+                    else _Shelf(QdrantClient(":memory:"), threading.RLock())
+                )
             return shelves[kind]
 
 

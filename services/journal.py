@@ -18,7 +18,9 @@ CHANNEL = "convener:journal"
 
 
 class Journal:
-    def __init__(self, saver: BaseCheckpointSaver[Any] | None = None, at: ExecutionInfo | None = None) -> None:
+    def __init__(
+        self, saver: BaseCheckpointSaver[Any] | None = None, at: ExecutionInfo | None = None
+    ) -> None:
         self.results: dict[str, Any] = {}
         self.charges: list[Usage] = []
         self._saver, self._loaded = saver if at else None, False

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 from .text import DENSE, terms
 
-SCRIPTS = {"Korean": "[\uac00-\ud7a3]", "Japanese": "[\u3040-\u30ff]", "Chinese": f"[{DENSE}]", "Thai": "[\u0e00-\u0e7f]"}
+SCRIPTS = {
+    "Korean": "[\uac00-\ud7a3]",
+    "Japanese": "[\u3040-\u30ff]",
+    "Chinese": f"[{DENSE}]",
+    "Thai": "[\u0e00-\u0e7f]",
+}
 ALIASES = {
     "en": "English", "ko": "Korean", "한국어": "Korean", "ja": "Japanese", "日本語": "Japanese",
     "zh": "Chinese", "中文": "Chinese", "th": "Thai", "de": "German", "es": "Spanish", "fr": "French",

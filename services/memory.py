@@ -35,10 +35,19 @@ class Memories:
         with self._open(_collection(name)) as client:
             self._ensure(client, name, embedder, probe)
 
-    def add(self, name: str, setup: Setup, results: Sequence[tuple[Passage, dict[str, Any]]], embedder: str, probe: str) -> None:
+    def add(
+        self,
+        name: str,
+        setup: Setup,
+        results: Sequence[tuple[Passage, dict[str, Any]]],
+        embedder: str,
+        probe: str,
+    ) -> None:
         with self._open(_collection(name)) as client:
             self._ensure(client, name, embedder, probe)  # it may have been cleared meanwhile
-            client.upsert(_collection(name), [point(setup, item, kind="result", **more) for item, more in results])
+            client.upsert(
+                _collection(name), [point(setup, item, kind="result", **more) for item, more in results]
+            )
 
     def nearest(self, name: str, setup: Setup, vector: str, count: int) -> list[tuple[float, Passage]]:
         """The nearest results of other runs."""
@@ -46,9 +55,14 @@ class Memories:
         with self._open(_collection(name)) as client:
             if not (count and vector and client.collection_exists(_collection(name))):
                 return []
-            hits = client.query_points(_collection(name), unpack(vector).tolist(), query_filter=others, limit=count)
+            hits = client.query_points(
+                _collection(name), unpack(vector).tolist(), query_filter=others, limit=count
+            )
         return [
-            (hit.score, Passage(source={"run": found["run"], "task": found["task"]}, text=found["text"], vector=""))
+            (
+                hit.score,
+                Passage(source={"run": found["run"], "task": found["task"]}, text=found["text"], vector=""),
+            )
             for hit in hits.points
             if (found := hit.payload)
         ]
@@ -65,13 +79,17 @@ class Memories:
                 with self._open(collection) as client:
                     if label := _label(client, collection):
                         results = client.count(collection).count - 1
-                        found.append({"name": label["name"], "results": results, "embedder": label["embedder"]})
+                        found.append(
+                            {"name": label["name"], "results": results, "embedder": label["embedder"]}
+                        )
         return sorted(found, key=lambda memory: memory["name"])
 
     def clear(self, name: str) -> None:
         names = [memory["name"] for memory in self.all()]
         if folded(name) not in map(folded, names):
-            raise InputError(f'There is no memory "{name}". {suggestion(name, names) if names else "There are none."}')
+            raise InputError(
+                f'There is no memory "{name}". {suggestion(name, names) if names else "There are none."}'
+            )
         if self.server:
             with guarded():
                 self.server.delete_collection(_collection(name))
@@ -84,11 +102,17 @@ class Memories:
         if not (label := _label(client, collection)):
             ensure_collection(client, collection, probe)
             label = {"name": name, "embedder": embedder, "probe": probe, "format": FORMAT}
-            client.upsert(collection, [models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)])
+            client.upsert(
+                collection, [models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)]
+            )
         if label["format"] > FORMAT:
             raise InputError(f'The memory "{name}" was written by a newer convener. Upgrade to use it.')
         if label["embedder"] != embedder or cosine(label["probe"], probe) < 0.98:
-            now = embedder if embedder != label["embedder"] else f"another {embedder}, which gives other vectors"
+            now = (
+                embedder
+                if embedder != label["embedder"]
+                else f"another {embedder}, which gives other vectors"
+            )
             raise InputError(
                 f'The memory "{name}" was made with the embedder {label["embedder"]}, and this run uses {now}. '
                 "Use the same embedder, or name another memory."
@@ -100,7 +124,11 @@ class Memories:
             with guarded():
                 yield self.server
         else:
-            with self._folder(collection) as folder, guarded(), closing(QdrantClient(path=str(folder))) as client:
+            with (
+                self._folder(collection) as folder,
+                guarded(),
+                closing(QdrantClient(path=str(folder))) as client,
+            ):
                 yield client
 
     @contextmanager
@@ -115,7 +143,9 @@ class Memories:
                 for path in (parent / collection).rglob("*"):
                     path.chmod(0o700 if path.is_dir() else 0o600)
         except OSError as error:
-            raise RunError(f"Cannot write to {parent} ({error.strerror}). Make room, or set CONVENER_HOME.") from error
+            raise RunError(
+                f"Cannot write to {parent} ({error.strerror}). Make room, or set CONVENER_HOME."
+            ) from error
 
 
 def _collection(name: str) -> str:

@@ -64,14 +64,20 @@ class Model:
                 raise
 
         try:
-            return Retrying(retry=retry_if_exception_type(Unreadable), stop=stop_after_attempt(2), reraise=True)(attempt)
+            return Retrying(
+                retry=retry_if_exception_type(Unreadable), stop=stop_after_attempt(2), reraise=True
+            )(attempt)
         except Unreadable as problem:
             raise NoReply(f"its reply was of no use twice: {problem}") from problem
 
     def is_up(self) -> bool:
         """Tells an outage from a request that the server cannot handle."""
         try:
-            self._send(Request("probe", Prompt([Part("Answer in one word.")], [Part("Ready?")]), 16), None, attempts=1)
+            self._send(
+                Request("probe", Prompt([Part("Answer in one word.")], [Part("Ready?")]), 16),
+                None,
+                attempts=1,
+            )
         except RunError:
             return False
         return True
@@ -95,7 +101,11 @@ class Model:
         what = [request.name, len(request.tool_turns), *(part.text for part in request.prompt.user[-3:])]
         reply = Reply(**self.account.once(repr(what), lambda: asdict(self._send(request, on_text))))
         if reply.cut and not reply.text and not reply.tool_calls and not self.thinking:
-            self._learn("thinks", 1, f"spent a whole reply on reasoning, so calls now allow {THINKING_TOKENS:,} tokens for that")
+            self._learn(
+                "thinks",
+                1,
+                f"spent a whole reply on reasoning, so calls now allow {THINKING_TOKENS:,} tokens for that",
+            )
         return reply
 
     def _send(self, request: Request, on_text: OnText | None, attempts: int = ATTEMPTS) -> Reply:
@@ -129,18 +139,28 @@ class Model:
         room, left = min(room, request.prompt.size), self.account.left
         while room > least and not left.covers(self.at_most(room + request.overhead, request.max_tokens)):
             room = max(least, int(room * 0.9))
-            self.account.warn("Some prompts were shortened to keep within the budget. What is saved is whole.")
+            self.account.warn(
+                "Some prompts were shortened to keep within the budget. What is saved is whole."
+            )
         return replace(request, prompt=request.prompt.within(room))
 
     def _shrink(self, request: Request, fault: Fault) -> None:
         if request.prompt.size <= request.prompt.essential_size + LEAST_CONTEXT:
-            raise TooLong(f"Even the shortest prompt is too long for {self.chat.name} ({fault}). Use a larger model.")
+            raise TooLong(
+                f"Even the shortest prompt is too long for {self.chat.name} ({fault}). Use a larger model."
+            )
         window = int(request.prompt.size * 0.7) + request.overhead + request.max_tokens * BYTES_A_TOKEN
-        self._learn("window", min(window, self.window), "refused a prompt as too long, so prompts are now shorter")
+        self._learn(
+            "window", min(window, self.window), "refused a prompt as too long, so prompts are now shorter"
+        )
 
     def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
         account, received, shown = self.account, Received(), time.monotonic()
-        model = account.cancel.run(lambda: self.chat.open(account.emit)) if self.chat.embedded else self.chat.open(account.emit)
+        model = (
+            account.cancel.run(lambda: self.chat.open(account.emit))
+            if self.chat.embedded
+            else self.chat.open(account.emit)
+        )
 
         def on_chunk() -> None:
             nonlocal shown
@@ -198,7 +218,9 @@ def _refused_parameter(fault: Fault, request: Request) -> str | None:
     sent = set(OPTIONAL) - request.without - (set() if request.schema else {"response_format"})
     if request.without & LIMITS:  # the budget needs one of the two
         sent -= LIMITS
-    mentions = [(found.start(), name) for name in sent if (found := re.search(OPTIONAL[name], fault.cause.lower()))]
+    mentions = [
+        (found.start(), name) for name in sent if (found := re.search(OPTIONAL[name], fault.cause.lower()))
+    ]
     if mentions:
         return min(mentions)[1]
     return "response_format" if "response_format" in sent and fault.status in (400, 422) else None
@@ -206,7 +228,10 @@ def _refused_parameter(fault: Fault, request: Request) -> str | None:
 
 def _reply_in(message: AIMessage) -> Reply:
     metadata = message.response_metadata
-    endings = {str(metadata.get(key)).lower() for key in ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")}
+    endings = {
+        str(metadata.get(key)).lower()
+        for key in ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+    }
     return Reply(
         without_thinking(storable(message.text)),
         cut=bool(endings & {"length", "max_tokens"}),

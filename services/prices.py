@@ -15,7 +15,9 @@ class Price:
 
         for address in dict.fromkeys([url, None]):
             try:
-                return cls(model, calc_price(Usage(input_tokens=1), model, provider_api_url=address).provider.id)
+                return cls(
+                    model, calc_price(Usage(input_tokens=1), model, provider_api_url=address).provider.id
+                )
             except LookupError:
                 continue
         return None

@@ -55,14 +55,21 @@ class Prompt:
             return self
         parts = [*self.system, *self.user]
         groups = {
-            kind: [at for at, part in enumerate(parts) if part.kind == kind] for kind in ("history", "cast", "facts")
+            kind: [at for at, part in enumerate(parts) if part.kind == kind]
+            for kind in ("history", "cast", "facts")
         }
         wanted = [sum(parts[at].size for at in group) for group in groups.values()]
-        for (kind, group), room in zip(groups.items(), shares(wanted, most - self.essential_size), strict=True):
+        for (kind, group), room in zip(
+            groups.items(), shares(wanted, most - self.essential_size), strict=True
+        ):
             sizes = [parts[at].size for at in group]
-            for at, share in zip(group, (_newest if kind == "history" else _evenly)(sizes, room), strict=True):
+            for at, share in zip(
+                group, (_newest if kind == "history" else _evenly)(sizes, room), strict=True
+            ):
                 if share < parts[at].size:
-                    parts[at] = replace(parts[at], text=clip(parts[at].text, share - 1) if share >= SHORTEST_PART else "")
+                    parts[at] = replace(
+                        parts[at], text=clip(parts[at].text, share - 1) if share >= SHORTEST_PART else ""
+                    )
         return Prompt(parts[: len(self.system)], parts[len(self.system) :])
 
 

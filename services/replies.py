@@ -37,7 +37,9 @@ class Reply:
 
     def json(self) -> Any:
         """The JSON in the reply, though it be fenced, chatty or cut off. None if there is none."""
-        if not (start := re.search(r"\{\s*(?:[\"'}]|\w+\s*:)|\[\s*[\"'{]|^\s*\[[\d\s,]*(?:\]\s*)?$", self.text)):
+        if not (
+            start := re.search(r"\{\s*(?:[\"'}]|\w+\s*:)|\[\s*[\"'{]|^\s*\[[\d\s,]*(?:\]\s*)?$", self.text)
+        ):
             return None
         body = self.text[start.start() :].lstrip()
         try:

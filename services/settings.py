@@ -135,5 +135,7 @@ def _embedded_source(source: str) -> str:
     if path.exists():
         return str(path.absolute())
     if source.endswith(".gguf") or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
-        raise InputError(f"There is no model at {source}. Name a GGUF file, a folder, or a repository OWNER/NAME.")
+        raise InputError(
+            f"There is no model at {source}. Name a GGUF file, a folder, or a repository OWNER/NAME."
+        )
     return source

@@ -21,7 +21,9 @@ class Templates:
                 raise InputError(f'There is no prompt "{name}". {suggestion(name, self._sources)}')
             known = _variables(name, self._sources[name])
             for variable in sorted(_variables(name, source) - known):
-                raise InputError(f'The prompt "{name}" has no variable "{variable}". {suggestion(variable, sorted(known))}')
+                raise InputError(
+                    f'The prompt "{name}" has no variable "{variable}". {suggestion(variable, sorted(known))}'
+                )
             self._sources[name] = source
 
     def __call__(self, template: str, /, **values: Any) -> str:
@@ -42,4 +44,6 @@ def _variables(name: str, source: str) -> set[str]:
     try:
         return meta.find_undeclared_variables(_jinja.parse(source))
     except TemplateSyntaxError as error:
-        raise InputError(f'The prompt "{name}" is no Jinja template: line {error.lineno}: {error.message}.') from None
+        raise InputError(
+            f'The prompt "{name}" is no Jinja template: line {error.lineno}: {error.message}.'
+        ) from None

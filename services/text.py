@@ -24,7 +24,11 @@ def clip(text: str, most: int) -> str:
     """At most `most` bytes, with a mark where the rest is left out."""
     if size(text) <= most:
         return text
-    return text.encode("utf-8", "replace")[: most - 3].decode("utf-8", "ignore").rstrip() + "…" if most > 3 else ""
+    return (
+        text.encode("utf-8", "replace")[: most - 3].decode("utf-8", "ignore").rstrip() + "…"
+        if most > 3
+        else ""
+    )
 
 
 def one_line(text: str) -> str:
@@ -97,11 +101,12 @@ def repeats(text: str, earlier: Iterable[str], share: float = 0.8) -> bool:
     )
 
 
-def overlap(text: str, other: str) -> float:
-    """The share of a text's longer words that the other has too, whatever their endings."""
+def overlap(text: str, other: str, ignoring: str = "") -> float:
+    """The share of a text's telling words that the other has too, whatever their endings."""
+    own = _stems(text) - _stems(ignoring)
+    return len(own & _stems(other)) / len(own) if own else 0.0
 
-    def stems(words: list[str]) -> set[str]:
-        return {word[:5] if word.isascii() else word[:2] for word in words if len(word) > 3 or not word.isalpha() or not word.isascii()}
 
-    own = stems(terms(text))
-    return len(own & stems(terms(other))) / len(own) if own else 0.0
+def _stems(text: str) -> set[str]:
+    telling = (word for word in terms(text) if len(word) > 3 or not (word.isalpha() and word.isascii()))
+    return {word[:2] if "가" <= word[0] <= "힣" else word[:5] for word in telling}

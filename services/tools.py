@@ -38,13 +38,20 @@ def answer_with_tools(
     turns: list[BaseMessage] = []
     for round_ in range(ROUNDS if tools and not calls else 0):
         try:
-            reply = model.ask(replace(request, tools=specifications(tools), tool_turns=[*turns]), lambda r: r, on_text)
+            reply = model.ask(
+                replace(request, tools=specifications(tools), tool_turns=[*turns]), lambda r: r, on_text
+            )
         except (OutOfBudget, TooLong):
-            model.account.warn("A task stopped using tools early, as the budget or the model's context had no room.")
+            model.account.warn(
+                "A task stopped using tools early, as the budget or the model's context had no room."
+            )
             break
         if not reply.tool_calls:
             return reply
-        wanted = [{**c, "id": c["id"] or f"call_{round_}_{at}"} for at, c in enumerate(reply.tool_calls[:CALLS_A_ROUND])]
+        wanted = [
+            {**c, "id": c["id"] or f"call_{round_}_{at}"}
+            for at, c in enumerate(reply.tool_calls[:CALLS_A_ROUND])
+        ]
         turns.append(AIMessage(reply.text, tool_calls=wanted))
         for want in wanted:
             calls.append(_run(want["name"], want["args"], tools, model.account))
@@ -52,8 +59,13 @@ def answer_with_tools(
     if calls:
         # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
         *context, instruction = request.prompt.user
-        outputs = [Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts") for c in calls]
-        prompt = replace(request.prompt, user=context).then(*outputs, instruction, "No more tools. Answer now.")
+        outputs = [
+            Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts")
+            for c in calls
+        ]
+        prompt = replace(request.prompt, user=context).then(
+            *outputs, instruction, "No more tools. Answer now."
+        )
         request = replace(request, prompt=prompt)
     return model.ask(request, _in_words, on_text)
 
@@ -79,6 +91,8 @@ def _run(name: str, args: dict[str, Any], tools: Sequence[BaseTool], account: Ac
             raise
         except Exception as error:
             output, failed = f"The tool failed: {type(error).__name__}: {error}", True
-        return ToolCall(name=name, args=args, output=clip(storable(str(output)), LONGEST_OUTPUT), failed=failed)
+        return ToolCall(
+            name=name, args=args, output=clip(storable(str(output)), LONGEST_OUTPUT), failed=failed
+        )
 
     return account.once(f"tool {name} {args}", run)

@@ -68,7 +68,9 @@ class PanelInput(RunInput):
         "Who takes part. Proposed by the model when empty.", []
     )
     director: Person | None = about('Who leads. By default someone called "Director".')
-    setting: Text = about('The kind of show, such as "a late-night talk show". By default a working panel.', "")
+    setting: Text = about(
+        'The kind of show, such as "a late-night talk show". By default a working panel.', ""
+    )
     background: Facts = about("Facts that everyone knows.", [])
     options: Annotated[list[Sentence], Field(max_length=limits.OPTIONS), ONE_OR_MANY] = about(
         "What the guests vote on, before the discussion and after it.", []
@@ -77,8 +79,8 @@ class PanelInput(RunInput):
     selection: Annotated[Selection, BeforeValidator(lambda way: spelling(way).replace("_", "-"))] = about(
         "How the next speaker is picked.", "director"
     )
-    director_calls: Annotated[Literal[1, 3], BeforeValidator(lambda n: {"1": 1, "3": 3}.get(str(n), n))] = about(
-        "Model calls for each of the director's turns. 1 is faster, and 3 is more reliable.", 3
+    director_calls: Annotated[Literal[1, 3], BeforeValidator(lambda n: {"1": 1, "3": 3}.get(str(n), n))] = (
+        about("Model calls for each of the director's turns. 1 is faster, and 3 is more reliable.", 3)
     )
     word_limit: Annotated[int, Field(ge=1, le=limits.WORDS), WHOLE] = about("For each speech.", 50)
     stop_probability: Annotated[float, Field(ge=0, le=1), NUMBER] = about(
@@ -102,7 +104,9 @@ class PanelInput(RunInput):
         if director.human or director.notes:
             raise ValueError("only a guest can be human or hold notes. Move them off the director")
         if self.min_turns and self.max_turns and self.min_turns > self.max_turns:
-            raise ValueError(f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one")
+            raise ValueError(
+                f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one"
+            )
         return self
 
     def turn_range(self, guests: int) -> tuple[int, int]:

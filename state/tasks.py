@@ -35,8 +35,10 @@ class Progress(TypedDict):
     """Where the run stands after a wave. Wave 0 is the plan."""
 
     wave: int
-    met: int
-    open: int
+    known: int  # tasks so far
+    criteria: int  # criteria so far
+    met: list[int]  # the numbers of those that are met
+    queue: list[int]
     at_most: int  # tasks that may still run
 
 

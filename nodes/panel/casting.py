@@ -49,7 +49,7 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     step.account.allowance = budget.allowance(setup, usage())
 
     passages = embed_documents(given.documents, step)
-    ask = Requests(state, step.services.prompts)
+    ask = Requests(state, step)
 
     def sharpen() -> None:
         setup["question"] = _sharpened(ask, step)
@@ -62,7 +62,14 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     step.account.each(lambda job: describe(job) if job else sharpen(), [None] * given.refine_topic + blank)
 
     guests = [persona(guest) for guest in setup["guests"]]
-    step.emit({"event": "cast", "question": setup["question"], "director": persona(setup["director"]), "guests": guests})
+    step.emit(
+        {
+            "event": "cast",
+            "question": setup["question"],
+            "director": persona(setup["director"]),
+            "guests": guests,
+        }
+    )
     return {
         "setup": anew(setup),
         "transcript": anew([_from_the_audience(state, setup["question"], step)]),
@@ -105,7 +112,10 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Updat
     last = state.transcript[-1]
     if last["next_speaker"] and state.asked["human"] and arrival.follow_up:
         # In a chat, the person who was asked answers with a message.
-        return {"setup": setup, "transcript": [take_turn(state, step, state.asked["name"], arrival.follow_up)]}
+        return {
+            "setup": setup,
+            "transcript": [take_turn(state, step, state.asked["name"], arrival.follow_up)],
+        }
     if arrival.follow_up:
         setup["base"] = len(state.speeches)
     elif state.guest_turns >= setup["max_turns"]:
@@ -125,7 +135,13 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Updat
 def _from_the_audience(state: PanelState, text: str, step: Step) -> Turn:
     name = Language.of(state.setup["topic"], state.setup["language"]).say("Audience")
     turn = Turn(
-        turn=len(state.transcript) + 1, speaker=name, kind="audience", text=text, sources=[], next_speaker=None, why=None
+        turn=len(state.transcript) + 1,
+        speaker=name,
+        kind="audience",
+        text=text,
+        sources=[],
+        next_speaker=None,
+        why=None,
     )
     announce(turn, step)
     return turn
@@ -163,9 +179,16 @@ def _description(person: Guest, ask: Requests, step: Step) -> str:
 def _proposed(ask: Requests, step: Step) -> list[Guest]:
     def read(reply: Reply) -> dict[str, str]:
         entries = [fields_of(entry) for entry in as_list(reply.fields().get("guests", reply.json()))]
-        pairs = [(as_text(e.get("job") or e.get("name")), as_text(e.get("belief") or e.get("description"))) for e in entries]
+        pairs = [
+            (as_text(e.get("job") or e.get("name")), as_text(e.get("belief") or e.get("description")))
+            for e in entries
+        ]
         pairs = pairs or [line.replace("*", "").partition(":")[::2] for line in bullets(reply.text)]
-        guests = {folded(name): (clip(name.strip(), limits.NAME), view.strip()) for name, view in pairs if name.strip()}
+        guests = {
+            folded(name): (clip(name.strip(), limits.NAME), view.strip())
+            for name, view in pairs
+            if name.strip()
+        }
         guests.pop(folded(ask.director), None)
         if len(guests) < 2:
             raise Unreadable("it did not list different guests")
@@ -177,6 +200,13 @@ def _proposed(ask: Requests, step: Step) -> list[Guest]:
         step.warn(f"Stand-ins take the seats. The model proposed no guests, as {why}.")
         views = {name: view for name, view in STAND_INS.items() if folded(name) != folded(ask.director)}
     return [
-        Guest(name=name, role="", affiliation="", description=within_words(view, PERSONA_WORDS), notes=[], human=False)
+        Guest(
+            name=name[0].upper() + name[1:],
+            role="",
+            affiliation="",
+            description=within_words(view, PERSONA_WORDS),
+            notes=[],
+            human=False,
+        )
         for name, view in views.items()
     ]

@@ -23,7 +23,7 @@ HUMAN_BID = 5
 
 def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) -> Update:
     """Pick among the eligible guests. Whatever goes wrong, the one who has waited longest speaks."""
-    names, ask = eligible(state), Requests(state, step.services.prompts)
+    names, ask = eligible(state), Requests(state, step)
     if state.setup["selection"] == "director":  # who draws out what has not been said
         names = [name for name in holding_back(state) if name in names] or names
     try:
@@ -37,7 +37,9 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
             speaker, why = _by_director(names, ask, step)
     except NoReply as problem:
         speaker, why = names[0], ""
-        step.warn(f"{speaker}, who has waited longest, takes turn {len(state.transcript) + 2}. No choice was made, as {problem}.")
+        step.warn(
+            f"{speaker}, who has waited longest, takes turn {len(state.transcript) + 2}. No choice was made, as {problem}."
+        )
     return {"handover": state.handover | {"speaker": speaker, "why": why or _plain_reason(state, speaker)}}
 
 
@@ -51,7 +53,8 @@ def _by_director(names: list[str], ask: Requests, step: Step) -> Pick:
     state = ask.state
     if state.setup["director_calls"] == 3:
         speaker, why = step.model.ask(
-            ask.choose_speaker(names), lambda r: (choice(r, "speaker", state.names), as_text(r.fields().get("why")))
+            ask.choose_speaker(names),
+            lambda r: (choice(r, "speaker", state.names), as_text(r.fields().get("why"))),
         )
     elif "speaker" in state.handover:
         speaker, why = state.handover["speaker"], state.handover.get("why", "")
@@ -59,7 +62,7 @@ def _by_director(names: list[str], ask: Requests, step: Step) -> Pick:
         raise NoReply("the director named nobody")
     if speaker not in names:
         return names[0], f"{_plain_reason(state, names[0])}; it was not {speaker}'s turn"
-    return speaker, within_words(why, 25) or "the director's choice"
+    return speaker, within_words(why, 15) or "the director's choice"
 
 
 def _by_selector(state: PanelState, selector: Selector) -> Pick:
@@ -81,7 +84,9 @@ def _by_bids(names: list[str], ask: Requests, step: Step) -> Pick:
     bids = dict(zip(names, step.account.each(bid, names), strict=True))
     highest = [name for name in names if bids[name] == max(bids.values())]
     speaker = dice(ask.state, "tie").choice(highest)
-    return speaker, f"bid {bids[speaker]} of 10" + (", and won the draw" if len(highest) > 1 else ", the highest")
+    return speaker, f"bid {bids[speaker]} of 10" + (
+        ", and won the draw" if len(highest) > 1 else ", the highest"
+    )
 
 
 def read_bid(reply: Reply) -> int:

@@ -1,43 +1,25 @@
 """The brief: the model finds the points, and code checks its citations and counts the vote."""
 
-import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
-from ...services.text import repeats, whole_sentences
 from ...state.panel import PanelState
 from ...state.records import Vote, persona
 from ...state.run import Update
 from .. import budget
 from ..citations import Citations, section, sources_section
 from ..step import Step
+from .findings import findings
 from .requests import Requests
-from .speech import ASKS
 from .voting import outcome, tally
-
-
-@dataclass
-class Findings:
-    answer: str
-    agree: list[tuple[str, list[int]]] = field(default_factory=list)
-    differ: list[tuple[str, list[int]]] = field(default_factory=list)
-    open: list[str] = field(default_factory=list)
-    prose: bool = False  # the model wrote the whole brief, and not its parts
 
 
 def brief(state: PanelState, step: Step) -> Update:
     """Write the brief, and put the result together."""
-    setup, ask, vote = state.setup, Requests(state, step.services.prompts), outcome(state)
+    setup, ask, vote = state.setup, Requests(state, step), outcome(state)
     step.account.allowance = budget.allowance(setup, state.used, keeping=(0, 0))
-    try:
-        findings = step.model.ask(ask.brief(_count(vote["after"]) if vote else ""), _read)
-    except NoReply as why:
-        step.warn(f"The brief only quotes each guest's last words. The model wrote none, as {why}.")
-        findings = _last_words(state)
+    found = findings(ask, _count(vote["after"]) if vote else "", step)
 
     uses = [(turn["turn"], turn["sources"]) for turn in state.speeches]
     retrieved = [source for _, sources in uses for source in sources]
@@ -45,16 +27,19 @@ def brief(state: PanelState, step: Step) -> Update:
 
     def cited(points: list[tuple[str, list[int]]]) -> list[str]:
         checked = [(citations.checked(point), turns) for point, turns in points]
-        return [f"{point} {citations.marks(t for t in turns if f'[turn {t}]' not in point)}".strip() for point, turns in checked]
+        return [
+            f"{point} {citations.marks(t for t in turns if f'[turn {t}]' not in point)}".strip()
+            for point, turns in checked
+        ]
 
-    open_questions = [citations.checked(question) for question in findings.open]
-    answer = citations.checked(findings.answer)
+    open_questions = [citations.checked(question) for question in found.open]
+    answer = citations.checked(found.answer)
     sections = [
-        answer if findings.prose else f"## {ask.language.say('Answer')}\n\n{answer}",
+        answer if found.prose else f"## {ask.language.say('Answer')}\n\n{answer}",
         section(ask.language, "The vote", _account_of(vote) if vote else []),
-        section(ask.language, "Where the guests agree", cited(findings.agree)),
-        section(ask.language, "Where they differ", cited(findings.differ)),
-        section(ask.language, "Still open", [] if findings.prose else open_questions),
+        section(ask.language, "Where the guests agree", cited(found.agree)),
+        section(ask.language, "Where they differ", cited(found.differ)),
+        section(ask.language, "Still open", [] if found.prose else open_questions),
         sources_section(ask.language, "turn", uses),
     ]
     text = "\n\n".join(filter(None, sections))
@@ -83,36 +68,6 @@ def result(state: PanelState) -> Update:
     }
 
 
-def _read(reply: Reply) -> Findings:
-    if not (fields := reply.fields()):
-        text = whole_sentences(reply.text) if reply.cut else reply.text
-        return Findings(text, open=[item for item in bullets(text) if ASKS.search(item)], prose=True)
-    if not (answer := as_text(fields.get("answer"))):
-        raise Unreadable('it had no "answer"')
-    if reply.cut and isinstance(last := list(fields.values())[-1], list):
-        del last[-1:]
-    said: list[str] = []
-
-    def points(value: Any) -> list[tuple[str, list[int]]]:
-        kept = []
-        for entry in as_list(value):
-            text = as_text(fields_of(entry).get("point", entry))
-            if text.strip(".?… ") and not repeats(text, said):
-                said.append(text)
-                kept.append((text, numbers(fields_of(entry).get("turns"))))
-        return kept
-
-    agree, differ, still_open = (points(fields.get(key)) for key in ("agree", "differ", "open"))
-    answer = whole_sentences(answer) if reply.cut and len(fields) == 1 else answer
-    return Findings(answer, agree, differ, [question for question, _ in still_open])
-
-
-def _last_words(state: PanelState) -> Findings:
-    last = {turn["speaker"]: turn for turn in state.speeches if turn["text"]}
-    quotes = "".join(f"\n- {name}: {turn['text']} [turn {turn['turn']}]" for name, turn in last.items())
-    return Findings(f"The panel reached no written answer.\n{quotes}", open=[re.sub(r"\s+", " ", state.setup["question"])])
-
-
 def _count(ballots: Any) -> str:
     return ", ".join(f"{option} {count}" for option, count in tally(ballots)) or "no votes"
 
@@ -122,6 +77,10 @@ def _account_of(vote: Vote) -> list[str]:
     changes = [
         f"{name} changed from {before} to {ballot['option']}: {ballot['reason'] or 'no reason given.'}"
         for name, ballot in vote["after"].items()
-        if ballot["option"] and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
+        if ballot["option"]
+        and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
     ]
-    return [f"{result} Before: {_count(vote['before'])}. After: {_count(vote['after'])}.", *(changes or ["Nobody changed their vote."])]
+    return [
+        f"{result} Before: {_count(vote['before'])}. After: {_count(vote['after'])}.",
+        *(changes or ["Nobody changed their vote."]),
+    ]

@@ -21,12 +21,14 @@ def respond(state: PanelState, step: Step) -> Update:
     if state.stop_reason:
         return _close(state, step)
     update = folded_minutes(state, step)
-    ask = Requests(replace(state, minutes=state.minutes | update.get("minutes", {})), step.services.prompts)
+    ask = Requests(replace(state, minutes=state.minutes | update.get("minutes", {})), step)
     try:
         if state.setup["director_calls"] == 1:
             return update | {"handover": _in_one_call(ask, step)}
         comment = step.model.ask(
-            ask.respond(), lambda reply: _comment(reply, ask), lambda text: draft(statements(text), state, ask.director, step)
+            ask.respond(),
+            lambda reply: _comment(reply, ask),
+            lambda text: draft(statements(text), state, ask.director, step),
         )
         return update | {"handover": Handover(comment=comment)}
     except NoReply as why:
@@ -36,7 +38,7 @@ def respond(state: PanelState, step: Step) -> Update:
 
 def prompt_speaker(state: PanelState, step: Step) -> Update:
     """Put a question to the chosen guest. With the comment, it makes the director's turn."""
-    ask, handover = Requests(state, step.services.prompts), state.handover
+    ask, handover = Requests(state, step), state.handover
     speaker, comment = handover.get("speaker", ""), handover.get("comment", "")
     question = handover.get("question")
     if state.setup["director_calls"] == 3:
@@ -59,7 +61,7 @@ def prompt_speaker(state: PanelState, step: Step) -> Update:
 
 def _close(state: PanelState, step: Step) -> Update:
     step.account.allowance = budget.allowance(state.setup, state.used, keeping=state.setup["last_call"])
-    ask = Requests(state, step.services.prompts)
+    ask = Requests(state, step)
     try:
         text = step.model.ask(
             ask.close(),
@@ -85,7 +87,9 @@ def _in_one_call(ask: Requests, step: Step) -> Handover:
             handover["comment"] = _comment(Reply(comment), ask)
         if picks:
             with contextlib.suppress(Unreadable):  # choose_speaker then falls back, and says so
-                handover |= Handover(speaker=choice(reply, "speaker", state.names), why=as_text(fields.get("why")))
+                handover |= Handover(
+                    speaker=choice(reply, "speaker", state.names), why=as_text(fields.get("why"))
+                )
         return handover
 
     return step.model.ask(ask.direct(eligible(state) if picks else [], bool(holding_back(state))), read)

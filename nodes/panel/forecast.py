@@ -18,12 +18,16 @@ def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents:
     proposing = not setup["guests"]
     unknown = Guest(name="A guest's job", role="", affiliation="", description="-", notes=[], human=False)
     guests = setup["guests"] or [unknown] * PROPOSED_GUESTS
-    ask = Requests(replace(state, setup={**setup, "guests": guests}), step.services.prompts)
+    ask = Requests(replace(state, setup={**setup, "guests": guests}), step)
     words, reads = ask.language.bytes, bool(documents or state.passages)
     passages = PASSAGES * (LONGEST + 30) * reads
 
     casting = [Call(ask.sharpen(), words(20))] * sharpen + [Call(ask.propose(), words(100))] * proposing
-    blank = [] if state.transcript else [p for p in (setup["director"], *guests) if not (p["description"] or p["human"])]
+    blank = (
+        []
+        if state.transcript
+        else [p for p in (setup["director"], *guests) if not (p["description"] or p["human"])]
+    )
     casting += [Call(ask.persona(person), words(25)) for person in blank]
     personas = len(blank) + PROPOSED_GUESTS * proposing
     votes = [
@@ -32,7 +36,10 @@ def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents:
         if setup["options"] and not guest["human"]
     ]
     casting += [] if "before" in state.minutes else votes
-    closing = [Call(ask.close(), words(ask.words * 0.8)), *votes, Call(ask.brief(), words(190))]
+    closing = [Call(ask.close(), words(ask.words * 0.9)), *votes]
+    if ask.small:
+        closing.append(Call(ask.brief_piece("view"), words(25), times=len(guests) + 2))
+    closing.append(Call(ask.brief_piece("answer"), words(45)) if ask.small else Call(ask.brief(), words(190)))
     one = exchange(ask, passages)
 
     def run(turns: float, persona_words: int, exchange_words: float) -> list[Call]:
@@ -50,7 +57,7 @@ def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents:
     longest = run(most, PERSONA_WORDS * 2, ask.words * 2.6)
     shortest = run(1, 25, ask.words * 2)
     # What is kept back pays for closing on a shortened transcript, however long the whole one is.
-    slim = Requests(replace(ask.state, transcript=state.transcript[-2:], minutes={}), step.services.prompts)
+    slim = Requests(replace(ask.state, transcript=state.transcript[-2:], minutes={}), step)
     unneeded = ask.shared.size - slim.shared.size
     return Forecast(
         usual=run(usual, 25, ask.words * 1.5),

@@ -22,7 +22,7 @@ def guest(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Upda
     """The guest who was asked answers."""
     if state.asked["human"]:
         return _in_person(state, step)
-    name, ask = state.asked["name"], Requests(state, step.services.prompts)
+    name, ask = state.asked["name"], Requests(state, step)
     model = agents[name].door(step.account, step.model) if name in agents else step.model
     passages, repeats = [], 0
 

@@ -9,11 +9,11 @@ from ...services.chat import Request
 from ...services.language import Language
 from ...services.prompt import Part, Prompt
 from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
-from ...services.templates import Templates
-from ...services.text import clip
+from ...services.text import clip, sentences
 from ...state.panel import Guest, PanelState
 from ...state.records import Passage, Persona, Turn
 from ..passages import quoted
+from ..step import Step
 
 CREATIVE = 1.0
 PROPOSED_GUESTS = 3
@@ -28,8 +28,9 @@ def title(person: Persona) -> str:
 
 
 class Requests:
-    def __init__(self, state: PanelState, prompts: Templates) -> None:
-        self.state, self.setup, self.prompts = state, state.setup, prompts
+    def __init__(self, state: PanelState, step: Step) -> None:
+        self.state, self.setup, self.prompts = state, state.setup, step.services.prompts
+        self.small = bool(step.services.chat.embedded)
         self.language = Language.of(self.setup["topic"], self.setup["language"])
         self.director = self.setup["director"]["name"]
         self.words = self.setup["word_limit"]
@@ -54,29 +55,40 @@ class Requests:
 
     def choose_speaker(self, eligible: Sequence[str]) -> Request:
         # The whole cast, though only some are eligible: a schema that changed would defeat the cache.
-        schema = record(speaker=one_of(self.state.names), why=TEXT)
-        return self._request("choose_speaker", self.shared, 20 + self._longest_name, schema, eligible=eligible)
-
-    def prompt_speaker(self, speaker: str, unshared: bool) -> Request:
-        return self._spoken(
-            "prompt_speaker", self.shared, self.words * 0.7, speaker=speaker, last=self._last_guest, unshared=unshared
+        schema = record(speaker=one_of(self.state.names), why=self._why)
+        return self._request(
+            "choose_speaker", self.shared, 14 + self._longest_name, schema, eligible=eligible
         )
 
+    def prompt_speaker(self, speaker: str, unshared: bool) -> Request:
+        values = {"speaker": speaker, "last": self._last_guest, "first": self._is_new(speaker), "unshared": unshared}
+        return self._spoken("prompt_speaker", self.shared, self.words * 0.7, **values)
+
     def direct(self, eligible: Sequence[str], unshared: bool) -> Request:
-        choice = {"speaker": one_of(self.state.names), "why": TEXT} if eligible else {}
+        choice = {"speaker": one_of(self.state.names), "why": self._why} if eligible else {}
         schema = record(comment=TEXT, **choice, question=TEXT)
         words = self.words + 50 + self._longest_name
         return self._request(
-            "direct", self.shared, words, schema, self.setup["temperature"], eligible=eligible, unshared=unshared
+            "direct",
+            self.shared,
+            words,
+            schema,
+            self.setup["temperature"],
+            eligible=eligible,
+            unshared=unshared,
         )
 
     def close(self) -> Request:
         return self._spoken("close", self.shared, self.words * 1.2)
 
     def speak(self, guest: Guest, passages: Sequence[Passage] = (), unshared: bool = False) -> Request:
-        prompt = self._private(guest).then(*quoted(passages))
-        words = self.words + (15 if passages else 0)
-        return self._spoken("speak", prompt, words, speaker=guest["name"], unshared=unshared, cites=bool(passages))
+        asked = self.state.transcript[-1]["text"] if self.state.transcript else ""
+        question = "".join(sentences(asked)[-1:])
+        return self._spoken(
+            "speak", self._private(guest).then(*quoted(passages)), self.words + (15 if passages else 0),
+            speaker=guest["name"], persona=clip(guest["description"], 300), question=clip(question, 300),
+            first=self._is_new(guest["name"]), unshared=unshared, cites=bool(passages),
+        )  # fmt: skip
 
     def bid(self, guest: Guest) -> Request:
         return self._request("bid", self._private(guest), 10, record(bid=INTEGER), speaker=guest["name"])
@@ -95,14 +107,28 @@ class Requests:
         return self._request("summarize", prompt, SUMMARY_WORDS, length=self.language.length(SUMMARY_WORDS))
 
     def brief(self, tally: str = "") -> Request:
-        points = list_of(record(point=TEXT, turns=list_of(INTEGER, 3, 1)), min(2 + len(self.state.speeches) // 8, 5))
+        points = list_of(
+            record(point=TEXT, turns=list_of(INTEGER, 3, 1)), min(2 + len(self.state.speeches) // 8, 5)
+        )
         schema = record(answer=TEXT, agree=points, differ=points, open=list_of(TEXT, points["maxItems"]))
-        asked = (turn["text"] for turn in reversed(self.state.transcript) if turn["kind"] == "audience")
-        question = next((text for text in asked if text != self.language.say("Please go on.")), "")
+        words = 120 + 130 * points["maxItems"]
+        cites = bool(self.state.passages)
         return self._request(
-            "brief", self.shared, 120 + 130 * points["maxItems"], schema,
-            question=clip(question, 400), tally=tally, cites=bool(self.state.passages),
-        )  # fmt: skip
+            "brief", self.shared, words, schema, question=self._asked, tally=tally, cites=cites
+        )
+
+    def brief_piece(self, piece: str, speaker: str = "", tally: str = "") -> Request:
+        words = 70 if piece == "answer" else 45
+        return self._request(
+            "brief_piece", self.shared, words, piece=piece, speaker=speaker, question=self._asked, tally=tally
+        )
+
+    @property
+    def _asked(self) -> str:
+        """The audience's latest question."""
+        asked = (turn["text"] for turn in reversed(self.state.transcript) if turn["kind"] == "audience")
+        text = next((text for text in asked if text != self.language.say("Please go on.")), "")
+        return text if len(text) < 400 else "the topic"
 
     @cached_property
     def shared(self) -> Prompt:
@@ -117,7 +143,9 @@ class Requests:
         ]  # fmt: skip
         minutes = self.state.minutes
         summary = Part(minutes.get("summary", "") and f"Earlier: {minutes.get('summary')}", "facts")
-        turns = [Part(self._line(turn), "history") for turn in self.state.transcript[minutes.get("folded", 0) :]]
+        turns = [
+            Part(self._line(turn), "history") for turn in self.state.transcript[minutes.get("folded", 0) :]
+        ]
         return Prompt([*self._opening.system, Part("Cast:"), *cast], [summary, *turns])
 
     @cached_property
@@ -135,8 +163,20 @@ class Requests:
         return self._prefix(guest["name"]).then(Part(f"\n{notes}" if notes else "", "facts"))
 
     def _line(self, turn: Turn) -> str:
-        text = "(asks about the topic)" if turn["text"] == self.setup["topic"] else turn["text"] or "(says nothing)"
+        text = (
+            "(asks about the topic)"
+            if turn["text"] == self.setup["topic"]
+            else turn["text"] or "(says nothing)"
+        )
         return f"[{turn['turn']}] {turn['speaker']}: {text}"
+
+    @property
+    def _why(self) -> Schema:
+        """Left free, a small model copies a speech into its reason."""
+        return one_of(["holds another view", "knows about this point", "should answer that"]) if self.small else TEXT
+
+    def _is_new(self, speaker: str) -> bool:
+        return all(turn["speaker"] != speaker for turn in self.state.speeches)
 
     @property
     def _last_guest(self) -> str | None:
@@ -151,10 +191,18 @@ class Requests:
         return self._request(template, prompt, words, None, self.setup["temperature"], **values)
 
     def _request(
-        self, template: str, prompt: Prompt, words: float, schema: Schema | None = None, temperature: float = 0.0, /, **values: Any
+        self,
+        template: str,
+        prompt: Prompt,
+        words: float,
+        schema: Schema | None = None,
+        temperature: float = 0.0,
+        /,
+        **values: Any,
     ) -> Request:
         usual = {
             "director": self.director,
+            "small": self.small,
             "language": self.language,
             "in_language": "" if self.language.name == "English" else f" Write in {self.language}.",
             "length": self.language.length(self.words),

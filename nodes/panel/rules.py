@@ -15,7 +15,9 @@ def dice(state: PanelState, purpose: str) -> random.Random:
 
 def eligible(state: PanelState) -> list[str]:
     """Those who may speak next, the one who has waited longest first."""
-    last_spoke = dict.fromkeys(state.names, -1) | {turn["speaker"]: at for at, turn in enumerate(state.speeches)}
+    last_spoke = dict.fromkeys(state.names, -1) | {
+        turn["speaker"]: at for at, turn in enumerate(state.speeches)
+    }
     queue = sorted(state.names, key=last_spoke.__getitem__)
     if unheard := [name for name in queue if last_spoke[name] < 0]:
         return unheard

@@ -4,14 +4,25 @@ import re
 from collections.abc import Sequence
 
 from ...services.replies import Reply, Unreadable, named
-from ...services.text import count_words, one_line, repeats, sentences, terms, whole_sentences, within_words, without_loops
+from ...services.text import (
+    count_words,
+    one_line,
+    repeats,
+    sentences,
+    terms,
+    whole_sentences,
+    within_words,
+    without_loops,
+)
 from ...state.panel import PanelState
 from ...state.records import Source, Turn
 from ..step import Step
 
 LOOK_BACK = 60  # turns in which a near repeat is looked for
 ASKS = re.compile(r"[?？؟][\"'”’*)]*\s*$|[かの]。\s*$")
-OPENERS = re.compile(r"(?:Wh(?:at|y|en|ere|ich|o)|How|Do(?:es)?|Did|Is|Are|[CW]ould|Should|Can|Will|If|Given|You|Your|In|As)\b")
+OPENERS = re.compile(
+    r"(?:Wh(?:at|y|en|ere|ich|o)|How|Do(?:es)?|Did|Is|Are|[CW]ould|Should|Can|Will|If|Given|However|Based|Tell|Please|The|Have|You|Your|In|As)\b"
+)
 
 
 class Repeated(Unreadable):
@@ -24,7 +35,11 @@ def own_words(text: str, speaker: str, others: Sequence[str]) -> str:
     names = "|".join(map(re.escape, sorted([speaker, *others], key=len, reverse=True)))
     label = rf"(?:^|(?<=[.!?。！？]) +)[ \t>#-]*(?:\[\d+\] *)?[*_\[]*({names})[*_\]]*(?: *\([^()\n]*\))?[*_]* *[:：](?:\*\*|__)?"
     before, *labelled = re.split(label, text, flags=re.IGNORECASE | re.MULTILINE)
-    own = [words for name, words in zip(labelled[::2], labelled[1::2], strict=True) if name.casefold() == speaker.casefold()]
+    own = [
+        words
+        for name, words in zip(labelled[::2], labelled[1::2], strict=True)
+        if name.casefold() == speaker.casefold()
+    ]
     introduced = own and before.rstrip().endswith(":")  # "Here is my answer:"
     words = before if before.strip() and not introduced else own[0] if own else ""
     words = re.sub(r"^\s*\[\d+\]\s*|\n\s*\[\d+\].*", "", words, flags=re.DOTALL).strip()
@@ -72,6 +87,7 @@ def addressed(question: str, speaker: str, state: PanelState) -> str:
     if speaker in named(question[: len(speaker) + 3], state.names):
         return question
     if OPENERS.match(question):
+        question += "?" * question[-1].isalnum()
         question = question[0].lower() + question[1:]
     return f"{speaker}{'、' if re.search('[ぁ-ヿ]', question) else ', '}{question}"
 

@@ -27,6 +27,6 @@ def stop_check(state: PanelState, step: Step) -> Update:
     may_close = state.guest_turns >= setup["min_turns"] and not holding_back(state)
     if may_close and dice(state, "stop").random() < setup["stop_probability"]:
         return {"stop_reason": "chance"}
-    if not affords(exchange(Requests(state, step.services.prompts)), state, step):
+    if not affords(exchange(Requests(state, step)), state, step):
         return {"stop_reason": "budget"}
     return {}

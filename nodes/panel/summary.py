@@ -12,7 +12,7 @@ FOLD_AT, KEEP = 0.6, 0.2
 
 
 def folded_minutes(state: PanelState, step: Step) -> Update:
-    ask, window = Requests(state, step.services.prompts), step.model.window
+    ask, window = Requests(state, step), step.model.window
     sizes = [part.size for part in ask.shared.user if part.kind == "history"]
     rest, count = sum(sizes), 0
     if rest < window * FOLD_AT:
@@ -26,4 +26,9 @@ def folded_minutes(state: PanelState, step: Step) -> Update:
     except NoReply as why:
         step.warn(f"Older turns left the prompts with no summary, as {why}. The saved transcript is whole.")
         summary = state.minutes.get("summary", "")
-    return {"minutes": {"summary": clip(summary, int(window * KEEP)), "folded": state.minutes.get("folded", 0) + count}}
+    return {
+        "minutes": {
+            "summary": clip(summary, int(window * KEEP)),
+            "folded": state.minutes.get("folded", 0) + count,
+        }
+    }

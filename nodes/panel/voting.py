@@ -21,13 +21,17 @@ from .requests import Requests
 
 def vote(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Update:
     """No ballot enters a prompt, so no guest is swayed by another's, and no reason gives a note away."""
-    setup, ask = state.setup, Requests(state, step.services.prompts)
+    setup, ask = state.setup, Requests(state, step)
     when = "after" if state.stop_reason else "before"
     if state.stop_reason:
         step.account.allowance = budget.allowance(setup, state.used, keeping=setup["last_call"])
-    ballots = {guest["name"]: _in_person(guest, setup["options"]) for guest in setup["guests"] if guest["human"]}
+    ballots = {
+        guest["name"]: _in_person(guest, setup["options"]) for guest in setup["guests"] if guest["human"]
+    }
     try:
-        passages = relevant(setup, state.passages, " ".join([setup["question"], *setup["options"]]), PASSAGES, step)
+        passages = relevant(
+            setup, state.passages, " ".join([setup["question"], *setup["options"]]), PASSAGES, step
+        )
     except OutOfBudget:
         step.warn("The guests vote without the documents, as the budget is spent.")
         passages = []
@@ -36,7 +40,9 @@ def vote(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Updat
         name = guest["name"]
         model = agents[name].door(step.account, step.model) if name in agents else step.model
         try:
-            return ballots.get(name) or model.ask(ask.vote(guest, passages), lambda r: read_ballot(r, setup["options"]))
+            return ballots.get(name) or model.ask(
+                ask.vote(guest, passages), lambda r: read_ballot(r, setup["options"])
+            )
         except NoReply as why:
             step.warn(f"{name} casts no vote {when} the discussion, as {why}.")
             return Ballot(option=None, reason="")
@@ -50,9 +56,14 @@ def read_ballot(reply: Reply, options: Sequence[str]) -> Ballot:
     if fields := reply.fields():
         if "option" not in fields:
             raise Unreadable('it had no "option". Be shorter')
-        return Ballot(option=choice(reply, "option", options), reason=within_words(as_text(fields.get("reason")), 80))
+        return Ballot(
+            option=choice(reply, "option", options), reason=within_words(as_text(fields.get("reason")), 80)
+        )
     # In prose, the choice follows the reasons.
-    return Ballot(option=choice(Reply(reply.text.splitlines()[-1]), "", options), reason=within_words(as_text(reply.text), 80))
+    return Ballot(
+        option=choice(Reply(reply.text.splitlines()[-1]), "", options),
+        reason=within_words(as_text(reply.text), 80),
+    )
 
 
 def tally(ballots: Mapping[str, Ballot]) -> list[tuple[str, int]]:
@@ -65,13 +76,19 @@ def outcome(state: PanelState) -> Vote | None:
     after = state.minutes.get("after", {})
     counts = tally(after)
     leaders = [option for option, count in counts if count == counts[0][1]]
-    return Vote(before=state.minutes.get("before", {}), after=after, winner=leaders[0] if len(leaders) == 1 else None)
+    return Vote(
+        before=state.minutes.get("before", {}), after=after, winner=leaders[0] if len(leaders) == 1 else None
+    )
 
 
 def _in_person(guest: Guest, options: list[str]) -> Ballot:
     def read(answer: Any) -> Ballot:
         fields = fields_of(answer)
-        picked, _, reason = (str(fields.get("option")), "", as_text(fields.get("reason"))) if fields else str(answer).partition(": ")
+        picked, _, reason = (
+            (str(fields.get("option")), "", as_text(fields.get("reason")))
+            if fields
+            else str(answer).partition(": ")
+        )
         if answer in options:
             picked, reason = answer, ""
         elif picked not in options and picked.isdecimal() and 1 <= int(picked[:9]) <= len(options):

@@ -6,4 +6,15 @@ from .planning import estimate, plan, with_caps
 from .reporting import report, result
 from .reviewing import review
 
-__all__ = ["create", "estimate", "execute", "plan", "prioritize", "report", "result", "review", "store", "with_caps"]
+__all__ = [
+    "create",
+    "estimate",
+    "execute",
+    "plan",
+    "prioritize",
+    "report",
+    "result",
+    "review",
+    "store",
+    "with_caps",
+]

@@ -8,7 +8,7 @@ from ...services.account import OutOfBudget
 from ...state.channels import upsert
 from ...state.records import Task
 from ...state.run import Update
-from ...state.tasks import TasksState
+from ...state.tasks import Progress, TasksState
 from ..step import Step
 from .duplicates import Titles, bare
 from .proposals import Proposal
@@ -27,7 +27,9 @@ class Board:
         update = {"tasks": list(self._changed.values()), "log": self._log}
         return {key: value for key, value in update.items() if value} | {"queue": self.state.queue}
 
-    def admit(self, proposals: Sequence[Proposal], *, parent: int | None = None, trusted: bool = False) -> None:
+    def admit(
+        self, proposals: Sequence[Proposal], *, parent: int | None = None, trusted: bool = False
+    ) -> None:
         """Give each proposal an id, and queue those that are new. A person's are taken as they are."""
         if not proposals:
             return
@@ -41,7 +43,9 @@ class Board:
             if not trusted and (original := titles.original(proposal.title, vector)):
                 task |= {"status": "duplicate", "duplicate_of": original}
             elif len(self.state.queue) >= LONGEST_QUEUE:
-                self._step.warn(f"The queue holds {LONGEST_QUEUE} tasks. While it does, new ones are dropped.")
+                self._step.warn(
+                    f"The queue holds {LONGEST_QUEUE} tasks. While it does, new ones are dropped."
+                )
                 task["status"] = "dropped"
             else:
                 titles.add(task_id, proposal.title, vector)
@@ -60,7 +64,9 @@ class Board:
 
     def reorder(self, order: Sequence[int]) -> None:
         """Ids that are left out keep their order at the back."""
-        self.state.queue = list(dict.fromkeys([*(at for at in order if at in self.state.queue), *self.state.queue]))
+        self.state.queue = list(
+            dict.fromkeys([*(at for at in order if at in self.state.queue), *self.state.queue])
+        )
 
     def put(self, task: Task) -> None:
         self._changed[task["id"]] = task
@@ -72,9 +78,17 @@ class Board:
     def announce(self) -> None:
         """Tell those who watch where the run stands."""
         state = self.state
-        met = sum(criterion["met"] for criterion in state.criteria)
+        met = [number for number, criterion in enumerate(state.criteria, 1) if criterion["met"]]
         at_most = 0 if state.stop_reason else state.tasks_left
-        self.note(f"progress:{state.waves}", {"wave": state.waves, "met": met, "open": len(state.queue), "at_most": at_most})
+        progress = Progress(
+            wave=state.waves,
+            known=len(state.tasks),
+            criteria=len(state.criteria),
+            met=met,
+            queue=[*state.queue],
+            at_most=at_most,
+        )
+        self.note(f"progress:{state.waves}", progress)
         self._step.emit({
             "event": "board", "wave": state.waves, "criteria": state.criteria,
             "tasks": list(self._changed.values()), "queue": list(state.queue), "at_most": at_most,
@@ -104,7 +118,9 @@ class Board:
             if other == task_id:
                 self._step.warn(f"Task {task_id} depended on itself. It runs without waiting.")
             elif self._leads_to(other, task_id):
-                self._step.warn(f"Tasks {other} and {task_id} depended on each other. Task {task_id} goes first.")
+                self._step.warn(
+                    f"Tasks {other} and {task_id} depended on each other. Task {task_id} goes first."
+                )
             elif other not in kept:
                 kept.append(other)
         parent = max((other for other in kept if other < first_new), default=task["parent"])

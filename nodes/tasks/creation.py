@@ -34,7 +34,9 @@ def create(state: TasksState, step: Step) -> Update:
     except NoReply as why:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
         verdicts, proposals, stop_reason = {}, [], "budget" if isinstance(why, OutOfBudget) else None
-    board.state.criteria = [_judged(number, c, verdicts, state, step) for number, c in enumerate(state.criteria, 1)]
+    board.state.criteria = [
+        _judged(number, c, verdicts, state, step) for number, c in enumerate(state.criteria, 1)
+    ]
     if ending(board.state) != "done":
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)
         board.admit(proposals, parent=parent)
@@ -49,7 +51,9 @@ def prioritize(state: TasksState, step: Step) -> Update:
     order_matters = len(ready(state)) > min(state.setup["parallel"], state.tasks_left)
     if state.setup["prioritize"] and order_matters and not state.stop_reason:
         try:
-            board.reorder(step.model.ask(Requests(state, step).prioritize(), lambda reply: _order(reply, state)))
+            board.reorder(
+                step.model.ask(Requests(state, step).prioritize(), lambda reply: _order(reply, state))
+            )
         except NoReply as why:
             step.warn(f"The queue keeps its order after wave {state.waves}, as {why}.")
     if board.state.queue != state.queue:
@@ -73,12 +77,18 @@ def _number(value: Any, place: int) -> int:
     return int(value) if re.fullmatch(r"[0-9]{1,9}", str(value)) else place
 
 
-def _judged(number: int, criterion: Criterion, verdicts: Verdicts, state: TasksState, step: Step) -> Criterion:
+def _judged(
+    number: int, criterion: Criterion, verdicts: Verdicts, state: TasksState, step: Step
+) -> Criterion:
     if criterion["met"] or number not in verdicts:
         return criterion
-    evidence = [at for at in verdicts[number] if 1 <= at <= len(state.tasks) and _is_evidence(state.task(at), state)]
+    evidence = [
+        at for at in verdicts[number] if 1 <= at <= len(state.tasks) and _is_evidence(state.task(at), state)
+    ]
     if not evidence:
-        step.warn(f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open.")
+        step.warn(
+            f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open."
+        )
     return Criterion(text=criterion["text"], met=bool(evidence), evidence=evidence)
 
 
@@ -90,7 +100,9 @@ def _is_evidence(task: Task, state: TasksState) -> bool:
 
 def _order(reply: Reply, state: TasksState) -> list[int]:
     # In a ranked list of titles, only the number that opens a line is an id.
-    lines = re.findall(r"^\W*(?:\d+[.)]\s+(?=task\b))?(?:task )?#?(\d+)", reply.text, re.IGNORECASE | re.MULTILINE)
+    lines = re.findall(
+        r"^\W*(?:\d+[.)]\s+(?=task\b))?(?:task )?#?(\d+)", reply.text, re.IGNORECASE | re.MULTILINE
+    )
     order = numbers(reply.fields().get("order", lines if len(lines) > 1 else reply.text))
     if not set(order) & set(state.queue):
         raise Unreadable("it held no number of a waiting task")

@@ -17,7 +17,9 @@ from ...services.text import terms
 
 NEAR = 0.8
 DIFFERENCE_NEAR = 0.5
-PREFIX = re.compile(r"^\W*(?:(?:\w+ )?(?:task|step|todo|to do|작업|タスク)(?: ?#?\d+)? ?[:：]|\d+[.)] )\s*", re.IGNORECASE)
+PREFIX = re.compile(
+    r"^\W*(?:(?:\w+ )?(?:task|step|todo|to do|작업|タスク)(?: ?#?\d+)? ?[:：]|\d+[.)] )\s*", re.IGNORECASE
+)
 ARTICLES = {"a", "an", "the", "please"}
 # Digits, capitalized words after the first, and katakana.
 ANCHOR = re.compile(r"\d+(?:[.,]\d+)*|(?<=[^\w])[A-ZÀ-Þ][^\W\u3000-\ud7a3]*[+#]*|^[A-Z][A-Z\d+#]+")

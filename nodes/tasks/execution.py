@@ -27,9 +27,17 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
     task, started = state.task(task_id), time.time()
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":
-            step.warn(f"Task {task_id} runs without the result of task {other['id']}, which was {other['status']}.".replace("was failed", "failed"))
+            step.warn(
+                f"Task {task_id} runs without the result of task {other['id']}, which was {other['status']}.".replace(
+                    "was failed", "failed"
+                )
+            )
     results = recall(state, task, step)
-    passages = relevant(state.setup, state.passages, task["title"], PASSAGES, step, vector) if (vector := state.log[f"title:{task_id}"]) else []
+    passages = (
+        relevant(state.setup, state.passages, task["title"], PASSAGES, step, vector)
+        if (vector := state.log[f"title:{task_id}"])
+        else []
+    )
     task = task | {"sources": sources_of([*results, *passages]), "tool_calls": []}
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
     try:
@@ -53,7 +61,9 @@ def store(state: TasksState, step: Step) -> Update:
     done = [task for task in finished if task["status"] == "done"]
     earlier = [task["result"] or "" for task in state.done if task["id"] not in state.wave][-LOOK_BACK:]
     # Two tasks may both be rightly answered with "Yes" or "In 1998".
-    stale = done and all(count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done)
+    stale = done and all(
+        count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done
+    )
     return {
         "log": remember(state, done, step),
         "queue": [task_id for task_id in state.queue if state.task(task_id)["status"] == "pending"],
@@ -63,7 +73,9 @@ def store(state: TasksState, step: Step) -> Update:
     }
 
 
-def _result(state: TasksState, task: Task, results: list[Passage], passages: list[Passage], step: Step) -> str:
+def _result(
+    state: TasksState, task: Task, results: list[Passage], passages: list[Passage], step: Step
+) -> str:
     request = Requests(state, step).execute(task["title"], results, passages)
     calls: list[ToolCall] = task["tool_calls"]
 
@@ -84,13 +96,25 @@ def _result(state: TasksState, task: Task, results: list[Passage], passages: lis
         except RunError as again:
             if isinstance(again, Fatal) or not step.model.is_up():
                 raise
-            raise NoReply(f"the model answers other calls but not this one: {str(again).rstrip('.')}") from again
+            raise NoReply(
+                f"the model answers other calls but not this one: {str(again).rstrip('.')}"
+            ) from again
     text = reply.text
     if reply.cut:
-        step.warn(f"The result of task {task['id']} reached the token limit, and ends on its last whole sentence.")
+        step.warn(
+            f"The result of task {task['id']} reached the token limit, and ends on its last whole sentence."
+        )
         text = without_loops(whole_sentences(text))
     if state.passages:
-        inherited = [source for item in results if "run" not in item["source"] for source in state.task(item["source"].get("task", 0))["sources"]]
+        inherited = [
+            source
+            for item in results
+            if "run" not in item["source"]
+            for source in state.task(item["source"].get("task", 0))["sources"]
+        ]
         known = range(1, len(state.tasks) + 1)
-        text = Citations("task", known, [*task["sources"], *inherited], step, f"Task {task['id']}").checked(text) or text
+        text = (
+            Citations("task", known, [*task["sources"], *inherited], step, f"Task {task['id']}").checked(text)
+            or text
+        )
     return text

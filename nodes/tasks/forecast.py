@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from ...services.embedder import LONGEST
-from ...services.tools import ROUNDS, LONGEST_OUTPUT, specifications
+from ...services.tools import LONGEST_OUTPUT, ROUNDS, specifications
 from ...state.tasks import TasksState
 from ..budget import Call, Forecast
 from ..step import Step
@@ -27,7 +27,11 @@ def forecast(state: TasksState, step: Step, *, documents: float = 0) -> Forecast
         criteria = TITLE * 3 * (not state.criteria)
         for before in range(0, tasks, width):
             count = min(width, tasks - before)
-            recalled = min(before + len(state.done), setup["context_size"] + 1) if not setup["memory"] else setup["context_size"]
+            recalled = (
+                min(before + len(state.done), setup["context_size"] + 1)
+                if not setup["memory"]
+                else setup["context_size"]
+            )
             context = recalled * (result + TITLE) + passages
             calls += [
                 Call(execute, result, context + rounds * LONGEST_OUTPUT / 2, count * (1 + rounds)),

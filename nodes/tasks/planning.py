@@ -35,7 +35,9 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Updat
         state = TasksState(setup=_setup(arrival, step), remaining_steps=state.remaining_steps)
     else:
         state = replace(state, setup=_continued(state, arrival, step), stop_reason=None, stale_waves=0)
-    budget.fund(state.setup, forecast(state, step, documents=embedded_size(given.documents)), state.used, step)
+    budget.fund(
+        state.setup, forecast(state, step, documents=embedded_size(given.documents)), state.used, step
+    )
     step.account.allowance = budget.allowance(state.setup, state.used)
     open_memory(state.setup, step)
     passages = embed_documents(given.documents, step)
@@ -43,7 +45,10 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Updat
 
     if arrival.afresh or arrival.follow_up:
         criteria, proposals = _first_steps(board.state, given, step)
-        board.state.criteria = [*state.criteria, *(Criterion(text=text, met=False, evidence=[]) for text in criteria)]
+        board.state.criteria = [
+            *state.criteria,
+            *(Criterion(text=text, met=False, evidence=[]) for text in criteria),
+        ]
         waiting = set(board.state.queue)
         board.admit(proposals)
         board.reorder([task_id for task_id in board.state.queue if task_id not in waiting])
@@ -69,7 +74,9 @@ def with_caps(state: TasksState, caps: Mapping[str, Any], step: Step) -> TasksSe
 
 
 def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
-    setup = arrival.input.model_dump(exclude={"documents", "messages", "first_task", "done_when"}) | identity(step)
+    setup = arrival.input.model_dump(exclude={"documents", "messages", "first_task", "done_when"}) | identity(
+        step
+    )
     setup |= {"follow_up": "", "base": 0, "heard": arrival.heard, "ceiling": usage()}
     if setup["memory"] and step.user:  # one caller must not read another's memory by guessing its name
         setup["memory"] = f"{step.user!r}/{setup['memory']}"
@@ -83,9 +90,13 @@ def _continued(state: TasksState, arrival: Arrival[TasksInput], step: Step) -> T
     if arrival.follow_up:
         setup["base"], setup["follow_up"] = state.executed, arrival.follow_up
     elif state.stop_reason in ("done", "exhausted"):
-        raise InputError(f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up instead.")
+        raise InputError(
+            f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up instead."
+        )
     elif not replace(state, setup=setup).tasks_left:
-        raise InputError(f"The run has executed {state.executed - setup['base']} tasks. Give a max_tasks above that.")
+        raise InputError(
+            f"The run has executed {state.executed - setup['base']} tasks. Give a max_tasks above that."
+        )
     return setup
 
 
@@ -101,7 +112,10 @@ def _first_steps(state: TasksState, given: TasksInput, step: Step) -> tuple[list
         if reply.cut and "tasks" not in reply.fields():
             del entries[-1:]
         texts = [as_text(fields_of(entry).get("text", entry)) for entry in entries]
-        criteria = given.done_when or [clip(text, LONGEST_TITLE) for text in dict.fromkeys(texts) if terms(text)][:MOST_CRITERIA]
+        criteria = (
+            given.done_when
+            or [clip(text, LONGEST_TITLE) for text in dict.fromkeys(texts) if terms(text)][:MOST_CRITERIA]
+        )
         proposals = first or read_proposals(reply)
         if not proposals or (first and not criteria and not reply.fields() and not read_proposals(reply)):
             raise Unreadable("it held no task")
@@ -111,9 +125,14 @@ def _first_steps(state: TasksState, given: TasksInput, step: Step) -> tuple[list
 
     try:
         passages = relevant(state.setup, state.passages, goal, PASSAGES, step)
-        criteria, proposals = step.model.ask(Requests(state, step).plan(given.done_when, not first, passages), read)
+        criteria, proposals = step.model.ask(
+            Requests(state, step).plan(given.done_when, not first, passages), read
+        )
     except NoReply as why:
-        step.warn(f"The model gave no plan, as {why}." + ("" if first else " The objective itself is the first task."))
+        step.warn(
+            f"The model gave no plan, as {why}."
+            + ("" if first else " The objective itself is the first task.")
+        )
         criteria, proposals = given.done_when, first or [Proposal(goal)]
     if not criteria:
         step.warn("The model gave no criteria, so the objective itself is the only one.")

@@ -7,7 +7,9 @@ from typing import Any
 from ...services.replies import BULLET, Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
 from ...services.text import clip, terms
 
-NOTHING = re.compile(r"\W*(?:there are )?(?:no(?: new| more| further| additional)* tasks?|none|nothing)\b", re.IGNORECASE)
+NOTHING = re.compile(
+    r"\W*(?:there are )?(?:no(?: new| more| further| additional)* tasks?|none|nothing)\b", re.IGNORECASE
+)
 LONGEST_TITLE = 2_000
 
 
@@ -34,13 +36,25 @@ def read_proposals(reply: Reply) -> list[Proposal]:
         return []
     else:
         raise Unreadable("it held no list of tasks")
-    return [p for p in proposals if terms(p.title) and not (NOTHING.match(p.title) and len(terms(p.title)) < 6)]
+    return [
+        p for p in proposals if terms(p.title) and not (NOTHING.match(p.title) and len(terms(p.title)) < 6)
+    ]
 
 
 def _proposal(entry: Any) -> Proposal:
     fields = fields_of(entry)
-    title = as_text(fields.get("title") or fields.get("task") or fields.get("task_name") or fields.get("description") or entry)
-    return Proposal(clip(title, LONGEST_TITLE), next(iter(numbers(fields.get("id"))), None), numbers(fields.get("depends_on")))
+    title = as_text(
+        fields.get("title")
+        or fields.get("task")
+        or fields.get("task_name")
+        or fields.get("description")
+        or entry
+    )
+    return Proposal(
+        clip(title, LONGEST_TITLE),
+        next(iter(numbers(fields.get("id"))), None),
+        numbers(fields.get("depends_on")),
+    )
 
 
 def _ends_after(title: str, text: str) -> bool:

@@ -18,7 +18,11 @@ def open_memory(setup: TasksSetup, step: Step) -> None:
 
 def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
     setup, vector = state.setup, state.log[f"title:{task['id']}"]
-    needed = [_stored(state, state.task(other)) for other in task["depends_on"] if state.task(other)["status"] == "done"]
+    needed = [
+        _stored(state, state.task(other))
+        for other in task["depends_on"]
+        if state.task(other)["status"] == "done"
+    ]
     own = [item for done in state.done if (item := _stored(state, done))["vector"]]
     count = setup["context_size"]
     hits = step.services.index.nearest(setup, "result", own, vector, count + len(needed)) if count else []
@@ -27,7 +31,9 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
         hits += step.services.memories.nearest(setup["memory"], setup, vector, count)
     nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
     # In the order of their ids, tasks that recall the same results share a prefix.
-    return sorted([*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task")))
+    return sorted(
+        [*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task"))
+    )
 
 
 def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]:
@@ -51,7 +57,9 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
 
 
 def _stored(state: TasksState, task: Task) -> Passage:
-    return Passage(source={"task": task["id"]}, text=finding(task), vector=state.log.get(f"result:{task['id']}", ""))
+    return Passage(
+        source={"task": task["id"]}, text=finding(task), vector=state.log.get(f"result:{task['id']}", "")
+    )
 
 
 def _probe(step: Step) -> str:

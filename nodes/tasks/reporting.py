@@ -19,11 +19,19 @@ def report(state: TasksState, step: Step) -> Update:
     step.account.allowance = budget.allowance(state.setup, state.used, keeping=(0, 0))
     ask, done = Requests(state, step), state.done
     uses = [(task["id"], task["sources"]) for task in done]
-    citations = Citations("task", {task["id"] for task in done}, [s for _, used in uses for s in used], step, "The report")
+    citations = Citations(
+        "task", {task["id"] for task in done}, [s for _, used in uses for s in used], step, "The report"
+    )
     met = [f"{one_line(c['text'])} {citations.marks(c['evidence'])}" for c in state.criteria if c["met"]]
     unmet = [one_line(criterion["text"]) for criterion in state.criteria if not criterion["met"]]
-    not_run = [f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]]
-    failed = [f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})" for t in state.tasks if t["status"] == "failed"]
+    not_run = [
+        f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]
+    ]
+    failed = [
+        f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})"
+        for t in state.tasks
+        if t["status"] == "failed"
+    ]
     sections = [
         f"## {ask.language.say('Answer')}\n\n{citations.checked(_answer(ask, step))}",
         section(ask.language, "Criteria met", met),
@@ -33,19 +41,32 @@ def report(state: TasksState, step: Step) -> Update:
     ]
     text = "\n\n".join(filter(None, sections))
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": text})
-    return {"log": {"report": text}, "messages": [AIMessage(text, name="report")], **result(state), "report": text}
+    return {
+        "log": {"report": text},
+        "messages": [AIMessage(text, name="report")],
+        **result(state),
+        "report": text,
+    }
 
 
 def result(state: TasksState) -> Update:
     """The output's fields that are not kept in the state under their own names."""
-    return {"objective": state.setup["objective"], "report": state.log.get("report") if state.stop_reason else None}
+    return {
+        "objective": state.setup["objective"],
+        "report": state.log.get("report") if state.stop_reason else None,
+    }
 
 
 def _answer(ask: Requests, step: Step) -> str:
     if not (done := ask.state.done):
         return "No task was finished, so there is no answer."
     try:
-        return step.model.ask(ask.report(), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text)
+        return step.model.ask(
+            ask.report(), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text
+        )
     except NoReply as why:
         step.warn(f"The report only lists the results. The model wrote none, as {why}.")
-        return "\n".join(f"- {one_line(t['title'])}: {clip(one_line(t['result'] or ''), 600)} [task {t['id']}]" for t in done)
+        return "\n".join(
+            f"- {one_line(t['title'])}: {clip(one_line(t['result'] or ''), 600)} [task {t['id']}]"
+            for t in done
+        )

@@ -43,7 +43,9 @@ class Requests:
             criteria=criteria, first_id=len(self.state.tasks) + 1 if with_tasks else None,
         )  # fmt: skip
 
-    def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Passage] = ()) -> Request:
+    def execute(
+        self, title: str, results: Sequence[Passage] = (), passages: Sequence[Passage] = ()
+    ) -> Request:
         clipped = [Passage(**{**result, "text": clip(result["text"], CONTEXT_BYTES)}) for result in results]
         prompt = self._opening.then(*quoted([*clipped, *passages]))
         return self._request(
@@ -56,7 +58,11 @@ class Requests:
         unmet = [(number, c["text"]) for number, c in enumerate(criteria, 1) if not c["met"]] or [(1, "")]
         verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
         # Offered the choice, a small model never proposes a task. Its schema is no part of its prompt.
-        verdicts = list_of(verdict, len(unmet), len(unmet)) if self.small else list_of(verdict, max(len(criteria), 1))
+        verdicts = (
+            list_of(verdict, len(unmet), len(unmet))
+            if self.small
+            else list_of(verdict, max(len(criteria), 1))
+        )
         schema = record(criteria=verdicts, tasks=self._tasks(int(self.small and not self.state.queue)))
         return self._request(
             "create", self._results, 35 * len(unmet) + TITLE_WORDS * self.most + 20, schema,
@@ -65,9 +71,18 @@ class Requests:
 
     def prioritize(self) -> Request:
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
-        schema = record(order=list_of(INTEGER, len(self._pending), 1) if self.small else {"type": "array", "items": INTEGER})
+        schema = record(
+            order=list_of(INTEGER, len(self._pending), 1)
+            if self.small
+            else {"type": "array", "items": INTEGER}
+        )
         return self._request(
-            "prioritize", self._opening, 20 + 4 * len(self._pending), schema, criteria=unmet, pending=self._pending
+            "prioritize",
+            self._opening,
+            20 + 4 * len(self._pending),
+            schema,
+            criteria=unmet,
+            pending=self._pending,
         )
 
     def report(self) -> Request:
@@ -80,7 +95,9 @@ class Requests:
     @cached_property
     def _opening(self) -> Prompt:
         setup = self.setup
-        rules = self.prompts("rules", objective=setup["objective"], follow_up=setup["follow_up"], language=self.language)
+        rules = self.prompts(
+            "rules", objective=setup["objective"], follow_up=setup["follow_up"], language=self.language
+        )
         return Prompt([Part(rules)])
 
     @cached_property
@@ -88,18 +105,34 @@ class Requests:
         """Where they do not all fit at a useful length, the earliest go first."""
         done = self.state.done
         kinds = ["facts" if at >= len(done) - 100 else "history" for at in range(len(done))]
-        parts = [Part(f"[task {task['id']}] {finding(task)}\n", kind) for task, kind in zip(done, kinds, strict=True)]  # pyright: ignore[reportArgumentType]
+        parts = [
+            Part(f"[task {task['id']}] {finding(task)}\n", kind)
+            for task, kind in zip(done, kinds, strict=True)
+        ]  # pyright: ignore[reportArgumentType]
         return self._opening.then("Finished tasks and their results:", *parts)
 
     @cached_property
     def _pending(self) -> list[dict[str, Any]]:
-        return [{"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue]
+        return [
+            {"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue
+        ]
 
     def _tasks(self, least: int) -> Schema:
-        return list_of(record(id=INTEGER, title=TEXT, depends_on=list_of(INTEGER, 24 if not self.small else 4)), self.most, least)
+        return list_of(
+            record(id=INTEGER, title=TEXT, depends_on=list_of(INTEGER, 24 if not self.small else 4)),
+            self.most,
+            least,
+        )
 
     def _request(
-        self, template: str, prompt: Prompt, words: float, schema: Schema | None = None, temperature: float = 0.0, /, **values: Any
+        self,
+        template: str,
+        prompt: Prompt,
+        words: float,
+        schema: Schema | None = None,
+        temperature: float = 0.0,
+        /,
+        **values: Any,
     ) -> Request:
         in_language = "" if self.language.name == "English" else f" Write in {self.language}."
         ask = self.prompts(template, in_language=in_language, tools=self.tools, most=self.most, **values)

@@ -3,6 +3,8 @@
 import re
 from typing import Annotated, Any
 
+from pydantic import Field
+
 from ...services.replies import Unreadable, numbers
 from ...state.fields import ONE_OR_MANY, Fields, Sentence
 from ...state.run import Update
@@ -13,14 +15,16 @@ from .board import Board
 from .proposals import Proposal
 from .schedule import STEPS_TO_GO_ON, next_wave
 
-PROMPT = 'Say "ok" to go on, or any of "add TITLE", "drop IDS", "order IDS" and "stop", with ";" between them.'
+PROMPT = (
+    'Say "ok" to go on, or any of "add TITLE", "drop IDS", "order IDS" and "stop", with ";" between them.'
+)
 COMMAND = r"(add|drop|order|stop|ok|okay|yes|y|approve|go)\b"
 
 
 class Edits(Fields):
-    add: Annotated[list[Sentence], ONE_OR_MANY] = []
-    drop: Annotated[list[int], ONE_OR_MANY] = []
-    order: Annotated[list[int], ONE_OR_MANY] = []
+    add: Annotated[list[Sentence], ONE_OR_MANY] = Field(default=[])
+    drop: Annotated[list[int], ONE_OR_MANY] = Field(default=[])
+    order: Annotated[list[int], ONE_OR_MANY] = Field(default=[])
     stop: bool = False
 
 
@@ -51,7 +55,10 @@ def _edits(answer: Any, state: TasksState) -> Edits:
 
 def _commands(text: str) -> dict[str, Any]:
     edits: dict[str, Any] = {"add": [], "drop": [], "order": []}
-    for line in filter(None, map(str.strip, re.split(rf"\n|;\s*(?={COMMAND.replace('(', '(?:')}|$)", text, flags=re.IGNORECASE))):
+    for line in filter(
+        None,
+        map(str.strip, re.split(rf"\n|;\s*(?={COMMAND.replace('(', '(?:')}|$)", text, flags=re.IGNORECASE)),
+    ):
         command = re.match(rf"{COMMAND}[\s:.]*(.*)", line, re.IGNORECASE)
         verb, rest = (command[1].lower(), command[2]) if command else ("", line)
         if verb == "add" and rest:

@@ -22,7 +22,11 @@ Json = dict[str, Any]
 # (model_type, size of the vocabulary) -> llama.cpp's name for the way that text is split.
 # Any other name would load, and silently split text in another way than the model was trained on.
 PRE_TOKENIZERS = {("llama", 49152): "smollm", ("smollm3", 128256): "smaug-bpe"}
-ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3, "bert": gguf.MODEL_ARCH.BERT}
+ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+    "bert": gguf.MODEL_ARCH.BERT,
+}
 STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 FOUR_BITS_FROM = 1_000_000_000  # weights; smaller models fall apart at four bits
 
@@ -103,7 +107,9 @@ def _tensors(folder: Path) -> Iterator[Tensor]:
             header = json.loads(file.read(length))
         for name, entry in header.items():
             if name != "__metadata__":
-                yield Tensor(name, tuple(entry["shape"]), entry["dtype"], path, 8 + length + entry["data_offsets"][0])
+                yield Tensor(
+                    name, tuple(entry["shape"]), entry["dtype"], path, 8 + length + entry["data_offsets"][0]
+                )
 
 
 def _precision(tensor: Tensor, usual: Quant) -> Quant:
@@ -132,7 +138,9 @@ def _describe_chat_model(writer: gguf.GGUFWriter, config: Json, tokenizer: Json,
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(ids[settings["eos_token"]])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(settings.get("chat_template") or (folder / "chat_template.jinja").read_text("utf-8"))
+    writer.add_chat_template(
+        settings.get("chat_template") or (folder / "chat_template.jinja").read_text("utf-8")
+    )
 
 
 def _describe_embedder(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:

@@ -18,7 +18,13 @@ from platformdirs import user_cache_path
 from ...state.errors import InputError, RunError
 from ...state.events import Emit
 
-SOURCES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "model*.safetensors"]
+SOURCES = [
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "model*.safetensors",
+]
 FAVOURITE_BUILDS = ["q4_k_m", "q4_0", "q8_0"]
 
 
@@ -58,7 +64,9 @@ def _cache_name(source: str, path: Path) -> str:
 
 
 def _best_build(files: list[str]) -> str | None:
-    builds = [name for name in sorted(files) if name.endswith(".gguf") and not re.search(r"mmproj|-of-\d", name)]
+    builds = [
+        name for name in sorted(files) if name.endswith(".gguf") and not re.search(r"mmproj|-of-\d", name)
+    ]
     return next((name for like in [*FAVOURITE_BUILDS, ""] for name in builds if like in name.lower()), None)
 
 
@@ -95,7 +103,9 @@ def _download(repository: str, work: Path, emit: Emit) -> Path:
         if published := _published_build(repository, work, emit):
             return published
         wanted = [name for name in files if any(fnmatch(name, pattern) for pattern in SOURCES)]
-        check(json.loads(_get(repository, "config.json", work, lambda n: None).read_text("utf-8")), repository)
+        check(
+            json.loads(_get(repository, "config.json", work, lambda n: None).read_text("utf-8")), repository
+        )
         _pull(repository, wanted, work, emit, ", to convert into a smaller file")
     except InputError:
         raise

@@ -1,0 +1,236 @@
+"""The commands and their flags. Each imports what it needs, so that help and refusals are quick."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Exit, Option
+
+app = typer.Typer(
+    help="Put a question to a panel, or work toward an objective in tasks. Runs always end, and are saved.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+memory = typer.Typer(
+    help="List and clear the memories that task runs share.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(memory, name="memory")
+
+
+def flag(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+# Numbers are taken as text, so that the input model refuses a bad one as it would in a file.
+Value = str | None
+Values = list[str] | None
+File = Annotated[Path | None, flag("FILE", "Input as YAML, JSON or TOML. Flags override it.", "--file", "-f")]
+Docs = Annotated[list[Path] | None, flag("PATH", "A file or folder to draw on and cite. Repeatable.")]
+Language = Annotated[Value, flag("NAME", "The language to write in. Default: that of your words.")]
+Temperature = Annotated[Value, flag("X", "Of speeches and results. Default: 0.2.")]
+TokenBudget = Annotated[Value, flag("N", "The most tokens that the whole run may use.")]
+MaxCost = Annotated[Value, flag("USD", "The most dollars that the whole run may cost.")]
+MaxTurns = Annotated[Value, flag("N", "Guest turns at most. Default: five per guest.")]
+MaxTasks = Annotated[Value, flag("N", "Tasks to execute at most. Default: 12.")]
+Model = Annotated[Value, flag("NAME", "A model on the server, local, or local:REPOSITORY|FOLDER|FILE.")]
+BaseUrl = Annotated[
+    Value, flag("URL", "An OpenAI-compatible server, such as Ollama's http://localhost:11434/v1.")
+]
+Estimate = Annotated[bool, Option("--estimate", help="Call no model, and say what the run would use.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document. Progress goes to standard error.")]
+RunName = Annotated[str, Argument(metavar="RUN", help='An id, a unique prefix of one, or "last".')]
+
+
+@app.command()
+def panel(
+    topic: Annotated[Value, Argument(help="What to discuss.", show_default=False)] = None,
+    file: File = None,
+    guest: Annotated[
+        Values, flag("WHO", '"NAME[: ROLE[, AFFILIATION]]". Repeatable. Default: proposed by the model.')
+    ] = None,
+    human: Annotated[Values, flag("NAME", "Take a seat yourself, new or a guest's.")] = None,
+    director: Annotated[Value, flag("WHO", "Who leads, written as a guest is.")] = None,
+    option: Annotated[Values, flag("TEXT", "Something to vote on. Give two or more.")] = None,
+    background: Annotated[Values, flag("TEXT", "A fact that everyone knows. Repeatable.")] = None,
+    docs: Docs = None,
+    setting: Annotated[Value, flag("TEXT", 'The kind of show, such as "a late-night talk show".')] = None,
+    refine_topic: Annotated[
+        bool | None, Option(help="Have the model sharpen the topic. Default: yes.", show_default=False)
+    ] = None,
+    selection: Annotated[Value, flag("WAY", "director (default), bid or round-robin.")] = None,
+    director_calls: Annotated[
+        Value, flag("1|3", "Calls for each of the director's turns. Default: 3.")
+    ] = None,
+    word_limit: Annotated[Value, flag("N", "For each speech. Default: 50.")] = None,
+    stop_probability: Annotated[
+        Value, flag("X", "The chance of closing after a guest turn. Default: 0.2.")
+    ] = None,
+    min_turns: Annotated[
+        Value, flag("N", "Guest turns before chance may close. Default: two per guest.")
+    ] = None,
+    max_turns: MaxTurns = None,
+    seed: Annotated[Value, flag("N", "Fixes every random draw.")] = None,
+    language: Language = None,
+    temperature: Temperature = None,
+    token_budget: TokenBudget = None,
+    max_cost: MaxCost = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    estimate: Estimate = False,
+    json: Json = False,
+) -> None:
+    """Have a director lead guests through a topic, and get a brief.
+
+    \b
+    convener panel "Should our city make buses free?"
+    convener panel "Rewrite or refactor?" --guest "Ana: staff engineer" --human Me
+    """
+    flags = dict(locals())
+    from .request import gather, person
+
+    flags |= {
+        "guests": [*map(person, guest or [])],
+        "director": director and person(director),
+        "options": option,
+    }
+    request = gather("panel", file, flags, human or [])
+    from .launch import start
+
+    raise Exit(start(request, docs or [], model, base_url, estimate=estimate, as_json=json))
+
+
+@app.command()
+def tasks(
+    objective: Annotated[Value, Argument(help="What to work toward.", show_default=False)] = None,
+    file: Annotated[
+        Path | None, flag("FILE", "Input as YAML, JSON or TOML, or a BabyAGI .env.", "--file", "-f")
+    ] = None,
+    first_task: Annotated[
+        Value, flag("TEXT", "The task to start with. Default: written by the model.")
+    ] = None,
+    done_when: Annotated[Values, flag("TEXT", "A criterion for being done. Repeatable.")] = None,
+    max_tasks: MaxTasks = None,
+    parallel: Annotated[Value, flag("N", "Tasks at once. 1 is the classic loop. Default: 4.")] = None,
+    prioritize: Annotated[
+        bool | None, Option(help="Have the model rank the queue. Default: yes.", show_default=False)
+    ] = None,
+    context_size: Annotated[Value, flag("N", "Results recalled for each task. Default: 5.")] = None,
+    memory: Annotated[Value, flag("NAME", "Share results with the other runs that name this memory.")] = None,
+    review: Annotated[
+        bool | None, Option(help="Pause before each wave, to edit the queue.", show_default=False)
+    ] = None,
+    docs: Docs = None,
+    web: Annotated[bool, Option("--web", help="Let tasks search the web.")] = False,
+    mcp: Annotated[Path | None, flag("FILE", "Let tasks use the servers in this mcpServers JSON.")] = None,
+    language: Language = None,
+    temperature: Temperature = None,
+    token_budget: TokenBudget = None,
+    max_cost: MaxCost = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    estimate: Estimate = False,
+    json: Json = False,
+) -> None:
+    """Work toward an objective in waves of tasks, and get a report.
+
+    \b
+    convener tasks "Choose a venue for 40 people" --docs offers/
+    convener tasks "Solve world hunger" --first-task "Develop a task list" --parallel 1
+    """
+    flags = dict(locals())
+    from .request import gather
+
+    request = gather("tasks", file, flags)
+    from .launch import start
+
+    raise Exit(
+        start(request, docs or [], model, base_url, estimate=estimate, as_json=json, web=web, mcp_file=mcp)
+    )
+
+
+@app.command()
+def runs(json: Json = False) -> None:
+    """List the saved runs, the newest first."""
+    from .browse import list_runs
+
+    list_runs(json)
+
+
+@app.command()
+def show(run: RunName, json: Json = False) -> None:
+    """Draw a saved run."""
+    from .browse import show_run
+
+    show_run(run, json)
+
+
+@app.command()
+def resume(
+    run: RunName,
+    say: Annotated[Value, flag("TEXT", "Answer a waiting run, or put a follow-up to a finished one.")] = None,
+    max_turns: MaxTurns = None,
+    max_tasks: MaxTasks = None,
+    token_budget: TokenBudget = None,
+    max_cost: MaxCost = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    json: Json = False,
+) -> None:
+    """Go on with a run, on its own model unless you name another.
+
+    \b
+    convener resume last
+    convener resume 7f3a --max-turns 20
+    convener resume 7f3a --say "And what would it cost?"
+    """
+    from . import launch
+
+    caps = {
+        "max_turns": max_turns,
+        "max_tasks": max_tasks,
+        "token_budget": token_budget,
+        "max_cost": max_cost,
+    }
+    raise Exit(launch.resume(run, say, caps, model, base_url, json))
+
+
+@app.command()
+def export(
+    run: RunName,
+    format: Annotated[
+        Literal["html", "md", "json"] | None, Option(help="Default: by the ending of --output, else json.")
+    ] = None,
+    output: Annotated[Path | None, flag("FILE", "Default: standard output.", "--output", "-o")] = None,
+    with_notes: Annotated[bool, Option("--with-notes", help="Include the guests' private notes.")] = False,
+) -> None:
+    """Write a run as one web page, as Markdown or as JSON."""
+    from .browse import export_run
+
+    export_run(run, format, output, with_notes)
+
+
+@app.command()
+def delete(run: RunName) -> None:
+    """Delete a run. What it added to a named memory stays there."""
+    from .browse import delete_run
+
+    delete_run(run)
+
+
+@memory.command("list")
+def list_memories(json: Json = False) -> None:
+    """List the named memories."""
+    from . import browse
+
+    browse.list_memories(json)
+
+
+@memory.command()
+def clear(name: str) -> None:
+    """Delete a named memory."""
+    from .browse import clear_memory
+
+    clear_memory(name)

@@ -1,0 +1,60 @@
+"""The entry point: settings from .env, errors as one line, and the exit status."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from ..state.errors import InputError, RunError
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # With cores to share, llama.cpp's threads would spin for each other and all but stop.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    status = run(sys.argv[1:])
+    if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        from .commands import app
+
+        _load_dotenv()
+        app(arguments, prog_name="convener")
+    except SystemExit as end:
+        return end.code if isinstance(end.code, int) else 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("CONVENER_DEBUG"):
+            raise
+        from .views.wording import safe
+
+        known = isinstance(error, InputError | RunError)
+        text = (
+            str(error)
+            if known
+            else f"Unexpected {type(error).__name__}: {error}. CONVENER_DEBUG=1 shows where."
+        )
+        print(" ".join(safe(text).splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def _load_dotenv() -> None:
+    if Path(".env").is_file():
+        from io import StringIO
+
+        from dotenv import load_dotenv
+
+        from ..services.files import read_text
+
+        load_dotenv(stream=StringIO(read_text(Path(".env"), 10**6, lambda warning: None)))

@@ -1,0 +1,192 @@
+"""The store of runs: a folder each under CONVENER_HOME, readable by its owner alone.
+
+runs/ID/run.json            what `convener runs` lists; no engine is needed to read it
+runs/ID/input.json          the input, with the text of its documents
+runs/ID/checkpoints.sqlite  LangGraph's checkpoints, which are the truth about the run
+runs/ID/lock                held by the process that drives the run
+"""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from ..services.settings import home
+from ..state.errors import InputError, RunError
+
+FORMAT = 1
+Kind = Literal["panel", "tasks"]
+Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
+
+
+@dataclass
+class Run:
+    id: str
+    kind: Kind
+    subject: str
+    model: str
+    embeddings: str
+    base_url: str | None  # with no password or query
+    qdrant_url: str | None
+    web: bool = False
+    mcp: str | None = None  # the file's path; its content may hold keys
+    warnings: list[str] = field(default_factory=list)  # about the input's files
+    status: Status = "running"
+    error: str | None = None
+    stop_reason: str | None = None
+    usage: dict[str, Any] | None = None
+    seconds: float = 0.0
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    format: int = FORMAT
+
+    @property
+    def folder(self) -> Path:
+        return home() / "runs" / self.id
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "checkpoints.sqlite"
+
+    @property
+    def input(self) -> dict[str, Any]:
+        return _read(self.folder / "input.json")
+
+    def create(self, given: dict[str, Any]) -> None:
+        with _writing():
+            home().mkdir(0o700, parents=True, exist_ok=True)
+            self.folder.parent.mkdir(0o700, exist_ok=True)
+            self.folder.mkdir(0o700)
+            self.database.touch(0o600)  # SQLite gives its other files the same mode
+        self.save_input(given)
+
+    def save_input(self, given: dict[str, Any]) -> None:
+        _write(self.folder / "input.json", given)
+
+    def save(self) -> None:
+        _write(self.folder / "run.json", asdict(self))
+
+    def delete(self) -> None:
+        with _writing():
+            (self.folder / "run.json").unlink(missing_ok=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    @contextmanager
+    def driving(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, however that happens."""
+        lock = self._lock()
+        try:
+            with _writing():
+                lock.acquire(timeout=0.5)  # a listing holds it for an instant
+        except Timeout:
+            raise InputError(
+                f"Run {self.id} is running in another process. Wait for it, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_driven(self) -> bool:
+        try:
+            with self._lock().acquire(timeout=0):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / "lock", mode=0o600, thread_local=False)
+
+
+def new_id() -> str:
+    return secrets.token_hex(4)
+
+
+def ids() -> list[str]:
+    return sorted(path.parent.name for path in (home() / "runs").glob("*/run.json"))
+
+
+def load(run_id: str) -> Run:
+    data = _read(home() / "runs" / run_id / "run.json")
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise InputError(
+            f"Run {run_id} is in format {data['format']}, and this convener reads up to {FORMAT}. Upgrade it."
+        )
+    try:
+        run = Run(**data | {"id": run_id})
+    except TypeError:
+        raise InputError(
+            f"The record of run {run_id} is damaged. Restore or remove {home() / 'runs' / run_id}."
+        ) from None
+    if run.status == "running" and not run.is_driven():
+        run.status = "interrupted"
+    return run
+
+
+def all_runs() -> tuple[list[Run], list[str]]:
+    """The newest first, and what is wrong with those that cannot be read."""
+    runs, problems = [], []
+    for run_id in ids():
+        try:
+            runs.append(load(run_id))
+        except InputError as error:
+            problems.append(str(error))
+    return sorted(runs, key=lambda run: run.created, reverse=True), problems
+
+
+def find(name: str) -> Run:
+    """By an id, a unique prefix of one, or `last`."""
+    if name == "last":
+        runs, problems = all_runs()
+        if problems:
+            raise InputError(f"{problems[0]} Until then, name a run by its id.")
+        if runs:
+            return runs[0]
+    matches = [run_id for run_id in ids() if name and run_id.startswith(name.lower())]
+    if len(matches) > 1:
+        raise InputError(f'"{name}" fits several runs ({", ".join(matches[:5])}). Give more of the id.')
+    if not matches:
+        raise InputError(f'There is no run "{name}". See: convener runs')
+    return load(matches[0])
+
+
+def cannot_save(cause: object) -> RunError:
+    return RunError(
+        f"Cannot save under {home()} ({cause}). Make room there, or set CONVENER_HOME to a writable folder."
+    )
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise
+    except OSError as error:
+        raise cannot_save(error.strerror) from error
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Restore it, or remove its folder.") from None
+
+
+def _write(path: Path, data: Any) -> None:
+    """Whole or not at all."""
+    draft = path.with_suffix(".new")
+    with _writing():
+        draft.touch(0o600)
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(data, file, ensure_ascii=False)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

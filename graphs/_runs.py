@@ -1,0 +1,49 @@
+"""What the command needs of a graph besides running it: an estimate, a result, a change of caps."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from langgraph.types import Checkpointer
+
+from ..nodes import panel as panel_nodes
+from ..nodes import tasks as tasks_nodes
+from ..nodes.step import Step
+from ..services.account import Account
+from ..services.bundle import Services
+from ..services.templates import Templates
+from ..state.inputs import PanelInput, TasksInput
+from ..state.panel import PanelState
+from ..state.records import Usage
+from ..state.tasks import TasksState
+from . import panel, tasks
+from ._wiring import Graph
+
+KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
+    "panel": (panel.wire, panel_nodes, PanelInput, PanelState),
+    "tasks": (tasks.wire, tasks_nodes, TasksInput, TasksState),
+}
+
+
+class Machine:
+    def __init__(self, kind: str, **services: Any) -> None:
+        self._kind = kind
+        self._wire, self._nodes, self._input, self._state = KINDS[kind]
+        self.services = Services(Templates(self._nodes.__name__), **services)
+
+    def graph(self, checkpointer: Checkpointer) -> Graph:
+        return self._wire(self.services).compile(self._kind, checkpointer)
+
+    def state(self, values: Mapping[str, Any]) -> Any:
+        return self._state(
+            **{field.name: values[field.name] for field in fields(self._state) if field.name in values}
+        )
+
+    def estimate(self, given: Mapping[str, Any]) -> dict[str, Usage]:
+        return self._nodes.estimate(self._input.parse(given), Step(self.services))
+
+    def with_caps(self, state: Any, caps: Mapping[str, Any]) -> dict[str, Any]:
+        return self._nodes.with_caps(state, caps, Step(self.services, Account(learned=dict(state.learned))))
+
+    def result(self, state: Any) -> dict[str, Any]:
+        return self._nodes.result(state)

@@ -1,0 +1,107 @@
+"""What a panel came to, as the model tells it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...services.account import NoReply
+from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
+from ...services.text import one_line, overlap, repeats, sentences, whole_sentences
+from ...state.panel import PanelState
+from ...state.records import Turn
+from ..step import Step
+from .requests import Requests
+from .speech import ASKS
+
+SUPPORTED = 0.6  # the share of a point's words that a turn must hold
+
+
+@dataclass
+class Findings:
+    answer: str
+    agree: list[tuple[str, list[int]]] = field(default_factory=list)
+    differ: list[tuple[str, list[int]]] = field(default_factory=list)
+    open: list[str] = field(default_factory=list)
+    prose: bool = False  # the model wrote the whole brief, and not its parts
+
+
+def findings(ask: Requests, tally: str, step: Step) -> Findings:
+    try:
+        return _piece_by_piece(ask, tally, step) if ask.small else step.model.ask(ask.brief(tally), _read)
+    except NoReply as why:
+        step.warn(f"The brief only quotes each guest's last words. The model wrote none, as {why}.")
+        return _last_words(ask.state)
+
+
+def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
+    """A small model cites at random and invents agreement. So code finds the turns that bear a point out."""
+    state = ask.state
+
+    def piece(name: str, speaker: str = "", length: int = 1) -> str:
+        def read(reply: Reply) -> str:
+            return one_line("".join(sentences(whole_sentences(reply.text))[:length]))
+
+        return step.model.ask(ask.brief_piece(name, speaker, tally), read)
+
+    def nearest(point: str, turns: list[Turn]) -> tuple[float, Turn]:
+        return max(
+            ((overlap(point, t["text"], state.setup["topic"]), t) for t in turns), key=lambda hit: hit[0]
+        )
+
+    found = Findings(piece("answer", length=3))
+    spoke = {
+        name: turns
+        for name in state.names
+        if (turns := [t for t in state.speeches if t["speaker"] == name and t["text"]])
+    }
+    try:
+        for name, turns in spoke.items():
+            view = piece("view", name)
+            support, turn = nearest(view.removeprefix(name), turns)
+            if support < SUPPORTED * 2 / 3:
+                view = f'{name}: "{sentences(turn["text"])[0].strip()}"'
+            found.differ.append((view, [turn["turn"]]))
+        point = piece("agree")
+        claim = point.partition(" that ")[2] or point
+        backing = [
+            turn["turn"]
+            for support, turn in (nearest(claim, t) for t in spoke.values())
+            if support >= SUPPORTED
+        ]
+        if len(backing) == len(spoke) > 1:
+            found.agree.append((point, backing))
+        found.open.append(piece("open"))
+    except NoReply as why:
+        step.warn(f"The brief is not whole, as {why}.")
+    return found
+
+
+def _read(reply: Reply) -> Findings:
+    if not (fields := reply.fields()):
+        text = whole_sentences(reply.text) if reply.cut else reply.text
+        return Findings(text, open=[item for item in bullets(text) if ASKS.search(item)], prose=True)
+    if not (answer := as_text(fields.get("answer"))):
+        raise Unreadable('it had no "answer"')
+    if reply.cut and isinstance(last := list(fields.values())[-1], list):
+        del last[-1:]
+    said: list[str] = []
+
+    def points(value: Any) -> list[tuple[str, list[int]]]:
+        kept = []
+        for entry in as_list(value):
+            text = as_text(fields_of(entry).get("point", entry))
+            if text.strip(".?… ") and not repeats(text, said):
+                said.append(text)
+                kept.append((text, numbers(fields_of(entry).get("turns"))))
+        return kept
+
+    agree, differ, still_open = (points(fields.get(key)) for key in ("agree", "differ", "open"))
+    answer = whole_sentences(answer) if reply.cut and len(fields) == 1 else answer
+    return Findings(answer, agree, differ, [question for question, _ in still_open])
+
+
+def _last_words(state: PanelState) -> Findings:
+    last = {turn["speaker"]: turn for turn in state.speeches if turn["text"]}
+    quotes = "".join(f"\n- {name}: {turn['text']} [turn {turn['turn']}]" for name, turn in last.items())
+    return Findings(
+        f"The panel reached no written answer.\n{quotes}", open=[one_line(state.setup["question"])]
+    )
