@@ -81,7 +81,10 @@ def fanoutqa(case, saver, cases):
     wanted = answers(case["answer"])
     return {
         "answers in the loop's report": [found(wanted, answer), len(wanted)],
-        "answers from one retrieval": [found(wanted, one_retrieval(case["question"], documents)), len(wanted)],
+        "answers from one retrieval": [
+            found(wanted, one_retrieval(case["question"], documents)),
+            len(wanted),
+        ],
     }
 
 
@@ -102,7 +105,9 @@ def one_retrieval(question, documents):
     step = Step(Services(Templates("convener.nodes.tasks")))
     passages = embed_documents([Document(**document) for document in documents], step)
     nearest = relevant({"key": "baseline", "run": "baseline"}, passages, question, PASSAGES, step)
-    prompt = Prompt([Part("Answer the question in full, from the passages.")]).then(*quoted(nearest), question)
+    prompt = Prompt([Part("Answer the question in full, from the passages.")]).then(
+        *quoted(nearest), question
+    )
     return step.model.ask(Request("baseline", prompt, 400), lambda reply: reply.text)
 
 
@@ -132,7 +137,9 @@ def main():
     args = parser.parse_args()
 
     text = args.data.read_text("utf-8")
-    cases = json.loads(text) if args.set == "hiddenbench" else [json.loads(line) for line in text.splitlines()]
+    cases = (
+        json.loads(text) if args.set == "hiddenbench" else [json.loads(line) for line in text.splitlines()]
+    )
     cases = cases[args.skip : args.skip + args.count]
     model = Services(Templates("convener.nodes.tasks")).chat.name
     work = args.work / re.sub(r"\W+", "-", f"{args.set} {model}")
@@ -156,7 +163,10 @@ def main():
     if args.set == "hiddenbench":
         names = ("right votes before", "right votes after", "right when told everything")
         before, after, informed = (totals[name][0] / totals[name][1] for name in names)
-        print(f"{'gap closed':32}", f"{(after - before) / (informed - before):.0%}" if informed > before else "no gap")
+        print(
+            f"{'gap closed':32}",
+            f"{(after - before) / (informed - before):.0%}" if informed > before else "no gap",
+        )
 
 
 if __name__ == "__main__":

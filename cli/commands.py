@@ -8,15 +8,12 @@ from typer import Argument, Exit, Option
 
 app = typer.Typer(
     help="Put a question to a panel, or work toward an objective in tasks. Runs always end, and are saved.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-memory = typer.Typer(
-    help="List and clear the memories that task runs share.", no_args_is_help=True, rich_markup_mode=None
-)
+memory = typer.Typer(help="List and clear the memories that task runs share.", rich_markup_mode=None)
 app.add_typer(memory, name="memory")
 
 

@@ -13,8 +13,6 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # With cores to share, llama.cpp's threads would spin for each other and all but stop.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     status = run(sys.argv[1:])
     if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
         sys.stdout.flush()
@@ -28,9 +26,7 @@ def run(arguments: list[str]) -> int:
         from .commands import app
 
         _load_dotenv()
-        app(arguments, prog_name="convener")
-    except SystemExit as end:
-        return end.code if isinstance(end.code, int) else 0
+        return app(arguments or ["--help"], prog_name="convener", standalone_mode=False) or 0
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -38,6 +34,8 @@ def run(arguments: list[str]) -> int:
             raise
         from .views.wording import safe
 
+        if explain := getattr(error, "format_message", None):  # a usage error of Typer's
+            error = InputError(f"{explain()} --help shows the usage.")
         known = isinstance(error, InputError | RunError)
         text = (
             str(error)
@@ -46,7 +44,6 @@ def run(arguments: list[str]) -> int:
         )
         print(" ".join(safe(text).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    return 0
 
 
 def _load_dotenv() -> None:

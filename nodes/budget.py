@@ -12,7 +12,7 @@ from ..state.run import RunState, Setup
 from ..state.usage import tokens, total, usage
 from .step import Step
 
-BYTES_A_TOKEN = 4.1  # measured on English prompts
+BYTES_A_TOKEN = 4.4  # measured on English prompts
 CHAT_TOKENS = 12  # what a chat template usually adds
 HEADROOM = 1.25  # of the ceiling over one try of every call, for servers that report no usage
 

@@ -82,7 +82,7 @@ class Language:
 
     def tokens(self, words: int) -> int:
         """Enough tokens for this many words."""
-        return int(words * (1.5 if self.name == "English" else 3.5)) + 12
+        return int(words * (1.7 if self.name == "English" else 3.5)) + 12
 
     def bytes(self, words: float) -> int:
         """The usual size of this many words."""

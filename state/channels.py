@@ -8,6 +8,7 @@ the stored format, and must give the same result however the writes are batched.
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from langchain_core.messages import convert_to_messages
 from langgraph.channels import DeltaChannel
 from langgraph.graph import add_messages
 
@@ -53,6 +54,12 @@ def add_up(spent: dict[str, Usage], writes: Sequence[dict[str, Usage]]) -> dict[
 
 
 def chat(messages: Any, writes: Sequence[Any]) -> Any:
+    """LangGraph's `add_messages`, with ids that come out the same at every replay."""
     for write in writes:
-        messages = add_messages(messages, write or [])
+        new = convert_to_messages(write if isinstance(write, list) else [write] if write else [])
+        named = [
+            m if m.id else m.model_copy(update={"id": f"message-{at}"})
+            for at, m in enumerate(new, len(messages))
+        ]
+        messages = add_messages(messages, [*named])
     return messages

@@ -8,11 +8,12 @@ import pytest
 from convener.cli.main import run
 from convener.services import faults
 from hypothesis import HealthCheck, settings
-
 from scripted import Script
 from scripted_server import Server
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -23,7 +24,7 @@ def isolated(tmp_path, monkeypatch):
     for name in before:
         if re.match("OPENAI_|CONVENER_|QDRANT_|LANGSMITH_|LANGCHAIN_|SEARX_|NO_COLOR|FORCE_COLOR", name):
             del os.environ[name]
-    os.environ |= {"CONVENER_HOME": str(tmp_path / "home"), "CONVENER_MODEL": "none", "OMP_WAIT_POLICY": "passive"}
+    os.environ |= {"CONVENER_HOME": str(tmp_path / "home"), "CONVENER_MODEL": "none"}
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(faults, "BACK_OFF", lambda state: 0.0)
     yield
@@ -56,10 +57,10 @@ class Outcome:
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capfd):
     def command(*arguments):
-        capsys.readouterr()
+        capfd.readouterr()
         status = run([str(argument) for argument in arguments])
-        return Outcome(status, *capsys.readouterr())
+        return Outcome(status, *capfd.readouterr())
 
     return command

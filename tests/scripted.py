@@ -32,7 +32,7 @@ KINDS = {
     "create": "Criteria to judge",
     "prioritize": "Order the numbers",
     "report": "The work is over",
-    "plan": "criteria: what the final|tasks: the questions to answer",
+    "plan": "Plan the work",
     "probe": r"Ready\?",
 }
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -67,7 +67,9 @@ class Call:
     def words(self, count, salt=""):
         """New words for each prompt, and the same ones for the same prompt."""
         dice = random.Random(zlib.crc32(f"{self.text}{salt}".encode()))
-        return " ".join("".join(dice.choices(SYLLABLES, k=dice.choice([2, 3]))) for _ in range(count)).capitalize()
+        return " ".join(
+            "".join(dice.choices(SYLLABLES, k=dice.choice([2, 3]))) for _ in range(count)
+        ).capitalize()
 
 
 def tasks(*titles, first=None):
@@ -85,7 +87,10 @@ def plan(*titles, criteria=("It is answered",)):
 
 def judged(*titles, met=None):
     """`met` is the evidence for the first criterion."""
-    return {"criteria": [{"criterion": 1, "evidence": met or [], "met": met is not None}], "tasks": tasks(*titles)}
+    return {
+        "criteria": [{"criterion": 1, "evidence": met or [], "met": met is not None}],
+        "tasks": tasks(*titles),
+    }
 
 
 def _pick(call):
@@ -95,12 +100,18 @@ def _pick(call):
 
 USUAL = {
     "sharpen": "What exactly should be done?",
-    "propose": {"guests": [{"job": job, "belief": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]},
+    "propose": {
+        "guests": [{"job": job, "belief": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]
+    },
     "persona": lambda call: f"{call.words(20)}.",
     "respond": lambda call: f"{call.words(12)}.",
     "choose_speaker": _pick,
     "prompt_speaker": lambda call: f"{call.words(18)}?",
-    "direct": lambda call: {"comment": f"{call.words(12)}.", **_pick(call), "question": f"{call.words(18, 1)}?"},
+    "direct": lambda call: {
+        "comment": f"{call.words(12)}.",
+        **_pick(call),
+        "question": f"{call.words(18, 1)}?",
+    },
     "speak": lambda call: f"{call.words(20)}. {call.words(20, 1)}.",
     "close": lambda call: f"{call.words(20)}. Thank you.",
     "bid": {"bid": 5},
@@ -126,7 +137,9 @@ class Script:
 
     def __init__(self, **replies):
         assert replies.keys() <= USUAL.keys()
-        self.replies = {kind: list(reply) if isinstance(reply, list) else reply for kind, reply in replies.items()}
+        self.replies = {
+            kind: list(reply) if isinstance(reply, list) else reply for kind, reply in replies.items()
+        }
         self.calls = []
         self._lock = threading.Lock()
 
@@ -177,7 +190,11 @@ class ScriptedModel(BaseChatModel):
         reply = self.script(text, options)
         message = reply.model_copy() if isinstance(reply, AIMessage) else AIMessage(reply)
         sent, received = count(text), count(message.text)
-        message.usage_metadata = {"input_tokens": sent, "output_tokens": received, "total_tokens": sent + received}
+        message.usage_metadata = {
+            "input_tokens": sent,
+            "output_tokens": received,
+            "total_tokens": sent + received,
+        }
         message.response_metadata = {**message.response_metadata, "model_name": "scripted"}
         return ChatResult(generations=[ChatGeneration(message=message)])
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_core.messages import AIMessage
-
 from scripted import Script, count, vector
 
 
@@ -43,7 +42,9 @@ class Server(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 512
 
-    def __init__(self, script=None, *, gate=None, delay=0.0, usage=True, models=("test-model",), words_a_chunk=8):
+    def __init__(
+        self, script=None, *, gate=None, delay=0.0, usage=True, models=("test-model",), words_a_chunk=8
+    ):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.gate, self.delay, self.usage = script or Script(), gate, delay, usage
         self.models, self.words_a_chunk = models, words_a_chunk
@@ -69,7 +70,11 @@ class Server(ThreadingHTTPServer):
 
     @property
     def env(self):
-        return {"OPENAI_BASE_URL": self.url, "CONVENER_MODEL": self.models[0], "CONVENER_EMBEDDINGS": "text-embedding-3-small"}
+        return {
+            "OPENAI_BASE_URL": self.url,
+            "CONVENER_MODEL": self.models[0],
+            "CONVENER_EMBEDDINGS": "text-embedding-3-small",
+        }
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -80,7 +85,9 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.send(200, {"object": "list", "data": [{"id": name, "object": "model"} for name in self.server.models]})
+        self.send(
+            200, {"object": "list", "data": [{"id": name, "object": "model"} for name in self.server.models]}
+        )
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -88,7 +95,9 @@ class Handler(BaseHTTPRequestHandler):
         try:
             self.embed(body) if self.path.endswith("/embeddings") else self.chat(body)
         except Refuse as refusal:
-            self.send(refusal.status, {"error": {"message": refusal.message, "code": refusal.code}}, refusal.headers)
+            self.send(
+                refusal.status, {"error": {"message": refusal.message, "code": refusal.code}}, refusal.headers
+            )
         except Break as fault:
             if fault.how == "cut":
                 self.send_events([self.chunk(body, {"content": "This breaks o"})], done=False)
@@ -105,7 +114,9 @@ class Handler(BaseHTTPRequestHandler):
     def chat(self, body):
         server, began = self.server, time.monotonic()
         server.requests.append(body)
-        if any(not re.fullmatch(r"[A-Za-z0-9_-]+", message.get("name", "ok")) for message in body["messages"]):
+        if any(
+            not re.fullmatch(r"[A-Za-z0-9_-]+", message.get("name", "ok")) for message in body["messages"]
+        ):
             raise Refuse(400, "Invalid 'messages.name'")
         if server.gate:
             server.gate(body)
@@ -117,18 +128,27 @@ class Handler(BaseHTTPRequestHandler):
         if limit and count(content) > limit:
             content, finish = content.encode()[: (limit - 1) * 4].decode(errors="ignore"), "length"
         calls = [
-            {"index": at, "id": c["id"], "type": "function", "function": {"name": c["name"], "arguments": json.dumps(c["args"])}}
+            {
+                "index": at,
+                "id": c["id"],
+                "type": "function",
+                "function": {"name": c["name"], "arguments": json.dumps(c["args"])},
+            }
             for at, c in enumerate(reply.tool_calls)
         ]
         time.sleep(server.delay)
         sent, received = count(text), count(content)
         server.served.append(Served(text, body, began, time.monotonic(), sent, received, content))
-        usage = {"usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}}
+        usage = {
+            "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+        }
         usage, finish = usage if server.usage else {}, "tool_calls" if calls else finish
         if not body.get("stream"):
             message = {"role": "assistant", "content": content} | ({"tool_calls": calls} if calls else {})
             choices = [{"index": 0, "message": message, "finish_reason": finish}]
-            return self.send(200, self.chunk(body, {}) | {"object": "chat.completion", "choices": choices} | usage)
+            return self.send(
+                200, self.chunk(body, {}) | {"object": "chat.completion", "choices": choices} | usage
+            )
         pieces = re.findall(rf"(?:\S+\s*|\s+){{1,{server.words_a_chunk}}}", content)
         deltas = [{"content": piece} for piece in pieces] + [{"tool_calls": calls}] * bool(calls)
         chunks = [*(self.chunk(body, delta) for delta in deltas), self.chunk(body, {}, finish)]
@@ -138,7 +158,13 @@ class Handler(BaseHTTPRequestHandler):
 
     def chunk(self, body, delta, finish=None):
         choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": finish}
-        return {"id": "c", "object": "chat.completion.chunk", "created": 0, "model": body["model"], "choices": [choice]}
+        return {
+            "id": "c",
+            "object": "chat.completion.chunk",
+            "created": 0,
+            "model": body["model"],
+            "choices": [choice],
+        }
 
     def send_events(self, chunks, done=True):
         events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n" * done
@@ -148,7 +174,11 @@ class Handler(BaseHTTPRequestHandler):
         data = (content if isinstance(content, str) else json.dumps(content)).encode()
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
-            for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})}.items():
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(data),
+                **(headers or {}),
+            }.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)

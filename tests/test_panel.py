@@ -1,11 +1,11 @@
 import re
+from itertools import pairwise
 
 import pytest
 from convener.graphs import InputError, build_panel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
-
 from scripted import USUAL, Script, cut
 
 CAST = {"director": "Host", "guests": ["Lead", "Lead engineer", "Analyst"]}
@@ -52,7 +52,9 @@ def test_a_panel_gives_the_documented_result():
 def test_casting_makes_no_call_for_what_the_user_gave():
     script = Script()
     guests = [{"name": "Ana", "description": "Bold."}, {"name": "Ben", "description": "Wary."}]
-    result = discuss(script, guests=guests, director={"name": "Host", "description": "Fair."}, refine_topic=False)
+    result = discuss(
+        script, guests=guests, director={"name": "Host", "description": "Fair."}, refine_topic=False
+    )
     assert not {"sharpen", "propose", "persona"} & {call.kind for call in script.calls}
     assert result["question"] == result["topic"]
 
@@ -89,7 +91,9 @@ def test_a_readable_choice_takes_one_call(reply, speaker):
     assert (speakers(result), len(script.of("choose_speaker")), result["warnings"]) == ([speaker], 1, [])
 
 
-@pytest.mark.parametrize("reply", ["Either Lead or Analyst", "Plumber", "<7>", '{"speaker": null}', "<think>Analyst"])
+@pytest.mark.parametrize(
+    "reply", ["Either Lead or Analyst", "Plumber", "<7>", '{"speaker": null}', "<think>Analyst"]
+)
 def test_an_unreadable_choice_is_tried_twice_and_then_falls_to_who_waited_longest(reply):
     script = Script(choose_speaker=reply)
     result = discuss(script, max_turns=1)
@@ -103,7 +107,7 @@ def test_an_unreadable_choice_is_tried_twice_and_then_falls_to_who_waited_longes
 def test_favourites_neither_speak_twice_running_nor_starve_the_others(favourites):
     order = speakers(discuss(Script(choose_speaker=favourites * 40), min_turns=24, max_turns=24))
     assert len(set(order[:3])) == 3
-    assert all(one != other for one, other in zip(order, order[1:], strict=False))
+    assert all(one != other for one, other in pairwise(order))
     assert all(len(set(order[at : at + 6])) == 3 for at in range(len(order) - 6))
 
 
@@ -135,11 +139,17 @@ def test_a_selector_that_names_no_guest_is_warned_of():
     assert speakers(result) == ["Lead"] and "Plumber" in result["warnings"][0]
 
 
-@pytest.mark.parametrize(("bid", "wins", "calls"), [("7/10", True, 3), ("eight", True, 3), ("999", False, 4), ("-1", False, 4)])
+@pytest.mark.parametrize(
+    ("bid", "wins", "calls"), [("7/10", True, 3), ("eight", True, 3), ("999", False, 4), ("-1", False, 4)]
+)
 def test_bids_are_read_where_they_are_clear(bid, wins, calls):
     script = Script(bid=lambda call: bid if call.speaker == "Analyst" else "5")
     result = discuss(script, selection="bid", max_turns=1)
-    assert (speakers(result) == ["Analyst"], len(script.of("bid")), not result["warnings"]) == (wins, calls, wins)
+    assert (speakers(result) == ["Analyst"], len(script.of("bid")), not result["warnings"]) == (
+        wins,
+        calls,
+        wins,
+    )
 
 
 def test_a_seeded_draw_breaks_a_tie():
@@ -151,15 +161,26 @@ def test_a_seeded_draw_breaks_a_tie():
 
 
 def test_with_one_director_call_code_adds_the_name():
-    script = Script(direct={"comment": "Noted.", "speaker": "Lead", "why": "x", "question": "Lead, what now?"})
+    script = Script(
+        direct={"comment": "Noted.", "speaker": "Lead", "why": "x", "question": "Lead, what now?"}
+    )
     result = discuss(script, director_calls=1, max_turns=2)
     assert_well_formed(result)
     assert result["transcript"][3]["text"].endswith("Lead engineer, what now?")
-    assert [len(script.of(kind)) for kind in ("direct", "respond", "choose_speaker", "prompt_speaker")] == [2, 0, 0, 0]
+    assert [len(script.of(kind)) for kind in ("direct", "respond", "choose_speaker", "prompt_speaker")] == [
+        2,
+        0,
+        0,
+        0,
+    ]
 
 
 def test_the_guest_who_is_asked_is_the_one_who_answers():
-    script = Script(respond="Fine. Lead, do you agree?", choose_speaker="Analyst", prompt_speaker="Lead, what is the rent?")
+    script = Script(
+        respond="Fine. Lead, do you agree?",
+        choose_speaker="Analyst",
+        prompt_speaker="Lead, what is the rent?",
+    )
     assert discuss(script, max_turns=1)["transcript"][1]["text"] == "Fine. Analyst, what is the rent?"
 
 
@@ -183,9 +204,13 @@ def test_a_speech_is_the_speakers_own_whole_sentences(reply, text):
     assert [turn["text"] for turn in speeches(result)] == [text]
 
 
-@pytest.mark.parametrize("reply", ["Lead: I agree.", "As the Lead, I agree.", "I'm sorry, but I can't help with that."])
+@pytest.mark.parametrize(
+    "reply", ["Lead: I agree.", "As the Lead, I agree.", "I'm sorry, but I can't help with that."]
+)
 def test_a_speech_as_another_or_a_refusal_is_asked_for_again(reply):
-    result = discuss(Script(choose_speaker="Analyst", speak=[reply, "I can't help but doubt it."]), max_turns=1)
+    result = discuss(
+        Script(choose_speaker="Analyst", speak=[reply, "I can't help but doubt it."]), max_turns=1
+    )
     assert speeches(result)[0]["text"] == "I can't help but doubt it."
 
 
@@ -242,13 +267,18 @@ def test_a_topic_reaches_the_model_and_the_screen_as_typed(serve, cli):
 
 def test_the_language_is_named_and_a_show_allows_stage_directions():
     script = Script()
-    result = discuss(script, topic="人工知能は幸せをもたらすか", setting="a late-night talk show", max_turns=1)
+    result = discuss(
+        script, topic="人工知能は幸せをもたらすか", setting="a late-night talk show", max_turns=1
+    )
     assert "100 characters" in script.of("speak")[0].text and "in Japanese" in script.of("speak")[0].text
     assert "stage directions" in script.of("speak")[0].text and result["brief"].startswith("## 結論")
 
 
 def test_chance_closes_between_the_bounds_and_the_seed_decides():
-    lengths = [len(speeches(discuss(Script(), seed=seed, min_turns=2, max_turns=8, stop_probability=0.5))) for seed in (1, 2, 3, 4, 5, 1)]
+    lengths = [
+        len(speeches(discuss(Script(), seed=seed, min_turns=2, max_turns=8, stop_probability=0.5)))
+        for seed in (1, 2, 3, 4, 5, 1)
+    ]
     assert lengths[0] == lengths[-1] and len(set(lengths)) > 1 and min(lengths) >= 2
     assert len(speeches(discuss(Script(), max_turns=None, min_turns=17, stop_probability=1))) == 17
 
@@ -269,12 +299,14 @@ def test_every_call_after_casting_extends_one_prefix():
     script = Script()
     discuss(script)
     later = [call.text for call in script.calls if call.kind not in ("sharpen", "persona")]
-    assert all(after.startswith(before.rpartition("\n\n")[0]) for before, after in zip(later, later[1:], strict=False))
+    assert all(after.startswith(before.rpartition("\n\n")[0]) for before, after in pairwise(later))
 
 
 def test_a_panel_outlasts_the_step_limit_of_a_runnable_around_it():
     panel = build_panel(model=Script().model)
-    result = RunnableLambda(lambda given: panel.invoke(given)).invoke({"topic": "Rents", "min_turns": 8, "max_turns": 8})
+    result = RunnableLambda(lambda given: panel.invoke(given)).invoke(
+        {"topic": "Rents", "min_turns": 8, "max_turns": 8}
+    )
     assert result["stop_reason"] == "max_turns"
 
 
@@ -288,11 +320,35 @@ def test_under_a_tighter_step_limit_it_closes_in_time(limit):
 
 JSON = st.recursive(
     st.none() | st.integers() | st.text(max_size=20) | st.sampled_from(CAST["guests"]),
-    lambda inner: st.lists(inner, max_size=3)
-    | st.dictionaries(st.sampled_from(["speaker", "why", "bid", "answer", "agree", "point", "turns", "guests", "job", "question", "comment", "option"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(
+                [
+                    "speaker",
+                    "why",
+                    "bid",
+                    "answer",
+                    "agree",
+                    "point",
+                    "turns",
+                    "guests",
+                    "job",
+                    "question",
+                    "comment",
+                    "option",
+                ]
+            ),
+            inner,
+        )
+    ),
     max_leaves=6,
 )
-REPLIES = st.text(max_size=60) | JSON.map(lambda value: value if isinstance(value, dict) else str(value)) | st.text(max_size=30).map(cut)
+REPLIES = (
+    st.text(max_size=60)
+    | JSON.map(lambda value: value if isinstance(value, dict) else str(value))
+    | st.text(max_size=30).map(cut)
+)
 
 
 @settings(max_examples=60)

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
 from qdrant_client import QdrantClient
-
 from scripted import USUAL, Script, WordEmbeddings, cut, judged, plan, tasks
 
 NOTHING_NEW = judged()
@@ -29,9 +28,20 @@ def executed(script):
 
 
 def test_a_trivial_objective_is_done_after_one_task():
-    script = Script(plan=plan("Add 7 and 5"), execute="12", create=judged("More", met=[1]), report="It is 12 [task 1].")
+    script = Script(
+        plan=plan("Add 7 and 5"), execute="12", create=judged("More", met=[1]), report="It is 12 [task 1]."
+    )
     result = work(script, objective="What is 7 + 5?")
-    assert result.keys() == {"stop_reason", "objective", "criteria", "tasks", "report", "warnings", "usage", "messages"}
+    assert result.keys() == {
+        "stop_reason",
+        "objective",
+        "criteria",
+        "tasks",
+        "report",
+        "warnings",
+        "usage",
+        "messages",
+    }
     assert (result["stop_reason"], result["warnings"], result["usage"]["calls"]) == ("done", [], 4)
     assert result["criteria"] == [{"text": "It is answered", "met": True, "evidence": [1]}]
     assert result["tasks"] == [{
@@ -62,7 +72,12 @@ def test_two_waves_of_repeats_stall_the_run_but_short_answers_do_not():
 
 @pytest.mark.parametrize(
     ("first", "answer", "evidence"),
-    [("Book a hall", "Done", []), ("Book a hall", "Done", [2, 99]), ("Develop a task list", "1. Book", [1]), ("Book a hall", "To do: call them", [1])],
+    [
+        ("Book a hall", "Done", []),
+        ("Book a hall", "Done", [2, 99]),
+        ("Develop a task list", "1. Book", [1]),
+        ("Book a hall", "To do: call them", [1]),
+    ],
 )
 def test_a_criterion_needs_finished_work_as_evidence(first, answer, evidence):
     result = work(Script(execute=answer, create=judged(met=evidence)), first_task=first)
@@ -71,7 +86,9 @@ def test_a_criterion_needs_finished_work_as_evidence(first, answer, evidence):
 
 
 def test_repeated_titles_are_recorded_and_not_run():
-    script = Script(create=[judged("list the risks.", "Execute task: List the risks", "List the costs"), NOTHING_NEW])
+    script = Script(
+        create=[judged("list the risks.", "Execute task: List the risks", "List the costs"), NOTHING_NEW]
+    )
     result = work(script, first_task="List the risks")
     assert [task.get("duplicate_of") for task in result["tasks"]] == [None, 1, 1, None]
     assert executed(script) == ["List the risks", "List the costs"]
@@ -87,10 +104,16 @@ def test_titles_that_differ_in_a_name_or_number_all_run_however_near():
     assert statuses(result) == [(title, "done") for title in titles]
 
 
-@pytest.mark.parametrize("order", [cut('{"order": [5, 5, 99, 3'), cut("5, 5, 99, 3"), "5. Task of 2 days\n3. Task of 4 days"])
+@pytest.mark.parametrize(
+    "order", [cut('{"order": [5, 5, 99, 3'), cut("5, 5, 99, 3"), "5. Task of 2 days\n3. Task of 4 days"]
+)
 def test_a_forgetful_ranking_loses_no_task(order):
     titles = ["Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot"]
-    script = Script(plan=plan(*titles), create=NOTHING_NEW, prioritize=[order, {"order": [3]}, {"order": [2]}, {"order": [4]}])
+    script = Script(
+        plan=plan(*titles),
+        create=NOTHING_NEW,
+        prioritize=[order, {"order": [3]}, {"order": [2]}, {"order": [4]}],
+    )
     result = work(script, parallel=1)
     assert executed(script) == ["Alpha", "Echo", "Charlie", "Bravo", "Delta", "Foxtrot"]
     assert [(task["id"], task["title"]) for task in result["tasks"]] == list(enumerate(titles, 1))
@@ -106,7 +129,10 @@ def test_no_ranking_is_asked_for_when_it_is_off_or_cannot_matter(options):
 @pytest.mark.parametrize(
     ("reply", "titles"),
     [
-        ("Sure. Here you go:\n\n1) Compare C++ and C# 12.0\n2.\n- Read notes.txt\nGood luck!", ["Compare C++ and C# 12.0", "Read notes.txt"]),
+        (
+            "Sure. Here you go:\n\n1) Compare C++ and C# 12.0\n2.\n- Read notes.txt\nGood luck!",
+            ["Compare C++ and C# 12.0", "Read notes.txt"],
+        ),
         (cut('{"tasks": [{"title": "Whole"}, {"id": 3, "title": "Cut o'), ["Whole"]),
         (cut("1. Whole\n2. Cut o"), ["Whole"]),
         ("No new tasks.", []),
@@ -135,7 +161,9 @@ def test_a_refusal_or_an_unreadable_plan_warns_and_is_not_done(reply):
     ],
 )
 def test_impossible_dependencies_never_hang(titles, warning):
-    script = Script(plan=plan(*titles), create=NOTHING_NEW, execute=lambda call: "" if call.task == "Doomed" else None)
+    script = Script(
+        plan=plan(*titles), create=NOTHING_NEW, execute=lambda call: "" if call.task == "Doomed" else None
+    )
     result = work(script)
     assert all(task["status"] != "pending" for task in result["tasks"])
     assert any(warning in text for text in result["warnings"])
@@ -146,11 +174,23 @@ def test_a_dependency_follows_the_models_own_numbers_and_a_duplicate():
     script = Script(create=[proposed] + [NOTHING_NEW] * 2, execute=lambda call: f"Finding of {call.task}")
     result = work(script, first_task="Start", context_size=0)
     assert [task["depends_on"] for task in result["tasks"]] == [[], [], [1], [3]]
-    assert "Finding of Bravo" in script.of("execute")[-1].text and "Finding of Start" not in script.of("execute")[-1].text
+    assert (
+        "Finding of Bravo" in script.of("execute")[-1].text
+        and "Finding of Start" not in script.of("execute")[-1].text
+    )
 
 
 def test_a_late_task_recalls_an_early_finding():
-    titles = ["Find the venue", "Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot", "Write an invitation naming the venue"]
+    titles = [
+        "Find the venue",
+        "Alpha",
+        "Bravo",
+        "Charlie",
+        "Delta",
+        "Echo",
+        "Foxtrot",
+        "Write an invitation naming the venue",
+    ]
     script = Script(plan=plan(*titles), create=NOTHING_NEW, execute=["The venue is Hall K-47"])
     result = work(script, parallel=1, prioritize=False)
     assert "K-47" in script.of("execute")[-1].text
@@ -167,7 +207,11 @@ def test_a_long_result_is_stored_whole_and_used_in_part():
 
 @pytest.mark.parametrize("failure", ["", RuntimeError("boom"), ConnectionError("reset")])
 def test_one_task_fails_for_good_and_the_others_are_kept(failure):
-    script = Script(plan=plan("Alpha", "Doomed", "Charlie"), create=NOTHING_NEW, execute=lambda c: failure if c.task == "Doomed" else None)
+    script = Script(
+        plan=plan("Alpha", "Doomed", "Charlie"),
+        create=NOTHING_NEW,
+        execute=lambda c: failure if c.task == "Doomed" else None,
+    )
     result = work(script)
     assert statuses(result) == [("Alpha", "done"), ("Doomed", "failed"), ("Charlie", "done")]
     assert "Doomed (task 2 failed" in result["report"]
@@ -182,7 +226,9 @@ def test_the_report_cites_only_finished_tasks():
 @pytest.mark.parametrize(("memory", "recalls"), [(None, False), ("../shared", True)])
 def test_a_second_run_recalls_the_first_only_through_a_named_memory(memory, recalls, client, tmp_path):
     script = Script(plan=plan("Find the venue"), create=NOTHING_NEW, execute=["Hall K-47"])
-    graph = build_tasks(model=script.model, embeddings=WordEmbeddings(), qdrant=client and QdrantClient(":memory:"))
+    graph = build_tasks(
+        model=script.model, embeddings=WordEmbeddings(), qdrant=client and QdrantClient(":memory:")
+    )
     graph.invoke({"objective": "Launch", "memory": memory}, {"configurable": {"thread_id": "first"}})
     second = graph.invoke({"objective": "Launch", "memory": memory})
     assert ("K-47" in script.of("execute")[1].text) == recalls
@@ -190,7 +236,9 @@ def test_a_second_run_recalls_the_first_only_through_a_named_memory(memory, reca
     assert not list(tmp_path.rglob("*shared*"))
 
 
-@pytest.mark.parametrize("other", [WordEmbeddings("other"), WordEmbeddings("other", 64), WordEmbeddings("words", 64)])
+@pytest.mark.parametrize(
+    "other", [WordEmbeddings("other"), WordEmbeddings("other", 64), WordEmbeddings("words", 64)]
+)
 def test_a_memory_refuses_another_embedder_and_loses_nothing(other, cli):
     work(Script(create=NOTHING_NEW), memory="notes")
     script = Script()
@@ -220,28 +268,46 @@ def test_eight_branches_of_three_runs_share_memory_and_lose_nothing(cli):
     script = Script(plan=eight, create=eight, execute=execute)
     graph = build_tasks(model=script.model, embeddings=WordEmbeddings())
     with ThreadPoolExecutor() as pool:
-        runs = list(pool.map(lambda run: graph.invoke({"objective": f"Run {run}", "memory": "m", "parallel": 8, "max_tasks": 24}), "ABC"))
+        runs = list(
+            pool.map(
+                lambda run: graph.invoke(
+                    {"objective": f"Run {run}", "memory": "m", "parallel": 8, "max_tasks": 24}
+                ),
+                "ABC",
+            )
+        )
     prompts = {call.task: call.text for call in script.of("execute")}
     for result in runs:
         done = [task for task in result["tasks"] if task["status"] == "done"]
         assert len(done) == 24 and all(task["result"].endswith(task["title"]) for task in done)
         for task in done[8:]:
             assert len(task["sources"]) == 5
-            assert all(result["tasks"][s["task"] - 1]["result"] in prompts[task["title"]] for s in task["sources"] if "run" not in s)
+            assert all(
+                result["tasks"][s["task"] - 1]["result"] in prompts[task["title"]]
+                for s in task["sources"]
+                if "run" not in s
+            )
     assert cli("memory", "list", "--json").json[0]["results"] == 72
 
 
 def test_two_processes_share_one_memory(serve, cli):
     serve(delay=0.05)
     command = [sys.executable, "-m", "convener.cli", "tasks", "--memory", "m", "--max-tasks", "9"]
-    processes = [subprocess.Popen([*command, objective], stdout=subprocess.DEVNULL) for objective in ("One", "Two")]
+    processes = [
+        subprocess.Popen([*command, objective], stdout=subprocess.DEVNULL) for objective in ("One", "Two")
+    ]
     assert [process.wait(120) for process in processes] == [0, 0]
     assert cli("memory", "list", "--json").json[0]["results"] == 18
 
 
 def test_a_run_outlasts_the_step_limit_of_a_runnable_around_it():
     graph = build_tasks(model=Script().model, embeddings=WordEmbeddings())
-    assert RunnableLambda(lambda given: graph.invoke(given)).invoke({"objective": "Launch", "parallel": 1})["stop_reason"] == "max_tasks"
+    assert (
+        RunnableLambda(lambda given: graph.invoke(given)).invoke({"objective": "Launch", "parallel": 1})[
+            "stop_reason"
+        ]
+        == "max_tasks"
+    )
 
 
 @pytest.mark.parametrize("limit", [3, 7, 8, 9, 10, 11, 25])
@@ -252,7 +318,9 @@ def test_under_a_tighter_step_limit_it_reports_in_time(limit):
 
 
 IDS = st.lists(st.integers(-1, 12), max_size=3)
-TITLES = st.sampled_from(["Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot", "Golf"]) | st.text(max_size=12)
+TITLES = st.sampled_from(["Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot", "Golf"]) | st.text(
+    max_size=12
+)
 REPLIES = st.text(max_size=40) | st.text(max_size=20).map(cut) | st.fixed_dictionaries({
     "criteria": st.lists(TITLES | st.fixed_dictionaries({"criterion": st.integers(0, 3), "met": st.booleans(), "evidence": IDS}), max_size=3),
     "tasks": st.lists(st.fixed_dictionaries({"id": st.none() | st.integers(0, 12), "title": TITLES, "depends_on": IDS}), max_size=5),
@@ -266,7 +334,9 @@ def test_whatever_the_model_replies_the_loop_ends_in_order_and_loses_no_task(rep
     script = Script(**dict.fromkeys(USUAL, lambda call: replies[len(call.text) % len(replies)]))
     graph = build_tasks(model=script.model, embeddings=WordEmbeddings())
     accepted, finished = {}, []
-    for mode, event in graph.stream({"objective": "Launch", "parallel": parallel, "max_tasks": 8}, stream_mode=["custom", "values"]):
+    for mode, event in graph.stream(
+        {"objective": "Launch", "parallel": parallel, "max_tasks": 8}, stream_mode=["custom", "values"]
+    ):
         if mode == "values":
             result = event
         elif event["event"] == "board":
@@ -275,6 +345,10 @@ def test_whatever_the_model_replies_the_loop_ends_in_order_and_loses_no_task(rep
             assert set(accepted[event["task"]]["depends_on"]) <= set(finished)
         elif event["event"] == "result":
             finished.append(event["task"]["id"])
-    assert [(task["id"], task["title"]) for task in result["tasks"]] == [(at, task["title"]) for at, task in sorted(accepted.items())]
-    assert sorted(finished) == [task["id"] for task in result["tasks"] if task["status"] in ("done", "failed")]
+    assert [(task["id"], task["title"]) for task in result["tasks"]] == [
+        (at, task["title"]) for at, task in sorted(accepted.items())
+    ]
+    assert sorted(finished) == [
+        task["id"] for task in result["tasks"] if task["status"] in ("done", "failed")
+    ]
     assert len(finished) <= 8 and result["report"]

@@ -1,4 +1,4 @@
-"""Markdown that a model wrote. Its lists, tables and emphasis are kept; its HTML, images and links stay text."""
+"""Markdown that a model wrote. Lists, tables and emphasis are kept; HTML, images and links stay text."""
 
 import re
 from collections.abc import Collection
@@ -38,3 +38,27 @@ def html(text: str, anchors: Collection[str] = (), top_heading: int = 2) -> Mark
             if child.type == "text":
                 child.type, child.content = "html_inline", CITATION.sub(link, str(escape(child.content)))
     return Markup(_parser.renderer.render(parsed, _parser.options, {}))
+
+
+def inert(text: str) -> str:
+    """The same Markdown, for other renderers: with no HTML, image or link, and no fence left open."""
+    lines = [_defused(line) for line in safe(text).split("\n")]
+    for token in reversed(tokens(text)):
+        if token.type == "fence" and token.level == 0 and token.map:
+            fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", token.content)))
+            lines[token.map[0] : token.map[1]] = [fence, token.content.rstrip("\n"), fence]
+    return "\n".join(lines)
+
+
+def literal(text: object) -> str:
+    """Text on one line of Markdown, with every character standing for itself."""
+    line = " ".join(safe(str(text)).split())
+    return re.sub(r"[\\`*_\[\]<>|#&~$]|^[-+=]|(?<=^\d)[.)]", _entity, line)
+
+
+def _defused(line: str) -> str:
+    return re.sub(r"<|(?<=!)\[|(?<=\])[(:]|`(?=``)|~(?=~~)", _entity, line)
+
+
+def _entity(found: re.Match[str]) -> str:
+    return "&lt;" if found[0] == "<" else f"&#{ord(found[0])};"

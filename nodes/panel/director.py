@@ -54,7 +54,7 @@ def prompt_speaker(state: PanelState, step: Step) -> Update:
     if count_words(comment) + count_words(question) > ask.words:  # the question matters more
         room = ask.words - count_words(question)
         comment = within_words(comment, room) if room >= count_words((sentences(comment) or ["-"])[0]) else ""
-    text = f"{comment} {question}".strip()
+    text = f"{comment}{'.' * comment[-1:].isalnum()} {question}".strip()
     turn = take_turn(state, step, ask.director, text, next_speaker=speaker, why=handover.get("why"))
     return {"transcript": [turn], "handover": Handover()}
 

@@ -60,7 +60,9 @@ def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents:
     slim = Requests(replace(ask.state, transcript=state.transcript[-2:], minutes={}), step)
     unneeded = ask.shared.size - slim.shared.size
     return Forecast(
-        usual=run(usual, 25, ask.words * 1.5),
+        usual=run(
+            usual, 15 if ask.small else 25, min(ask.words * 1.5, 62 if ask.small else 32 + ask.words * 0.9)
+        ),
         longest=[*longest, replace(longest[-1], request=replace(longest[-1].request, max_tokens=1500))],
         shortest=shortest[: -len(closing)],
         closing=[replace(call, grown=call.grown - unneeded) for call in shortest[-len(closing) :]],

@@ -61,7 +61,12 @@ class Requests:
         )
 
     def prompt_speaker(self, speaker: str, unshared: bool) -> Request:
-        values = {"speaker": speaker, "last": self._last_guest, "first": self._is_new(speaker), "unshared": unshared}
+        values = {
+            "speaker": speaker,
+            "last": self._last_guest,
+            "first": self._is_new(speaker),
+            "unshared": unshared,
+        }
         return self._spoken("prompt_speaker", self.shared, self.words * 0.7, **values)
 
     def direct(self, eligible: Sequence[str], unshared: bool) -> Request:
@@ -173,7 +178,11 @@ class Requests:
     @property
     def _why(self) -> Schema:
         """Left free, a small model copies a speech into its reason."""
-        return one_of(["holds another view", "knows about this point", "should answer that"]) if self.small else TEXT
+        return (
+            one_of(["holds another view", "knows about this point", "should answer that"])
+            if self.small
+            else TEXT
+        )
 
     def _is_new(self, speaker: str) -> bool:
         return all(turn["speaker"] != speaker for turn in self.state.speeches)

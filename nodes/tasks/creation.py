@@ -1,27 +1,17 @@
 """After a wave: what is met, what is still to do, and in which order."""
 
 import re
-from typing import Any
 
 from ...services.account import NoReply, OutOfBudget
-from ...services.replies import Reply, Unreadable, as_list, fields_of, numbers
-from ...state.records import Criterion, Task
+from ...services.replies import Reply, Unreadable, numbers
+from ...state.records import Criterion
 from ...state.run import Update
 from ...state.tasks import TasksState
 from ..step import Step
 from .board import Board
-from .proposals import Proposal, read_proposals
+from .judging import Verdicts, is_evidence, judge
 from .requests import Requests
 from .schedule import ending, next_wave, ready
-
-PLANNING = re.compile(
-    r"(?:task|to-?do|action) ?list|list (?:of|the) (?:\w+ )?(?:tasks|things to do)|タスク(?:リスト|一覧)|やることリスト|(?:작업|할 ?일) ?목록",
-    re.IGNORECASE,
-)
-ONLY_PLANS = re.compile(r"\W*(?:to[- ]?do|things to do|tasks?(?: list)?|next steps)\W*:", re.IGNORECASE)
-MET_IN_PROSE = re.compile(r"criteri\w* #?(\d+)\W+(?:is )?met\b(.*)", re.IGNORECASE)
-
-Verdicts = dict[int, list[int]]  # the number of a criterion that is called met, and its evidence
 
 
 def create(state: TasksState, step: Step) -> Update:
@@ -30,7 +20,7 @@ def create(state: TasksState, step: Step) -> Update:
         return {}
     board, stop_reason = Board(state, step), None
     try:
-        verdicts, proposals = step.model.ask(Requests(state, step).create(), _read)
+        verdicts, proposals = judge(state, step)
     except NoReply as why:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
         verdicts, proposals, stop_reason = {}, [], "budget" if isinstance(why, OutOfBudget) else None
@@ -61,41 +51,19 @@ def prioritize(state: TasksState, step: Step) -> Update:
     return board.update() | next_wave(board.state, step)
 
 
-def _read(reply: Reply) -> tuple[Verdicts, list[Proposal]]:
-    verdicts: Verdicts = {}
-    for place, entry in enumerate(map(fields_of, as_list(reply.fields().get("criteria"))), 1):
-        if str(entry.get("met")).lower() in ("true", "yes"):
-            verdicts[_number(entry.get("criterion"), place)] = numbers(entry.get("evidence"))
-    if not reply.fields() and (in_prose := MET_IN_PROSE.findall(reply.text)):
-        rest = "\n".join(line for line in reply.text.splitlines() if "criteri" not in line.lower())
-        verdicts = {int(number[:9]): numbers(evidence) for number, evidence in in_prose}
-        reply = Reply(f"No new tasks.\n{rest}", reply.cut)
-    return verdicts, read_proposals(reply)
-
-
-def _number(value: Any, place: int) -> int:
-    return int(value) if re.fullmatch(r"[0-9]{1,9}", str(value)) else place
-
-
 def _judged(
     number: int, criterion: Criterion, verdicts: Verdicts, state: TasksState, step: Step
 ) -> Criterion:
     if criterion["met"] or number not in verdicts:
         return criterion
     evidence = [
-        at for at in verdicts[number] if 1 <= at <= len(state.tasks) and _is_evidence(state.task(at), state)
+        at for at in verdicts[number] if 1 <= at <= len(state.tasks) and is_evidence(state.task(at), state)
     ]
     if not evidence:
         step.warn(
             f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open."
         )
     return Criterion(text=criterion["text"], met=bool(evidence), evidence=evidence)
-
-
-def _is_evidence(task: Task, state: TasksState) -> bool:
-    """A list of things to do is no evidence, unless such a list is what the user wants."""
-    only_plans = PLANNING.search(task["title"]) or ONLY_PLANS.match(task["result"] or "")
-    return task["status"] == "done" and (not only_plans or bool(PLANNING.search(state.setup["objective"])))
 
 
 def _order(reply: Reply, state: TasksState) -> list[int]:

@@ -1,13 +1,13 @@
 """Whether two titles ask for the same work.
 
-Nearness in meaning is not enough: "Population of Macau" is very near "Population of Malta". So the
-words in which two near titles differ must be near each other too, and hold no name or number.
-`benchmarks/duplicates.py` measures these rules.
+Nearness in meaning is not enough: "Summarise chapter 1" is very near "Summarise chapter 2". A task that
+is wrongly dropped costs more than one that runs twice, so near titles must pass some rules too.
+`benchmarks/duplicates.py` measures them.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -16,13 +16,17 @@ from ...services.embedder import cosine, unpack
 from ...services.text import terms
 
 NEAR = 0.8
-DIFFERENCE_NEAR = 0.5
+VERBS_NEAR = 0.5
 PREFIX = re.compile(
     r"^\W*(?:(?:\w+ )?(?:task|step|todo|to do|작업|タスク)(?: ?#?\d+)? ?[:：]|\d+[.)] )\s*", re.IGNORECASE
 )
 ARTICLES = {"a", "an", "the", "please"}
-# Digits, capitalized words after the first, and katakana.
-ANCHOR = re.compile(r"\d+(?:[.,]\d+)*|(?<=[^\w])[A-ZÀ-Þ][^\W\u3000-\ud7a3]*[+#]*|^[A-Z][A-Z\d+#]+")
+# What must not differ: numbers, negations, katakana, and capitalized words after the first.
+ANCHOR = re.compile(
+    r"\d+(?:[.,]\d+)*|(?<=第)[一二三四五六七八九十]+|\b(?:not|never|without)\b|않|없|ない|[ァ-ー]{2,}"
+    r"|(?<=[^\w])[A-ZÀ-Þ][^\W\u3000-\ud7a3]*[+#]*|^[A-Z][A-Z\d+#]+"
+)
+VERB_LAST = re.compile("[ぁ-ゖ가-힣]")
 TOKEN = re.compile(r"[ァ-ー]+|[一-鿿]+|[ぁ-ゖ]+|[^\W_ぁ-ー一-鿿]+[+#]*")
 
 Embed = Callable[..., list[str]]
@@ -60,21 +64,30 @@ class Titles:
         return None
 
     def _same_work(self, one: str, other: str) -> bool:
-        for title, rest in ((one, other), (other, one)):
-            if not set(terms(" ".join(ANCHOR.findall(title)))) <= set(terms(rest)):
+        anchors = [terms(" ".join(ANCHOR.findall(title))) for title in (one, other)]
+        if not (set(anchors[0]) <= set(terms(other)) and set(anchors[1]) <= set(terms(one))):
+            return False
+        first, second = (TOKEN.findall(title.casefold()) or [title] for title in (one, other))
+        if sorted(first) == sorted(second):  # from Oslo to Rome, and from Rome to Oslo
+            return anchors[0] == anchors[1]
+        if VERB_LAST.search(one):  # read backwards, the verb comes first here too
+            if first[0][:2] != second[0][:2]:  # no capital marks a name, but the subject opens the title
                 return False
-        swaps = _swaps(TOKEN.findall(one.casefold()), TOKEN.findall(other.casefold()))
-        if len(swaps) != 1:
+            first, second = first[::-1], second[::-1]
+        changes = [
+            c for c in SequenceMatcher(None, first, second, autojunk=False).get_opcodes() if c[0] != "equal"
+        ]
+        if len(changes) != 1:
             return True
-        return cosine(*self._embed(*swaps[0])) >= DIFFERENCE_NEAR
+        # One frame with one slot filled differently: the same work only if the slot is the verb's.
+        kind, start, end, other_start, other_end = changes[0]
+        slots = " ".join(first[start:end]), " ".join(second[other_start:other_end])
+        if kind != "replace":
+            return start == 0 or set(" ".join(slots).split()) <= ARTICLES
+        is_verb = start <= bool(VERB_LAST.search(one))
+        return slots[0][:5] == slots[1][:5] or (is_verb and cosine(*self._embed(*slots)) >= VERBS_NEAR)
 
 
 def _key(title: str) -> tuple[str, ...]:
     words = terms(bare(title))
     return tuple(word for at, word in enumerate(words) if word not in ARTICLES or at == len(words) - 1)
-
-
-def _swaps(one: Sequence[str], other: Sequence[str]) -> list[tuple[str, str]]:
-    """The places where one title has other words than the other."""
-    changes = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
-    return [(" ".join(one[a:b]), " ".join(other[c:d])) for kind, a, b, c, d in changes if kind == "replace"]

@@ -3,13 +3,14 @@
 from langchain_core.messages import AIMessage
 
 from ...services.account import NoReply
-from ...services.text import clip, one_line, whole_sentences, without_loops
+from ...services.text import clip, one_line, overlap, sentences, whole_sentences, without_loops
+from ...state.records import Task
 from ...state.run import Update
 from ...state.tasks import TasksState
 from .. import budget
 from ..citations import Citations, section, sources_section
 from ..step import Step
-from .requests import Requests
+from .requests import Requests, finding
 
 MOST_LISTED = 20
 
@@ -61,7 +62,7 @@ def _answer(ask: Requests, step: Step) -> str:
     if not (done := ask.state.done):
         return "No task was finished, so there is no answer."
     try:
-        return step.model.ask(
+        answer = step.model.ask(
             ask.report(), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text
         )
     except NoReply as why:
@@ -70,3 +71,19 @@ def _answer(ask: Requests, step: Step) -> str:
             f"- {one_line(t['title'])}: {clip(one_line(t['result'] or ''), 600)} [task {t['id']}]"
             for t in done
         )
+    return _cited(answer, done) if ask.small else answer
+
+
+def _cited(answer: str, done: list[Task]) -> str:
+    """A small model cites at random. So code marks each sentence with the task that bears it out."""
+
+    def marked(sentence: str) -> str:
+        support, task_id = max((overlap(sentence, finding(task)), -task["id"]) for task in done)
+        words = sentence.rstrip()
+        return (
+            f"{words} [task {-task_id}]{sentence[len(words) :]}"
+            if support >= 0.7 and "[task" not in words
+            else sentence
+        )
+
+    return answer if "```" in answer else "".join(map(marked, sentences(answer)))

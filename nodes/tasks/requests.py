@@ -7,7 +7,7 @@ from typing import Any
 from ...services.chat import Request
 from ...services.language import Language
 from ...services.prompt import Part, Prompt
-from ...services.replies import INTEGER, TEXT, Schema, list_of, record
+from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
 from ...services.text import clip
 from ...state.records import Passage, Task
 from ...state.tasks import TasksState
@@ -31,8 +31,8 @@ class Requests:
         self.tools = bool(step.services.tools)
         # On a CPU every word is a wait, and a small model has no more to say in more of them.
         self.small = bool(step.services.chat.embedded)
-        self.words = 100 if self.small else 300
-        self.most = min(max(self.setup["parallel"], 4 if self.small else 6), 24)  # new tasks from one call
+        self.words = 80 if self.small else 300
+        self.most = min(max(self.setup["parallel"], 6), 24)  # new tasks from one call
 
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Passage] = ()) -> Request:
         fields = {} if criteria else {"criteria": list_of(TEXT, 3 if self.small else MOST_CRITERIA, 1)}
@@ -40,16 +40,17 @@ class Requests:
         prompt = self._results if self.state.tasks else self._opening
         return self._request(
             "plan", prompt.then(*quoted(passages)), 150 + TITLE_WORDS * self.most * with_tasks, record(**fields),
-            criteria=criteria, first_id=len(self.state.tasks) + 1 if with_tasks else None,
+            given=criteria, goal=self._goal, first_id=len(self.state.tasks) + 1 if with_tasks else None,
         )  # fmt: skip
 
     def execute(
         self, title: str, results: Sequence[Passage] = (), passages: Sequence[Passage] = ()
     ) -> Request:
         clipped = [Passage(**{**result, "text": clip(result["text"], CONTEXT_BYTES)}) for result in results]
-        prompt = self._opening.then(*quoted([*clipped, *passages]))
+        notes = quoted([*clipped, *passages])
+        prompt = self._opening.then(self.prompts("context") if notes else "", *notes)
         return self._request(
-            "execute", prompt, self.words * 2.5, None, self.setup["temperature"],
+            "execute", prompt, self.words * 3, None, self.setup["temperature"],
             task=title, cites=bool(passages), length=self.language.length(self.words),
         )  # fmt: skip
 
@@ -57,17 +58,18 @@ class Requests:
         criteria = self.state.criteria
         unmet = [(number, c["text"]) for number, c in enumerate(criteria, 1) if not c["met"]] or [(1, "")]
         verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
-        # Offered the choice, a small model never proposes a task. Its schema is no part of its prompt.
-        verdicts = (
-            list_of(verdict, len(unmet), len(unmet))
-            if self.small
-            else list_of(verdict, max(len(criteria), 1))
-        )
-        schema = record(criteria=verdicts, tasks=self._tasks(int(self.small and not self.state.queue)))
+        schema = record(criteria=list_of(verdict, max(len(criteria), 1)), tasks=self._tasks(0))
         return self._request(
             "create", self._results, 35 * len(unmet) + TITLE_WORDS * self.most + 20, schema,
             criteria=unmet, pending=self._pending, first_id=len(self.state.tasks) + 1,
         )  # fmt: skip
+
+    def check(self, criterion: str) -> Request:
+        return self._request("check", self._results, 0, one_of(["yes", "no"]), criterion=criterion)
+
+    def next_tasks(self, criteria: Sequence[str]) -> Request:
+        schema = record(tasks=list_of(TEXT, self.most, 1))  # offered the choice, it never proposes one
+        return self._request("next_tasks", self._results, 25 * self.most, schema, criteria=criteria)
 
     def prioritize(self) -> Request:
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
@@ -88,9 +90,14 @@ class Requests:
     def report(self) -> Request:
         return self._request(
             "report", self._results, self.words * 3.5, None, self.setup["temperature"],
-            question=clip(self.setup["follow_up"] or self.setup["objective"], 400), cites=bool(self.state.passages),
+            question=self._goal, cites=bool(self.state.passages),
             example=next((task["id"] for task in self.state.done), 1), length=self.language.length(self.words * 3 // 2),
         )  # fmt: skip
+
+    @property
+    def _goal(self) -> str:
+        goal = self.setup["follow_up"] or self.setup["objective"]
+        return goal if len(goal) < 400 else "the objective above"
 
     @cached_property
     def _opening(self) -> Prompt:
@@ -135,5 +142,7 @@ class Requests:
         **values: Any,
     ) -> Request:
         in_language = "" if self.language.name == "English" else f" Write in {self.language}."
-        ask = self.prompts(template, in_language=in_language, tools=self.tools, most=self.most, **values)
+        ask = self.prompts(
+            template, in_language=in_language, small=self.small, tools=self.tools, most=self.most, **values
+        )
         return Request(template, prompt.then(ask), self.language.tokens(int(words)), temperature, schema)

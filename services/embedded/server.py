@@ -35,6 +35,8 @@ def serve(source: str, emit: Emit, *, context: int, embedding: bool = False) -> 
 
 
 def _start(source: str, emit: Emit, context: int, embedding: bool) -> Server:
+    # Where cores are shared, threads that spin for each other as long as usual all but stop.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         import xllamacpp  # pyright: ignore[reportMissingImports]
     except ImportError as error:

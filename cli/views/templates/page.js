@@ -1,0 +1,14 @@
+// A link to a task opens it. All else works without script.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (target instanceof HTMLDetailsElement) {
+    target.open = true;
+    setTimeout(() => target.querySelector("summary").focus({ preventScroll: true }));
+  }
+}
+addEventListener("click", (event) => reveal(event.target.closest("a")?.getAttribute("href") ?? ""));
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((task) => (task.open = true)));
+reveal(location.hash);
+// A drawing that is wider than the screen starts at its middle, where its root is.
+for (const frame of document.querySelectorAll(".centred")) frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;

@@ -1,0 +1,200 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from convener.cli.request import gather
+from convener.graphs import InputError, build_panel, build_tasks
+from scripted import Script
+
+CLEAN = {
+    "topic": "Café rents – up?",
+    "max_turns": 2,
+    "refine_topic": False,
+    "guests": [{"name": "No"}, {"name": "007"}],
+}
+YAML = "topic: Café rents – up?\nmax_turns: 2\nrefine_topic: false\nguests:\n  - name: No\n  - name: 007\n"
+
+
+def read(name, content, kind="panel", **flags):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return gather(kind, Path(name), flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.yaml", YAML),
+        *(
+            ("a.yml", YAML.replace("\n", "\r\n").encode(code))
+            for code in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
+        ),
+        (
+            "a.txt",
+            "---\nTopic: Café rents – up?\nMax-Turns: '2'\nrefineTopic: No\nseed: null\nsetting:\nGUESTS: [No, 007]\n",
+        ),
+        ("a.yaml", YAML.replace("é", "e\u0301")),
+        ("a.JSON", json.dumps({**CLEAN, "max_turns": "2", "guests": ["No", "007"]}).encode("utf-16")),
+        (
+            "a.toml",
+            '\ufefftopic = "Café rents – up?"\nmax-turns = 2\nrefine_topic = "false"\nguests = ["No", "007"]',
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(name, content):
+    assert read(name, content).input == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("topic", "code"),
+    [
+        ("인공지능은 유토피아를 가져올까요, 디스토피아를 가져올까요?", "cp949"),
+        ("人工知能は私たちを幸せにするでしょうか。", "cp932"),
+        ("Стоит ли сделать автобусы бесплатными?", "cp1251"),
+        ("¿Subirán los precios el próximo año?", "cp1252"),
+        ("Größere Büros für München?", "cp1252"),
+    ],
+)
+def test_a_legacy_encoding_is_read_and_named(topic, code):
+    request = read("a.yaml", f"topic: {topic}\n".encode(code))
+    assert request.subject == topic and "not UTF-8" in request.warnings[0]
+
+
+def test_yaml_that_looks_like_a_mapping_stays_text():
+    given = read(
+        "a.yaml",
+        "topic: x\nlanguage: no\nbackground:\n  - Budget: 5k\nguests:\n  - Nurse: works nights\n  - null",
+    ).input
+    assert (given["background"], given["language"]) == (["Budget: 5k"], "no")
+    assert given["guests"] == [{"name": "Nurse", "role": "works nights"}, {"name": "null"}]
+
+
+def test_flags_override_the_file():
+    assert read("a.yaml", YAML, max_turns="1,000", topic="Other").input == CLEAN | {
+        "max_turns": 1000,
+        "topic": "Other",
+    }
+
+
+def test_a_babyagi_env_file_runs_and_says_what_it_ignores(serve, cli):
+    server = serve()
+    Path("baby.env").write_text(
+        'OBJECTIVE="Solve it" # why\nexport INITIAL_TASK=Start\nLLM_MODEL=other\nOPENAI_API_KEY=sk-secret\nOPENAI_TEMPERATURE=0.5\nTABLE_NAME=t\nPINECONE_API_KEY=pc-secret\n'
+    )
+    outcome = cli("tasks", "--file", "baby.env", "--max-tasks", 1, "--json")
+    assert (outcome.json["objective"], outcome.json["tasks"][0]["title"], outcome.json["model"]) == (
+        "Solve it",
+        "Start",
+        "other",
+    )
+    assert "TABLE_NAME, PINECONE_API_KEY" in outcome.err and "secret" not in outcome.out + outcome.err
+    assert (server.script.of("execute")[0].body["temperature"], server.keys) == (0.5, {"Bearer sk-secret"})
+
+
+BOMB = "topic: x\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 10)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.yaml", "topic: x\nmax_trns: 3", 'a.yaml: unknown key "max_trns". Did you mean "max_turns"?'),
+        ("a.yaml", "topic: x\nguests:\n  - nme: Ana", 'Did you mean "name"?'),
+        ("a.yaml", "topic: x\ntopic: y", '"topic" is given twice'),
+        ("a.json", '{"topic": "x", "topic": "y"}', '"topic" is given twice'),
+        ("a.yaml", "topic: x\nmax_turns: 1\nMax-Turns: 2", '"max_turns" is given twice'),
+        ("a.yaml", "topic: x\nguests: [Ana, ana]", '"ana" is given twice'),
+        ("a.yaml", "topic: x\ntoken_budget: 20.000", "two ways"),
+        ("a.json", '{"topic": "x", "max_turns": true}', "should be a number"),
+        ("a.yaml", "topic: a: b", "a.yaml, line 1"),
+        ("a.toml", "topic = ", "a.toml"),
+        ("a.yaml", "", "keys and values"),
+        ("a.yaml", "\x00\x01\x02\xff" * 9, "a.yaml"),
+        ("a.yaml", "topic: &a [*a]", "nested"),
+        ("a.yaml", "topic: " + "[" * 100_000, "nest"),
+        ("a.json", "[" * 100_000, "nested"),
+        ("a.yaml", BOMB, "more than 500,000 values"),
+        ("a.yaml", "#" * 20_000_001, "larger than 20 MB"),
+    ],
+    ids=lambda value: value[:20].encode("unicode_escape").decode(),
+)
+def test_a_bad_file_gets_one_line(cli, name, content, cause):
+    Path(name).write_text(content, "utf-8")
+    outcome = cli("panel", "--file", name)
+    assert (outcome.status, outcome.out, len(outcome.err.splitlines())) == (2, "", 1) and cause in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["panel"], "no topic"),
+        (["tasks", "  "], "no objective"),
+        (["panel", "x", "--file", "missing.yaml"], "missing.yaml"),
+        (["panel", "x", "--max-turns", "many"], "max_turns: should be a valid integer, not 'many'."),
+        (["panel", "x", "--max-trns", "3"], "--max-turns"),
+        (["panel", "x", "--min-turns", 5, "--max-turns", 2], "is above max_turns"),
+        (["panel", "x", "--selection", "lottery"], "round-robin"),
+        (["panel", "x", "--option", "Only"], "two options"),
+        (["panel", "x", "--guest", "director"], "twice"),
+        (["panel", "x", "--guest", ": role"], "name"),
+        (["panel", "x", "--max-cost", "nan"], "max_cost"),
+        (["panel", "x", "--base-url", "localhost:1"], "not a URL"),
+        (["panel", "x", "--model", "gpt-4o"], "needs a server"),
+        (["panel", "x", "--model", "local:missing.gguf"], "no model at"),
+        (["tasks", "x", "--parallel", 0], "parallel"),
+        (["show", "last"], "no run"),
+        (["export", "last", "--format", "pdf"], "html"),
+    ],
+    ids=str,
+)
+def test_a_bad_command_gets_one_line(cli, arguments, cause):
+    outcome = cli(*arguments)
+    assert (outcome.status, outcome.out, len(outcome.err.splitlines())) == (2, "", 1) and cause in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("build", "given"),
+    [
+        (build_panel, {}),
+        (build_panel, {"topic": "x" * 20_001}),
+        (build_panel, {"topic": "x", "guests": [f"Guest {n}" for n in range(51)]}),
+        (build_panel, {"topic": "x", "max_turns": 5_001}),
+        (build_panel, {"topic": "x", "documents": [{"name": "a", "text": "x" * 20_000_001}]}),
+        (build_tasks, {"objective": "x", "max_tasks": 5_001}),
+        (build_tasks, {"objective": "x", "parallel": 65}),
+        (build_tasks, {"messages": [("user", "x" * 20_001)]}),
+    ],
+)
+def test_the_graphs_input_has_the_same_limits(build, given):
+    script = Script()
+    with pytest.raises(InputError):
+        build(model=script.model).invoke(given)
+    assert script.calls == []
+
+
+def test_a_server_with_one_model_needs_no_name_and_one_with_several_lists_them(serve, cli):
+    server = serve()
+    del os.environ["CONVENER_MODEL"], os.environ["OPENAI_BASE_URL"]
+    Path(".env").write_text(f"OPENAI_API_BASE={server.url}\n", "utf-16")
+    assert cli("panel", "x", "--max-turns", 1, "--json").json["model"] == "test-model"
+    server.models = ["one", "two"]
+    outcome = cli("panel", "x")
+    assert outcome.status == 2 and "one, two" in outcome.err
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["panel", "x", "--max-turns", "0"]])
+def test_help_listing_and_refusal_do_not_load_the_engine(arguments):
+    code = f"import sys; from convener.cli.main import run; run({arguments}); sys.exit('langchain_core' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "example", sorted(Path(__file__).parents[1].glob("examples/*.yaml")), ids=lambda path: path.name
+)
+def test_each_example_runs(serve, cli, example):
+    serve()
+    kind = "tasks" if "\nobjective:" in example.read_text("utf-8") else "panel"
+    assert cli(kind, "--file", example, "--json").json["status"] == "finished"

@@ -1,0 +1,159 @@
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+
+import child
+import pytest
+from scripted import Script
+from scripted_server import Break, Refuse
+
+COMMANDS = {
+    "panel": [
+        "panel",
+        "Rents",
+        "--guest",
+        "Ana",
+        "--guest",
+        "Ben",
+        "--guest",
+        "Cy",
+        "--max-turns",
+        4,
+        "--seed",
+        1,
+    ],
+    "tasks": ["tasks", "Launch", "--max-tasks", 10, "--parallel", 3],
+}
+AT_ONCE = {"sharpen": 5, "persona": 5, "execute": 3}
+posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+
+
+def substance(document):
+    return {key: value for key, value in document.items() if key != "run"}
+
+
+@posix
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
+    reference_server = serve()
+    reference = cli(*COMMANDS[kind], "--json").json
+    dice = random.Random(kind)
+    for _ in range(20):
+        at_request, later = dice.randint(1, len(reference_server.requests)), dice.uniform(0, 0.03)
+        reached = threading.Event()
+        server = serve(delay=0.005)
+        server.gate = lambda body, s=server, at=at_request, flag=reached: len(s.requests) >= at and flag.set()
+        process = child.start(*COMMANDS[kind])
+        assert reached.wait(60)
+        time.sleep(later)
+        process.kill()
+        process.join()
+        time.sleep(0.02)
+        before = list(server.script.calls)
+        assert cli("runs", "--json").json[0]["status"] in ("interrupted", "finished")
+
+        assert substance(cli("resume", "last", "--json").json) == substance(reference)
+        again = {
+            text for text, times in Counter(call.text for call in server.script.calls).items() if times > 1
+        }
+        assert again <= {call.text for call in before[-AT_ONCE.get(before[-1].kind, 1) :]}
+
+
+@posix
+def test_ctrl_c_stops_a_blocked_call_and_prints_how_to_go_on(serve, cli):
+    blocked = threading.Event()
+    serve(Script(speak=[None, lambda call: blocked.set() or Break("hang")]))
+    command = [sys.executable, "-m", "convener.cli", *map(str, COMMANDS["panel"]), "--json"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    assert blocked.wait(60)
+
+    assert cli("runs", "--json").json[0]["status"] == "running"
+    for refused in (cli("resume", "last"), cli("delete", "last")):
+        assert refused.status == 2 and "another process" in refused.err
+
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate(timeout=30)  # the server would hang for 60 s
+    document = json.loads(out)
+    assert (process.returncode, document["status"], len(document["transcript"])) == (130, "interrupted", 4)
+    assert f"convener resume {document['run']}" in err and "Traceback" not in err
+    assert document["usage"]["estimated"]  # the call that was given up may still be billed
+    assert cli("resume", document["run"][:4], "--json").json["transcript"][:4] == document["transcript"]
+
+
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_saved_run_is_listed_shown_exported_and_deleted(serve, cli, tmp_path, kind):
+    server = serve()
+    live = cli(*COMMANDS[kind])
+    calls, document = len(server.requests), cli("show", "last", "--json").json
+    assert cli("export", "last", "--format", "json").json == document == cli("resume", "last", "--json").json
+    assert Counter(live.out.splitlines()) - Counter(cli("show", "last").out.splitlines()) == Counter(
+        line for line in live.out.splitlines() if line.startswith("Expected:")
+    )
+    assert document["run"] in cli("runs").out and len(server.requests) == calls
+    if os.name == "posix":
+        assert not [path for path in tmp_path.glob("home/**/*") if path.stat().st_mode & 0o077]
+    assert cli("delete", "last").status == 0
+    assert not list(tmp_path.glob("home/runs/*")) and cli("show", document["run"]).status == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "flag", "key"), [("panel", "--max-turns", "transcript"), ("tasks", "--max-tasks", "tasks")]
+)
+def test_a_higher_cap_continues_a_run_that_a_cap_ended(serve, cli, kind, flag, key):
+    server = serve()
+    first = cli(*COMMANDS[kind], *["--stop-probability", 0] * (kind == "panel"), "--json").json
+    assert "above that" in cli("resume", "last", flag, 2).err
+    assert cli("show", "last", "--json").json == first
+    second = cli("resume", "last", flag, 12, "--json").json
+    assert second[key][:4] == first[key][:4]
+    assert len(server.script.of("speak") + server.script.of("execute")) == 12
+
+
+@pytest.mark.parametrize("failing", ["persona", "speak"])
+def test_a_cap_can_change_on_a_run_that_is_not_finished(serve, cli, failing):
+    server = serve(Script(**{failing: [Refuse(401), Refuse(401)] if failing == "speak" else [Refuse(401)]}))
+    assert cli(*COMMANDS["panel"], "--stop-probability", 0).status == 1
+    if failing == "speak":
+        assert cli("resume", "last", "--max-turns", 9).status == 1
+    result = cli("resume", "last", "--max-turns", 6, "--json").json
+    assert sum(turn["kind"] == "guest" for turn in result["transcript"]) == 6
+    assert result["usage"]["calls"] == len(server.served)
+
+
+def test_a_run_is_resumed_on_its_own_model_unless_a_flag_names_another(serve, cli):
+    own = serve(Script(speak=[Refuse(401), None, Refuse(401)]))
+    cli(*COMMANDS["panel"])
+    other = serve(models=["other"])
+    assert (cli("resume", "last", "--json").json["model"], other.requests) == ("test-model", [])
+    assert (
+        cli("resume", "last", "--base-url", other.url, "--model", "other", "--json").json["model"] == "other"
+    )
+    assert len(own.script.of("speak")) == 3 == len(other.script.of("speak"))
+
+
+def test_a_password_in_the_url_is_used_but_never_stored(serve, cli, tmp_path):
+    server = serve(Script(speak=[Refuse(401)]))
+    os.environ["OPENAI_BASE_URL"] = server.url.replace("//", "//me:hunter22@")
+    outcomes = [cli(*COMMANDS["panel"]), cli("resume", "last")]
+    assert [outcome.status for outcome in outcomes] == [1, 0] and len(server.keys) == 1
+    assert "hunter22" not in str(outcomes)
+    assert not any(b"hunter22" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_a_newer_format_is_refused_and_a_damaged_run_is_named(serve, cli, tmp_path):
+    serve()
+    folder = tmp_path / "home/runs" / cli(*COMMANDS["panel"], "--json").json["run"]
+    record = json.loads((folder / "run.json").read_text())
+    (folder / "run.json").write_text(json.dumps(record | {"format": 2}))
+    for command in ("show", "resume", "delete"):
+        outcome = cli(command, folder.name)
+        assert outcome.status == 2 and "Upgrade" in outcome.err
+    (folder / "run.json").write_text(json.dumps(record))
+    (folder / "checkpoints.sqlite").write_bytes(b"nonsense" * 1000)
+    assert "is damaged" in cli("show", "last").err

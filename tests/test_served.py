@@ -1,0 +1,179 @@
+"""Both graphs on a real `langgraph dev`, through its SDK."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+from langgraph_sdk import get_sync_client
+from scripted_server import Server
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.xdist_group("served")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    shutil.copy(ROOT / "langgraph.json", folder)
+    for name in ("deploy", "examples"):
+        shutil.copytree(ROOT / name, folder / name)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with Server() as model, (folder / "log").open("w") as log:
+        quiet = {
+            "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+            "LANGGRAPH_NO_VERSION_CHECK": "true",
+            "LANGSMITH_TRACING": "false",
+        }
+        own = {
+            "CONVENER_HOME": str(folder),
+            "CONVENER_CAP_MAX_TASKS": "9",
+            "QDRANT_URL": "",
+            "OPENAI_API_KEY": "",
+        }
+        command = [
+            sys.executable,
+            "-m",
+            "langgraph_cli",
+            "dev",
+            "--no-browser",
+            "--no-reload",
+            "--port",
+            str(port),
+        ]
+        server = subprocess.Popen(
+            command, cwd=folder, env=os.environ | model.env | quiet | own, stdout=log, stderr=log
+        )
+        try:
+            client = get_sync_client(url=f"http://127.0.0.1:{port}")
+            for _ in range(600):
+                assert server.poll() is None, (folder / "log").read_text()
+                try:
+                    client.assistants.search()
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.2)
+            yield client
+        finally:
+            server.terminate()
+            server.wait(60)
+
+
+@pytest.fixture
+def thread(client):
+    return client.threads.create()["thread_id"]
+
+
+def chat(text, **more):
+    return {"messages": [{"role": "user", "content": text}], **more}
+
+
+def test_every_input_field_has_a_description_and_a_default(client):
+    assistants = client.assistants.search()
+    assert {assistant["graph_id"] for assistant in assistants} == {"panel", "tasks", "talk_show"}
+    for assistant in assistants:
+        schemas = client.assistants.get_schemas(assistant["assistant_id"])
+        assert all(
+            {"description", "default"} <= field.keys()
+            for field in schemas["input_schema"]["properties"].values()
+        )
+        assert (
+            "messages" in schemas["output_schema"]["properties"]
+            and "messages" in schemas["state_schema"]["properties"]
+        )
+        nodes = {node["id"] for node in client.assistants.get_graph(assistant["assistant_id"])["nodes"]}
+        assert ("철학 교수" in nodes) == (assistant["graph_id"] == "talk_show")
+
+
+def test_the_talk_show_runs_with_no_input_of_its_own(client, thread):
+    result = client.runs.wait(thread, "talk_show", input={"max_turns": 4})
+    assert (
+        result["director"]["name"] == "사회자"
+        and len({turn["speaker"] for turn in result["transcript"]}) == 6
+    )
+
+
+def test_a_long_panel_streams_as_a_chat_and_takes_a_follow_up(client, thread):
+    parts = list(
+        client.runs.stream(
+            thread,
+            "panel",
+            input=chat("Rents?", min_turns=6, max_turns=6),
+            stream_mode=["messages-tuple", "custom"],
+        )
+    )
+    state = client.threads.get_state(thread)
+    said = [(part.data[0]["name"], part.data[0]["content"]) for part in parts if part.event == "messages"]
+    assert said == [(t["speaker"], t["text"]) for t in state["values"]["transcript"]] + [
+        ("brief", state["values"]["brief"])
+    ]
+    assert state["metadata"]["step"] > 25 and any(part.event == "custom" for part in parts)
+    again = client.runs.wait(thread, "panel", input=chat("And the price?"))
+    assert (len(again["transcript"]), [message["type"] for message in again["messages"]]) == (
+        28,
+        ["human", "ai"] * 2,
+    )
+    assert (
+        len(client.runs.wait(thread, "panel", input={"topic": "Buses?", "max_turns": 1})["transcript"]) == 4
+    )
+
+
+def test_a_long_task_run_streams_as_a_chat_and_keeps_to_the_operators_cap(client, thread):
+    parts = list(
+        client.runs.stream(
+            thread, "tasks", input=chat("Launch", parallel=1, max_tasks=99), stream_mode="messages-tuple"
+        )
+    )
+    names = [part.data[0]["name"] for part in parts if part.event == "messages"]
+    assert names == [*(f"task {n}" for n in range(1, 10)), "report"]
+    assert client.threads.get_state(thread)["metadata"]["step"] > 25
+
+
+@pytest.mark.parametrize(
+    ("graph", "given", "kind", "answer", "outcome"),
+    [
+        (
+            "panel",
+            {"topic": "Rents?", "guests": [{"name": "Me", "human": True}], "max_turns": 1},
+            "turn",
+            "Too high.",
+            "Too high.",
+        ),
+        ("tasks", {"objective": "Launch", "review": True}, "review", {"stop": True}, '"stop_reason": "user"'),
+    ],
+)
+def test_an_interrupt_is_resumed(client, thread, graph, given, kind, answer, outcome):
+    assert client.runs.wait(thread, graph, input=given)["__interrupt__"][0]["value"]["kind"] == kind
+    assert outcome in json.dumps(client.runs.wait(thread, graph, command={"resume": answer}))
+
+
+@pytest.mark.parametrize(
+    ("graph", "given", "node", "key"),
+    [
+        ("panel", chat("Rents?", max_turns=3), "respond", "transcript"),
+        ("tasks", chat("Launch", max_tasks=5), "create", "tasks"),
+    ],
+)
+def test_a_fork_keeps_what_came_before_and_doubles_nothing(client, thread, graph, given, node, key):
+    first = client.runs.wait(thread, graph, input=given)
+    earlier = [state for state in client.threads.get_history(thread, limit=100) if state["next"] == [node]][
+        -2
+    ]
+    forked = client.runs.wait(thread, graph, checkpoint=earlier["checkpoint"])
+    assert (forked[key], forked["usage"]) == (first[key], first["usage"])
+
+
+def test_bad_input_comes_back_as_a_clear_error(client, thread):
+    parts = list(client.runs.stream(thread, "panel", input={"topic": "Rents?", "max_turns": 0}))
+    assert (
+        parts[-1].event == "error"
+        and "max_turns: should be greater than or equal to 1" in parts[-1].data["message"]
+    )
+    assert client.runs.wait(thread, "panel", input={"topic": "Rents?", "max_turns": 1})["brief"]
