@@ -13,7 +13,7 @@ from ..services.settings import Settings, public_url
 from ..state.errors import InputError, RunError
 from ..state.inputs import Caps
 from . import formats, store
-from .request import MODELS, Request
+from .request import MODELS, SUBJECTS, Request
 from .store import Run
 from .views import wording
 from .views.terminal import Terminal
@@ -114,6 +114,9 @@ def _next_input(saved: "Saved", machine: "Machine", say: str | None, caps: dict[
     if saved.ended:
         if say is not None and not say.strip():
             raise InputError("--say is empty. Give the follow-up in words.")
+        if say or caps:  # refused here, a follow-up leaves no trace on the thread
+            MODELS[run.kind].parse({SUBJECTS[run.kind]: say})
+            machine.continued(saved.state, caps, say or "")
         return caps | ({"messages": [{"role": "user", "content": say}]} if say else {}) or None
     if say is not None and not saved.waiting:
         raise InputError(f"Run {run.id} is not waiting for anyone. First finish it: convener resume {run.id}")
@@ -122,7 +125,7 @@ def _next_input(saved: "Saved", machine: "Machine", say: str | None, caps: dict[
         return run.input
     if not saved.state.setup:  # the first step has yet to take the input in
         return Command(update=caps) if caps else None
-    update = {"setup": machine.with_caps(saved.state, caps)} if caps else None
+    update = {"setup": machine.continued(saved.state, caps)} if caps else None
     return Command(update=update, resume=say) if update or say is not None else None
 
 

@@ -42,8 +42,9 @@ class Machine:
     def estimate(self, given: Mapping[str, Any]) -> dict[str, Usage]:
         return self._nodes.estimate(self._input.parse(given), Step(self.services))
 
-    def with_caps(self, state: Any, caps: Mapping[str, Any]) -> dict[str, Any]:
-        return self._nodes.with_caps(state, caps, Step(self.services, Account(learned=dict(state.learned))))
+    def continued(self, state: Any, caps: Mapping[str, Any], follow_up: str = "") -> dict[str, Any]:
+        step = Step(self.services, Account(learned=dict(state.learned)))
+        return self._nodes.continued(state, caps, follow_up, step)
 
     def result(self, state: Any) -> dict[str, Any]:
         return self._nodes.result(state)

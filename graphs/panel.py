@@ -60,15 +60,14 @@ def build_panel(
     names = [guest.name for guest in usual.guests] if guests or agents else []
     for name in (agents or {}).keys() - names:
         raise InputError(f'The agent "{name}" is no guest. {suggestion(name, names)}')
-    seated = {name: Agent(runnable) for name, runnable in (agents or {}).items()}
+    services.agents = {name: Agent(runnable) for name, runnable in (agents or {}).items()}
     given = {name: getattr(usual, name) for name in usual.model_fields_set}
-    return wire(services, _seats(names), seated, selector, given).compile("panel", checkpointer)
+    return wire(services, _seats(names), selector, given).compile("panel", checkpointer)
 
 
 def wire(
     services: Services,
     seats: Mapping[str, str] = {},
-    agents: Mapping[str, Agent] = {},
     selector: nodes.Selector | None = None,
     defaults: Mapping[str, Any] = {},
 ) -> Wiring:
@@ -89,7 +88,7 @@ def wire(
     speakers = list(seats.values()) or ["guest", "human"]
     graph = Wiring(PanelState, PanelInput, PanelOutput, services)
     graph.first("cast", nodes.cast, defaults=defaults, fixed=bool(seats))
-    graph.node("vote", nodes.vote, agents=agents)
+    graph.node("vote", nodes.vote)
     graph.node("stop_check", nodes.stop_check)
     graph.node("respond", nodes.respond)
     graph.node("choose_speaker", nodes.choose_speaker, selector=selector)
@@ -103,7 +102,7 @@ def wire(
     graph.edges("choose_speaker", "prompt_speaker")
     graph.route("prompt_speaker", to_speaker, speakers)
     for speaker in speakers:
-        graph.node(speaker, nodes.guest, agents=agents)
+        graph.node(speaker, nodes.guest)
         graph.edges(speaker, "stop_check")
     graph.edges("brief", END)
     return graph

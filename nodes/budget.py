@@ -15,6 +15,7 @@ from .step import Step
 BYTES_A_TOKEN = 4.4  # measured on English prompts
 CHAT_TOKENS = 12  # what a chat template usually adds
 HEADROOM = 1.25  # of the ceiling over one try of every call, for servers that report no usage
+AGENT_HEADROOM = 10  # where a guest is an agent, whose calls cannot be foreseen
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,15 @@ class Forecast:
     def ceiling(self, step: Step) -> Usage:
         """Every byte a token, and every reply at its limit twice over."""
         calls = self.longest
-        sent = math.ceil(HEADROOM * sum(c.times * (_size(c, step) + c.request.overhead) for c in calls))
-        received = math.ceil(sum(c.times * (2 * c.request.max_tokens + step.model.thinking) for c in calls))
-        count, price = math.ceil(sum(call.times for call in calls)), step.services.chat.price
-        cost = price and count * price.at_most(math.ceil(sent / count), math.ceil(received / count))
+        # Any guest may take any turn, so the dearest of their models sets the price.
+        models = [step.model, *map(step.model_of, step.services.agents)]
+        opaque = any(agent.chat is None for agent in step.services.agents.values())
+        headroom, thinking = AGENT_HEADROOM if opaque else HEADROOM, max(model.thinking for model in models)
+        sent = math.ceil(headroom * sum(c.times * (_size(c, step) + c.request.overhead) for c in calls))
+        received = math.ceil(sum(c.times * (2 * c.request.max_tokens + thinking) for c in calls))
+        count, prices = math.ceil(sum(call.times for call in calls)), [model.chat.price for model in models]
+        costs = [count * price.at_most(sent // count + 1, received // count + 1) for price in prices if price]
+        cost = max(costs) if len(costs) == len(prices) and not opaque else None
         return total([usage(2 * count, sent, 0, received, cost=cost), _embedding(self.embedded, step)])
 
 
@@ -144,7 +150,7 @@ def _capped(used: Usage, setup: Setup) -> Usage:
 def _check_prices(setup: Setup, forecast: Forecast, step: Step) -> None:
     chat = step.services.chat
     embedder = step.services.embedder if forecast.embedded and step.services.embedder.hosted else None
-    for payee in (chat, embedder):
+    for payee in (chat, embedder, *(agent.chat for agent in step.services.agents.values())):
         if setup["max_cost"] and payee and payee.price is None:
             raise InputError(
                 f"The price of {payee.name} is not known, so max_cost cannot be kept. "

@@ -68,8 +68,8 @@ def within(caps: Caps, setup: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def lower_to_caps(setup: Any, arrival: Arrival[Any], step: Step) -> None:
+def lower_to_caps(setup: Any, asked: Mapping[str, Any], step: Step) -> None:
     for name, cap in within(step.services.caps, setup).items():
-        if name in arrival.caps:
+        if name in asked:
             step.warn(f"{name} was lowered from {setup[name]} to {cap}, the most that this service allows.")
         setup[name] = cap

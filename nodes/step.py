@@ -26,6 +26,10 @@ class Step:
     def model(self) -> Model:
         return Model(self.services.chat, self.account)
 
+    def model_of(self, guest: str | None) -> Model:
+        agent = self.services.agents.get(guest or "")
+        return agent.door(self.account, self.model) if agent else self.model
+
     def emit(self, event: Event) -> None:
         self.account.emit(event)
 

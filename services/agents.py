@@ -31,10 +31,10 @@ def call(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig | N
 class Agent:
     def __init__(self, runnable: Runnable[Any, Any]) -> None:
         self._runnable = runnable
-        self._chat = Chat(runnable) if is_chat_model(runnable) else None
+        self.chat = Chat(runnable) if is_chat_model(runnable) else None
 
     def door(self, account: Account, usual: Model) -> Model:
-        return Model(self._chat, account) if self._chat else _AgentDoor(usual.chat, account, self._runnable)
+        return Model(self.chat, account) if self.chat else _AgentDoor(usual.chat, account, self._runnable)
 
 
 @dataclass

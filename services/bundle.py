@@ -1,6 +1,6 @@
 """All that one compiled graph reaches out to. Each is made when a run first needs it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool
 
 from ..state.inputs import Caps
+from .agents import Agent
 from .chat import Chat, ChatModel
 from .embedder import Embedder
 from .settings import Settings, home
@@ -30,6 +31,7 @@ class Services:
     qdrant: "QdrantClient | None" = None
     tools: Sequence[BaseTool] = ()
     caps: Caps = field(default_factory=Caps)
+    agents: Mapping[str, Agent] = field(default_factory=dict)  # by guest
 
     @cached_property
     def settings(self) -> Settings:

@@ -13,11 +13,9 @@ class Price:
         """By the server's address where that is a known provider's, and else by the model's name."""
         from genai_prices import Usage, calc_price
 
-        for address in dict.fromkeys([url, None]):
+        for hint in ({"provider_api_url": url}, {}, {"provider_id": "openai"}):
             try:
-                return cls(
-                    model, calc_price(Usage(input_tokens=1), model, provider_api_url=address).provider.id
-                )
+                return cls(model, calc_price(Usage(input_tokens=1), model, **hint).provider.id)  # pyright: ignore
             except LookupError:
                 continue
         return None

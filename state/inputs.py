@@ -18,6 +18,7 @@ Turns = Annotated[int, Field(ge=1, le=limits.TURNS), WHOLE]
 TaskCount = Annotated[int, Field(ge=1, le=limits.TASKS), WHOLE]
 Parallel = Annotated[int, Field(ge=1, le=limits.PARALLEL), WHOLE]
 Facts = Annotated[list[Sentence], Field(max_length=limits.ITEMS), ONE_OR_MANY]
+Temperature = Annotated[float, Field(ge=0, le=2), NUMBER]
 Selection = Literal["director", "bid", "round-robin"]
 
 
@@ -47,7 +48,7 @@ class Person(Fields):
 
 class RunInput(Fields):
     language: Name | None = about("The language to write in. By default, that of the topic or objective.")
-    temperature: Annotated[float, Field(ge=0, le=2), NUMBER] = about("Of speeches and results.", 0.2)
+    temperature: Temperature = about("Of the results.", 0.2)
     token_budget: Count | None = about("The most tokens that the whole run may use.")
     max_cost: Dollars | None = about("The most US dollars that the whole run may cost.")
     documents: Annotated[list[Document], Field(max_length=limits.DOCUMENTS)] = about(
@@ -63,6 +64,8 @@ class RunInput(Fields):
 
 
 class PanelInput(RunInput):
+    # At 0.2 the guests of a small model echo each other's phrases from turn to turn.
+    temperature: Temperature = about("Of the speeches.", 0.7)
     topic: Text = about("What the panel discusses.", "")
     guests: Annotated[list[Person], Field(max_length=limits.GUESTS), ONE_OR_MANY] = about(
         "Who takes part. Proposed by the model when empty.", []

@@ -101,7 +101,8 @@ def _pick(call):
 USUAL = {
     "sharpen": "What exactly should be done?",
     "propose": {
-        "guests": [{"job": job, "belief": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]
+        side: {"job": job, "belief": f"{job} believes."}
+        for side, job in [("supporter", "Farmer"), ("opponent", "Banker"), ("third_way", "Judge")]
     },
     "persona": lambda call: f"{call.words(20)}.",
     "respond": lambda call: f"{call.words(12)}.",

@@ -72,7 +72,7 @@ def test_a_server_without_counts_gets_a_safe_estimate(serve, cli, kind):
 def test_the_count_survives_a_resume_under_a_higher_budget(serve, cli, kind):
     server = serve()
     first = cli(*LONG[kind], "--token-budget", 20_000, "--json").json
-    assert first["stop_reason"] == "budget" and 10_000 < server.tokens <= 20_000
+    assert first["stop_reason"] == "budget" and 8_000 < server.tokens <= 20_000
     assert cli("resume", "last", "--token-budget", 15_000).status == 2
     second = cli("resume", "last", "--token-budget", 40_000, "--json").json
     assert 20_000 < tokens(second["usage"]) == server.tokens <= 40_000

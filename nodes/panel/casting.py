@@ -84,9 +84,14 @@ def estimate(given: PanelInput, step: Step) -> dict[str, Usage]:
     return budget.estimate(state.setup, _forecast(state, given, step), step)
 
 
-def with_caps(state: PanelState, caps: Mapping[str, Any], step: Step) -> PanelSetup:
-    """The setup of a run that goes on under other caps."""
+def continued(state: PanelState, caps: Mapping[str, Any], follow_up: str, step: Step) -> PanelSetup:
+    """The setup of a run that goes on, after a follow-up or under other caps."""
     setup = typing.cast(PanelSetup, {**state.setup, **caps})
+    lower_to_caps(setup, caps, step)
+    if follow_up:
+        setup["base"] = len(state.speeches)
+    elif state.stop_reason and state.guest_turns >= setup["max_turns"]:
+        raise InputError(f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that.")
     budget.fund(setup, forecast(replace(state, setup=setup), step), state.used, step)
     return setup
 
@@ -102,25 +107,19 @@ def _setup(arrival: Arrival[PanelInput], step: Step) -> PanelSetup:
     setup["director"] = (given.director or Person(name="Director")).model_dump()
     setup["seed"] = secrets.randbelow(2**31) if given.seed is None else given.seed
     setup |= {"question": given.topic, "base": 0, "heard": arrival.heard}
-    lower_to_caps(setup, arrival, step)
+    lower_to_caps(setup, arrival.caps, step)
     return typing.cast(PanelSetup, setup)
 
 
 def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Update:
-    setup = typing.cast(PanelSetup, {**state.setup, **arrival.caps, "heard": arrival.heard})
-    lower_to_caps(setup, arrival, step)
-    last = state.transcript[-1]
-    if last["next_speaker"] and state.asked["human"] and arrival.follow_up:
+    state = replace(state, setup={**state.setup, "heard": arrival.heard})
+    if state.transcript[-1]["next_speaker"] and state.asked["human"] and arrival.follow_up:
         # In a chat, the person who was asked answers with a message.
         return {
-            "setup": setup,
+            "setup": state.setup,
             "transcript": [take_turn(state, step, state.asked["name"], arrival.follow_up)],
         }
-    if arrival.follow_up:
-        setup["base"] = len(state.speeches)
-    elif state.guest_turns >= setup["max_turns"]:
-        raise InputError(f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that.")
-    setup = with_caps(state, setup, step)
+    setup = continued(state, arrival.caps, arrival.follow_up, step)
     step.account.allowance = budget.allowance(setup, state.used)
     text = arrival.follow_up or Language.of(setup["topic"], setup["language"]).say("Please go on.")
     return {
@@ -178,7 +177,11 @@ def _description(person: Guest, ask: Requests, step: Step) -> str:
 
 def _proposed(ask: Requests, step: Step) -> list[Guest]:
     def read(reply: Reply) -> dict[str, str]:
-        entries = [fields_of(entry) for entry in as_list(reply.fields().get("guests", reply.json()))]
+        fields = reply.fields()
+        entries = [
+            fields_of(entry)
+            for entry in as_list(fields.get("guests") or list(fields.values()) or reply.json())
+        ]
         pairs = [
             (as_text(e.get("job") or e.get("name")), as_text(e.get("belief") or e.get("description")))
             for e in entries

@@ -57,7 +57,8 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
         for name, turns in spoke.items():
             view = piece("view", name)
             support, turn = nearest(view.removeprefix(name), turns)
-            if support < SUPPORTED * 2 / 3:
+            # It may have credited this guest with another's point.
+            if support < max(SUPPORTED * 2 / 3, nearest(view.removeprefix(name), state.speeches)[0]):
                 view = f'{name}: "{sentences(turn["text"])[0].strip()}"'
             found.differ.append((view, [turn["turn"]]))
         point = piece("agree")

@@ -1,10 +1,8 @@
 """The speaker nodes: a guest played by a model or by the caller's agent, and a person."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ...services.account import NoReply, OutOfBudget
-from ...services.agents import Agent
 from ...services.replies import Reply, Unreadable
 from ...state.panel import PanelState
 from ...state.run import Update
@@ -18,12 +16,12 @@ from .rules import unsaid_notes
 from .speech import draft, new_part, spoken, take_turn
 
 
-def guest(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Update:
+def guest(state: PanelState, step: Step) -> Update:
     """The guest who was asked answers."""
     if state.asked["human"]:
         return _in_person(state, step)
     name, ask = state.asked["name"], Requests(state, step)
-    model = agents[name].door(step.account, step.model) if name in agents else step.model
+    model = step.model_of(name)
     passages, repeats = [], 0
 
     def read(reply: Reply) -> str:

@@ -39,9 +39,11 @@ class Requests:
         return self._request("sharpen", self._opening, 45)
 
     def propose(self) -> Request:
-        schema = record(guests=list_of(record(job=TEXT, belief=TEXT), PROPOSED_GUESTS, PROPOSED_GUESTS))
+        schema = record(
+            **dict.fromkeys(("supporter", "opponent", "third_way"), record(job=TEXT, belief=TEXT))
+        )
         words = PROPOSED_GUESTS * (PERSONA_WORDS + 25)
-        return self._request("propose", self._opening, words, schema, CREATIVE, count=PROPOSED_GUESTS)
+        return self._request("propose", self._opening, words, schema, CREATIVE)
 
     def persona(self, person: Guest) -> Request:
         return self._request(

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...services.account import NoReply, OutOfBudget
-from ...services.agents import Agent
 from ...services.replies import Reply, Unreadable, as_text, choice, fields_of
 from ...services.text import within_words
 from ...state.panel import Guest, PanelState
@@ -19,7 +18,7 @@ from .forecast import PASSAGES
 from .requests import Requests
 
 
-def vote(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Update:
+def vote(state: PanelState, step: Step) -> Update:
     """No ballot enters a prompt, so no guest is swayed by another's, and no reason gives a note away."""
     setup, ask = state.setup, Requests(state, step)
     when = "after" if state.stop_reason else "before"
@@ -38,7 +37,7 @@ def vote(state: PanelState, step: Step, *, agents: Mapping[str, Agent]) -> Updat
 
     def ballot(guest: Guest) -> Ballot:
         name = guest["name"]
-        model = agents[name].door(step.account, step.model) if name in agents else step.model
+        model = step.model_of(name)
         try:
             return ballots.get(name) or model.ask(
                 ask.vote(guest, passages), lambda r: read_ballot(r, setup["options"])

@@ -2,11 +2,12 @@
 
 from .creation import create, prioritize
 from .execution import execute, store
-from .planning import estimate, plan, with_caps
+from .planning import continued, estimate, plan
 from .reporting import report, result
 from .reviewing import review
 
 __all__ = [
+    "continued",
     "create",
     "estimate",
     "execute",
@@ -16,5 +17,4 @@ __all__ = [
     "result",
     "review",
     "store",
-    "with_caps",
 ]

@@ -57,7 +57,7 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
 
 def store(state: TasksState, step: Step) -> Update:
     """Put the wave's results in memory, and notice when they hold nothing new."""
-    finished = [task for task in map(state.task, state.wave) if task["status"] != "pending"]
+    finished = [task for task in map(state.task, sorted(state.wave)) if task["status"] != "pending"]
     done = [task for task in finished if task["status"] == "done"]
     earlier = [task["result"] or "" for task in state.done if task["id"] not in state.wave][-LOOK_BACK:]
     # Two tasks may both be rightly answered with "Yes" or "In 1998".

@@ -34,7 +34,8 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Updat
     if arrival.afresh:
         state = TasksState(setup=_setup(arrival, step), remaining_steps=state.remaining_steps)
     else:
-        state = replace(state, setup=_continued(state, arrival, step), stop_reason=None, stale_waves=0)
+        setup = continued(state, arrival.caps, arrival.follow_up, step)
+        state = replace(state, setup={**setup, "heard": arrival.heard}, stop_reason=None, stale_waves=0)
     budget.fund(
         state.setup, forecast(state, step, documents=embedded_size(given.documents)), state.used, step
     )
@@ -66,9 +67,17 @@ def estimate(given: TasksInput, step: Step) -> dict[str, Usage]:
     return budget.estimate(state.setup, forecast(state, step, documents=embedded_size(given.documents)), step)
 
 
-def with_caps(state: TasksState, caps: Mapping[str, Any], step: Step) -> TasksSetup:
-    """The setup of a run that goes on under other caps."""
+def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: Step) -> TasksSetup:
+    """The setup of a run that goes on, after a follow-up or under other caps."""
     setup = typing.cast(TasksSetup, {**state.setup, **caps})
+    lower_to_caps(setup, caps, step)
+    if follow_up:
+        setup["base"], setup["follow_up"] = state.executed, follow_up
+    elif state.stop_reason in ("done", "exhausted"):
+        raise InputError(f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up.")
+    elif state.stop_reason and not replace(state, setup=setup).tasks_left:
+        executed = state.executed - setup["base"]
+        raise InputError(f"The run has executed {executed} tasks. Give a max_tasks above that.")
     budget.fund(setup, forecast(replace(state, setup=setup), step), state.used, step)
     return setup
 
@@ -80,24 +89,8 @@ def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
     setup |= {"follow_up": "", "base": 0, "heard": arrival.heard, "ceiling": usage()}
     if setup["memory"] and step.user:  # one caller must not read another's memory by guessing its name
         setup["memory"] = f"{step.user!r}/{setup['memory']}"
-    lower_to_caps(setup, arrival, step)
+    lower_to_caps(setup, arrival.caps, step)
     return typing.cast(TasksSetup, setup)
-
-
-def _continued(state: TasksState, arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
-    setup = typing.cast(TasksSetup, {**state.setup, **arrival.caps, "heard": arrival.heard})
-    lower_to_caps(setup, arrival, step)
-    if arrival.follow_up:
-        setup["base"], setup["follow_up"] = state.executed, arrival.follow_up
-    elif state.stop_reason in ("done", "exhausted"):
-        raise InputError(
-            f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up instead."
-        )
-    elif not replace(state, setup=setup).tasks_left:
-        raise InputError(
-            f"The run has executed {state.executed - setup['base']} tasks. Give a max_tasks above that."
-        )
-    return setup
 
 
 def _first_steps(state: TasksState, given: TasksInput, step: Step) -> tuple[list[str], list[Proposal]]:

@@ -23,9 +23,12 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
         for other in task["depends_on"]
         if state.task(other)["status"] == "done"
     ]
-    own = [item for done in state.done if (item := _stored(state, done))["vector"]]
     count = setup["context_size"]
-    hits = step.services.index.nearest(setup, "result", own, vector, count + len(needed)) if count else []
+    hits = (
+        step.services.index.nearest(setup, "result", _own(state), vector, count + len(needed))
+        if count
+        else []
+    )
     hits = [hit for hit in hits if hit[1]["source"].get("task") not in task["depends_on"]]
     if setup["memory"]:
         hits += step.services.memories.nearest(setup["memory"], setup, vector, count)
@@ -45,6 +48,8 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
     except OutOfBudget:
         step.warn("The last results were not put in memory, as the budget is spent. They are in the report.")
         return {}
+    # Earlier results first: a resumed run then has the same index, and breaks ties in the same way.
+    step.services.index.add(setup, "result", _own(state))
     entries: list[tuple[Passage, dict[str, Any]]] = []
     for task, vector in zip(tasks, vectors, strict=True):
         when = datetime.fromtimestamp(state.log[f"attempt:{task['id']}"]["ended"], UTC).isoformat()
@@ -54,6 +59,10 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
     if setup["memory"] and entries:
         step.services.memories.add(setup["memory"], setup, entries, step.services.embedder.name, probe)
     return {f"result:{task['id']}": vector for task, vector in zip(tasks, vectors, strict=True)}
+
+
+def _own(state: TasksState) -> list[Passage]:
+    return [item for task in state.done if (item := _stored(state, task))["vector"]]
 
 
 def _stored(state: TasksState, task: Task) -> Passage:

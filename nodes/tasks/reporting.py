@@ -3,7 +3,7 @@
 from langchain_core.messages import AIMessage
 
 from ...services.account import NoReply
-from ...services.text import clip, one_line, overlap, sentences, whole_sentences, without_loops
+from ...services.text import clip, count_words, one_line, overlap, sentences, whole_sentences, without_loops
 from ...state.records import Task
 from ...state.run import Update
 from ...state.tasks import TasksState
@@ -75,15 +75,18 @@ def _answer(ask: Requests, step: Step) -> str:
 
 
 def _cited(answer: str, done: list[Task]) -> str:
-    """A small model cites at random. So code marks each sentence with the task that bears it out."""
+    """A small model cites at random. So code marks where the task that bears the text out changes."""
+
+    last = 0
 
     def marked(sentence: str) -> str:
-        support, task_id = max((overlap(sentence, finding(task)), -task["id"]) for task in done)
-        words = sentence.rstrip()
-        return (
-            f"{words} [task {-task_id}]{sentence[len(words) :]}"
-            if support >= 0.7 and "[task" not in words
-            else sentence
+        nonlocal last
+        support, task_id = max(
+            ((overlap(sentence, finding(t)), t["id"]) for t in done), key=lambda hit: hit[0]
         )
+        if support < 0.7 or task_id == last or count_words(sentence) < 4 or "[task" in sentence:
+            return sentence
+        last, words = task_id, sentence.rstrip()
+        return f"{words} [task {task_id}]{sentence[len(words) :]}"
 
     return answer if "```" in answer else "".join(map(marked, sentences(answer)))
