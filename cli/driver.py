@@ -77,7 +77,8 @@ def _stream(run: Run, graph: Graph, given: Any, view: Terminal) -> None:
 
     def work() -> None:
         current_cancel.set(cancel)
-        for event in graph.stream(given, saved.thread(run), stream_mode="custom", durability="sync"):
+        events: Any = graph.stream(given, saved.thread(run), stream_mode="custom", durability="sync")
+        for event in events:
             view.show(event)
 
     running = spawn(work)

@@ -12,10 +12,10 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from filelock import FileLock, Timeout
 
@@ -120,7 +120,7 @@ def load(run_id: str) -> Run:
             f"Run {run_id} is in format {data['format']}, and this convener reads up to {FORMAT}. Upgrade it."
         )
     try:
-        run = Run(**data | {"id": run_id})
+        run = replace(Run(**cast(Any, data)), id=run_id)
     except TypeError:
         raise InputError(
             f"The record of run {run_id} is damaged. Restore or remove {home() / 'runs' / run_id}."

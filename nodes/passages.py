@@ -49,7 +49,7 @@ def relevant(
     """Nearest in meaning, with a bonus for the question's own words: embeddings blur names and numbers."""
     if not passages:
         return []
-    vector = vector or step.embed(question)[0]
+    vector = step.embed(question)[0] if vector is None else vector
     hits = step.services.index.nearest(setup, "passage", passages, vector, count * CANDIDATES)
     hits.sort(key=lambda hit: hit[0] + overlap(question, hit[1]["text"]), reverse=True)
     return [passage for _, passage in hits[:count]]

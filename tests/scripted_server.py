@@ -92,6 +92,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.add(self.headers["Authorization"])
+        body["key"] = self.headers.get("Authorization", "").removeprefix("Bearer ")
         try:
             self.embed(body) if self.path.endswith("/embeddings") else self.chat(body)
         except Refuse as refusal:

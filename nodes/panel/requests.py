@@ -199,7 +199,10 @@ class Requests:
         return max(map(len, self.state.names)) // 3
 
     def _spoken(self, template: str, prompt: Prompt, words: float, **values: Any) -> Request:
-        return self._request(template, prompt, words, None, self.setup["temperature"], **values)
+        temperature = self.setup["temperature"]
+        if self.small and template != "speak":  # warmer, a small director strays from its instruction
+            temperature = min(temperature, 0.2)
+        return self._request(template, prompt, words, None, temperature, **values)
 
     def _request(
         self,

@@ -55,6 +55,7 @@ def spoken(reply: Reply, state: PanelState, speaker: str, limit: int, *, to: str
     posing = re.match(r"(?:As|I am|I'm) (?:an? |the )?([^,.]+)[,.]", text)
     if not text or (posing and posing[1].casefold() in map(str.casefold, others)):
         raise Unreadable(f"it spoke for someone other than {speaker}")
+    text = re.sub(rf"^As (?:an? |the )?{re.escape(speaker)}, (?=I\b)", "", text, flags=re.IGNORECASE)
     if reply.cut and reply.text.rstrip().endswith(text):
         text = whole_sentences(text)
     unlooped = without_loops(text)
@@ -66,7 +67,7 @@ def spoken(reply: Reply, state: PanelState, speaker: str, limit: int, *, to: str
 def new_part(text: str, transcript: Sequence[Turn]) -> str:
     """A speech without the long sentences that it copies from earlier turns."""
     recent = [turn["text"] for turn in transcript[-LOOK_BACK:]]
-    if repeats(text, recent) or any(text == turn["text"] for turn in transcript):
+    if repeats(text, recent, 0.7) or any(text == turn["text"] for turn in transcript):
         raise Repeated
     fresh = "".join(s for s in sentences(text) if count_words(s) < 8 or not repeats(s, recent, 0.9)).strip()
     if not terms(fresh):

@@ -41,7 +41,7 @@ class Board:
                 depends_on=[], result=None, tool_calls=[], sources=[],
             )  # fmt: skip
             if not trusted and (original := titles.original(proposal.title, vector)):
-                task |= {"status": "duplicate", "duplicate_of": original}
+                task["status"], task["duplicate_of"] = "duplicate", original
             elif len(self.state.queue) >= LONGEST_QUEUE:
                 self._step.warn(
                     f"The queue holds {LONGEST_QUEUE} tasks. While it does, new ones are dropped."
@@ -60,7 +60,7 @@ class Board:
 
     def drop(self, task_id: int) -> None:
         self.state.queue.remove(task_id)
-        self.put(self.state.task(task_id) | {"status": "dropped"})
+        self.put({**self.state.task(task_id), "status": "dropped"})
 
     def reorder(self, order: Sequence[int]) -> None:
         """Ids that are left out keep their order at the back."""
@@ -124,7 +124,7 @@ class Board:
             elif other not in kept:
                 kept.append(other)
         parent = max((other for other in kept if other < first_new), default=task["parent"])
-        self.put(task | {"depends_on": kept, "parent": parent})
+        self.put({**task, "depends_on": kept, "parent": parent})
 
     def _leads_to(self, start: int, goal: int) -> bool:
         seen, ahead = set(), [start]

@@ -24,29 +24,21 @@ LOOK_BACK = 100  # results in which a repeat is looked for
 def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
     """Do one task of the wave, on an equal share of the budget."""
     step.account.allowance *= 1 / len(state.wave)
-    task, started = state.task(task_id), time.time()
+    task, started = state.task(task_id).copy(), time.time()
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":
-            step.warn(
-                f"Task {task_id} runs without the result of task {other['id']}, which was {other['status']}.".replace(
-                    "was failed", "failed"
-                )
-            )
-    results = recall(state, task, step)
-    passages = (
-        relevant(state.setup, state.passages, task["title"], PASSAGES, step, vector)
-        if (vector := state.log[f"title:{task_id}"])
-        else []
-    )
-    task = task | {"sources": sources_of([*results, *passages]), "tool_calls": []}
+            step.warn(f"Task {task_id} runs without the result of task {other['id']} ({other['status']}).")
+    results, vector = recall(state, task, step), state.log[f"title:{task_id}"]
+    passages = relevant(state.setup, state.passages, task["title"], PASSAGES, step, vector)
+    task["sources"], task["tool_calls"] = sources_of([*results, *passages]), []
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
     try:
-        task |= {"status": "done", "result": _result(state, task, results, passages, step)}
+        task["result"], task["status"] = _result(state, task, results, passages, step), "done"
     except OutOfBudget:
         return {}  # it stays in the queue, for a higher budget
     except NoReply as why:
         step.warn(f"Task {task_id} failed, as {why}.")
-        task |= {"status": "failed", "error": str(why)}
+        task["status"], task["error"] = "failed", str(why)
 
     step.emit({"event": "result", "task": task})
     step.publish(task["result"] or "", f"task {task_id}", task=task_id, title=task["title"])
