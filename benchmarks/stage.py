@@ -95,7 +95,7 @@ class Performance:
         return sum(
             len(prompt)
             - max(
-                (len(os.path.commonprefix([prompt, old])) for old in prompts[max(0, at - remembered) : at]),
+                (len(os.path.commonprefix([prompt, old])) for old in prompts[max(0, at - remembered) : at]),  # noqa: RUF071
                 default=0,
             )
             for at, prompt in enumerate(prompts)

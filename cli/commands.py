@@ -49,6 +49,9 @@ def panel(
         Values, flag("WHO", '"NAME[: ROLE[, AFFILIATION]]". Repeatable. Default: proposed by the model.')
     ] = None,
     human: Annotated[Values, flag("NAME", "Take a seat yourself, new or a guest's.")] = None,
+    propose_guests: Annotated[
+        bool | None, Option(help="Have the model add three guests to those named.", show_default=False)
+    ] = None,
     director: Annotated[Value, flag("WHO", "Who leads, written as a guest is.")] = None,
     option: Annotated[Values, flag("TEXT", "Something to vote on. Give two or more.")] = None,
     background: Annotated[Values, flag("TEXT", "A fact that everyone knows. Repeatable.")] = None,

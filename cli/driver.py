@@ -26,7 +26,6 @@ def drive(
     run: Run, machine: Machine, graph: Graph, given: Any, view: Terminal, ask: Callable[[Any], str] | None
 ) -> Saved:
     """`ask` gets an answer from the person at the terminal, if there is one."""
-    before = run.status, run.error
     run.status, run.error = "running", None
     run.save()
     try:
@@ -45,11 +44,9 @@ def drive(
         pass
     except KeyboardInterrupt:
         run.status = "interrupted"
-    except InputError:
-        run.status, run.error = before
-        run.save()
-        raise
     except Exception as error:
+        if isinstance(error, InputError) and not saved.read(run, machine, graph).usage["calls"]:
+            raise
         if os.environ.get("CONVENER_DEBUG"):
             raise
         run.status, run.error = "failed", machine.services.settings.redact(describe(error))

@@ -17,6 +17,16 @@ from ..state.errors import InputError
 
 Warn = Callable[[str], None]
 
+# What parsers report obscurely, and what mends it.
+SLIPS = {
+    r"\A\s*\Z": "The file is empty.",
+    r"^```": "Remove the ``` lines.",
+    r"[:=]\xa0|^\xa0": "Replace the no-break spaces with plain ones.",
+    r"^\t+(- |\w+: )": "Indent with spaces, not tabs.",
+    r"^\s*//": "Remove the comments.",
+    r",\s*}": "Remove the comma before the closing brace.",
+}
+
 
 def is_env_file(path: Path) -> bool:
     return path.suffix.lower() == ".env" or path.name.lower().startswith(".env")
@@ -36,14 +46,18 @@ def read(path: Path, warn: Warn) -> dict[str, Any]:
         raise InputError(f"{path}: it is nested more than {limits.NESTING} deep. Flatten it.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f'{path}, line {line}: {error.problem}. Check the indentation, and quote a text that holds ": ".'
-        ) from None
+        cure = _cure(text) or 'Check the indentation, and quote a text that holds ": ".'
+        raise InputError(f"{path}, line {line}: {error.problem}. {cure}") from None
     except (ValueError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {str(error).splitlines()[0].rstrip('.')}. Mend the file.") from None
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise InputError(f"{path}: {cause}. {_cure(text) or 'Mend the file.'}") from None
     if not isinstance(data, dict) or not data:
         raise InputError(f'{path}: it should hold keys and values, such as "topic" or "objective".')
     return data
+
+
+def _cure(text: str) -> str | None:
+    return next((cure for slip, cure in SLIPS.items() if re.search(slip, text, re.MULTILINE)), None)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -97,7 +97,9 @@ def _drive(run: Run, machine: "Machine", view: Terminal, as_json: bool, choose_i
         given = choose_input(result)
         for event in replay(result, with_ending=given is None):
             view.show(event)
-        if given is not None or not result.ended:
+        if given is None and result.ended:
+            run.save()
+        else:
             result = driver.drive(
                 run, machine, graph, given, view, view.ask if sys.stdin and sys.stdin.isatty() else None
             )

@@ -1,5 +1,6 @@
 """The entry point: settings from .env, errors as one line, and the exit status."""
 
+import logging
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.getLogger("convener").addHandler(logging.NullHandler())  # the views show the same
     status = run(sys.argv[1:])
     if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
         sys.stdout.flush()

@@ -52,6 +52,9 @@ def gather(kind: Kind, file: Path | None, flags: Mapping[str, Any], humans: Sequ
             f'There is no {subject}. Give one: convener {kind} "{subject.upper()}", or use --file.'
         )
     if humans:
+        request.input.setdefault(
+            "propose_guests", not request.input.get("guests")
+        )  # nobody comes to talk alone
         request.input["guests"] = _seated(request.input.get("guests", []), humans)
     model.parse(request.input)
     return request

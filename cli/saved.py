@@ -102,7 +102,7 @@ def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -
             spent[step] = total([*entry["charges"], *([spent[step]] if step in spent else [])])
     waiting = next((pause.value for pause in snapshot.interrupts), None)
     ended = bool(state.setup) and not snapshot.tasks
-    if ended and run.status == "interrupted":  # it died between its last checkpoint and its record
-        run.status = "finished"
+    if ended and run.status != "running":  # it may have died between its last checkpoint and its record
+        run.status, run.error, run.stop_reason = "finished", None, state.stop_reason
     result = machine.result(state) if state.setup else {FIELDS[run.kind][0]: run.subject}
     return Saved(run, state, result, spent, waiting, checkpoint is not None, ended)

@@ -126,8 +126,6 @@ class Wiring:
             state.setup = state.setup | within(self._services.caps, state.setup)
             account.allowance = allowance(state.setup, state.used)
         given = {name: getattr(state, name) for name in self._given} if isinstance(state, self._whole) else {}
-        if given:  # this may be a new run, which owes nothing to the last
-            account.learned, account.warnings = {}, []
         user = getattr(configurable.get("langgraph_auth_user"), "identity", None)
         thread = configurable.get("thread_id")
         return Step(

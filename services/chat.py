@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -139,10 +139,12 @@ class Chat:
         if "stream" in request.without:
             options.pop("stream_usage", None)
             return bound.invoke(messages, config, **options, stream=False)
-        stream: Iterator[Any] = bound.stream(messages, config, **options)
-        with closing(stream):  # pyright: ignore[reportArgumentType]
+        stream: Generator[Any, None, None] = bound.stream(messages, config, **options)
+        with closing(stream):
             for chunk in stream:
-                received.chunks.append(chunk if isinstance(chunk, AIMessage) else AIMessageChunk(str(chunk)))
+                received.chunks.append(
+                    chunk if isinstance(chunk, AIMessage) else AIMessageChunk(content=str(chunk))
+                )
                 received.text += received.chunks[-1].text
                 on_chunk()
                 if len(received.text) > RUNAWAY + 10 * request.max_tokens:

@@ -3,6 +3,7 @@
 import csv
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -123,10 +124,18 @@ def _rows(text: str) -> Iterator[dict[str, Any]]:
     filled = [sum(map(bool, cells)) for _, cells in rows]
     # Spreadsheets put titles above the header, which fill fewer cells than the table does.
     start = next((at for at, count in enumerate(filled) if count > max(filled[:50]) / 2), 0)
+    following = rows[start + 1][1] if start + 1 < len(rows) else []
+    if (
+        following
+        and not all(rows[start][1][1:])
+        and all(following)
+        and not re.search(r"\d", "".join(following))
+    ):
+        start += 1  # the row above only groups the columns
     header = rows[start][1] if rows else []
     for at, (line, cells) in enumerate(rows):
         names = header + [""] * len(cells) if at > start else [""] * len(cells)
-        if at != start or len(rows) == start + 1:
+        if (at != start or len(rows) == start + 1) and cells[:1] != ["sep="]:
             pairs = [
                 f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell
             ]

@@ -68,7 +68,7 @@ class Model:
                 retry=retry_if_exception_type(Unreadable), stop=stop_after_attempt(2), reraise=True
             )(attempt)
         except Unreadable as problem:
-            raise NoReply(f"its reply was of no use twice: {problem}") from problem
+            raise NoReply(f"the reply failed twice ({str(problem).partition('. ')[0]})") from problem
 
     def is_up(self) -> bool:
         """Tells an outage from a request that the server cannot handle."""

@@ -44,7 +44,7 @@ def _text(value: Any) -> Any:
         return value
     if re.search("[\x00\ud800-\udfff]", value):
         raise ValueError("holds bytes that are not text. Save or type it as UTF-8")
-    return unicodedata.normalize("NFC", value.replace("\r\n", "\n")).strip()
+    return unicodedata.normalize("NFC", value.replace("\r\n", "\n").replace("\xa0", " ")).strip()
 
 
 def _number(value: Any) -> Any:

@@ -21,6 +21,8 @@ Facts = Annotated[list[Sentence], Field(max_length=limits.ITEMS), ONE_OR_MANY]
 Temperature = Annotated[float, Field(ge=0, le=2), NUMBER]
 Selection = Literal["director", "bid", "round-robin"]
 
+PROPOSED_GUESTS = 3
+
 
 class Document(Fields):
     name: Sentence = Field(description="What citations call it, such as a file's name.")
@@ -70,6 +72,7 @@ class PanelInput(RunInput):
     guests: Annotated[list[Person], Field(max_length=limits.GUESTS), ONE_OR_MANY] = about(
         "Who takes part. Proposed by the model when empty.", []
     )
+    propose_guests: bool = about("Whether the model adds three guests even where some are named.", False)
     director: Person | None = about('Who leads. By default someone called "Director".')
     setting: Text = about(
         'The kind of show, such as "a late-night talk show". By default a working panel.', ""
@@ -112,8 +115,18 @@ class PanelInput(RunInput):
             )
         return self
 
-    def turn_range(self, guests: int) -> tuple[int, int]:
+    @property
+    def open_seats(self) -> int:
+        """How many guests the model is to propose."""
+        return (
+            min(PROPOSED_GUESTS, limits.GUESTS - len(self.guests))
+            if self.propose_guests or not self.guests
+            else 0
+        )
+
+    def turn_range(self) -> tuple[int, int]:
         """The fewest and the most guest turns. A given bound wins over the other's default."""
+        guests = len(self.guests) + self.open_seats
         most = self.max_turns or max(5 * guests, self.min_turns or 0)
         return min(2 * guests if self.min_turns is None else self.min_turns, most), most
 
@@ -139,7 +152,7 @@ class TasksInput(RunInput):
         return self
 
 
-class Caps(Fields, frozen=True):
+class Caps(Fields):
     """An operator's limits. They stand in for missing input, and input cannot raise them."""
 
     token_budget: Count | None = None

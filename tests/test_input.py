@@ -35,7 +35,7 @@ def read(name, content, kind="panel", **flags):
             "a.txt",
             "---\nTopic: Café rents – up?\nMax-Turns: '2'\nrefineTopic: No\nseed: null\nsetting:\nGUESTS: [No, 007]\n",
         ),
-        ("a.yaml", YAML.replace("é", "e\u0301")),
+        ("a.yaml", YAML.replace("é ", "e\u0301\xa0")),
         ("a.JSON", json.dumps({**CLEAN, "max_turns": "2", "guests": ["No", "007"]}).encode("utf-16")),
         (
             "a.toml",
@@ -111,6 +111,8 @@ BOMB = "topic: x\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a.json", '{"topic": "x", "max_turns": true}', "should be a number"),
         ("a.yaml", "topic: a: b", "a.yaml, line 1"),
         ("a.toml", "topic = ", "a.toml"),
+        ("a.yaml", "```yaml\ntopic: x\n```", "Remove the ``` lines"),
+        ("a.yaml", "guests:\n\t- Ana", "not tabs"),
         ("a.yaml", "", "keys and values"),
         ("a.yaml", "\x00\x01\x02\xff" * 9, "a.yaml"),
         ("a.yaml", "topic: &a [*a]", "nested"),

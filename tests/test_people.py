@@ -159,3 +159,9 @@ def test_a_reviewer_adds_drops_reorders_and_stops(edits):
     assert [call.task for call in script.of("execute")] == ["Charlie", "Delta"]
     assert [task["status"] for task in result["tasks"]] == ["dropped", "pending", "done", "done"]
     assert result["stop_reason"] == "user" and result["report"]
+
+
+def test_a_person_who_names_no_guests_gets_company(serve, cli):
+    serve()
+    guests = cli("panel", "Rents", "--human", "Me", "--json").json["guests"]
+    assert [guest["name"] for guest in guests] == ["Me", "Farmer", "Banker", "Judge"]

@@ -206,3 +206,9 @@ def test_a_missing_extra_is_named(serve, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ddgs", None)
     outcome = cli("tasks", "Find a hall", "--web")
     assert outcome.status == 2 and "convener[web]" in outcome.err
+
+
+@pytest.mark.parametrize("above", ["", "sep=,\n", "Details,Values,\n"])
+def test_a_tables_header_is_found_below_what_spreadsheets_put_above_it(above):
+    Path("a.csv").write_text(f"{above}item,cost,when\ntea,3,May\n")
+    assert load([Path("a.csv")], id, pytest.fail)[-1]["text"] == "item: tea; cost: 3; when: May"

@@ -150,7 +150,7 @@ def test_a_pipe_gets_plain_lines_that_show_the_work(serve, cli):
     out = cli("tasks", "Launch").out
     for line in [
         "Objective: Launch", "Plan: 0 of 1 criteria met, at most 12 tasks to go", "  + 2. Invite (after 1)", "  Hall ]0;xK-47",
-        "  Context: task 1 (Find a hall)", "  [x] It is answered (task 1, 2)", "Stopped as done: every criterion is met.",
+        "  Context: task 1 (Find a hall)", "  [x] It is answered (task 1, 2)", "Stopped because every criterion is met (done).",
     ]:  # fmt: skip
         assert line in out.splitlines()
 

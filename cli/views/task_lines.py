@@ -80,11 +80,14 @@ class TaskLines:
     def _checklist(self, clipped: bool = False) -> list[Line]:
         return [
             Line(
-                c["text"] + (f" (task {', '.join(map(str, c['evidence']))})" if c["met"] else ""), indent=2 * (not clipped),
-                lead="[x] " if c["met"] else "[ ] ", lead_style="green" if c["met"] else "", clipped=clipped,
+                c["text"] + (f" (task {', '.join(map(str, c['evidence']))})" if c["met"] else ""),
+                indent=2 * (not clipped),
+                lead="[x] " if c["met"] else "[ ] ",
+                lead_style="green" if c["met"] else "",
+                clipped=clipped,
             )
             for c in self._criteria
-        ]  # fmt: skip
+        ]
 
     def _result(self, task: Task) -> list[Line]:
         lines = [

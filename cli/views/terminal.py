@@ -46,8 +46,14 @@ class Terminal:
         self._started = time.monotonic()
         self._live = None
         if live and not self._plain:
-            self._live = Live(console=self._out, get_renderable=self._under_way, transient=True, refresh_per_second=6,
-                              redirect_stdout=False, redirect_stderr=False)  # fmt: skip
+            self._live = Live(
+                console=self._out,
+                get_renderable=self._under_way,
+                transient=True,
+                refresh_per_second=6,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
 
     def __enter__(self) -> Self:
         if self._live:

@@ -9,9 +9,9 @@ from typing import Any
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 ENDINGS = {
-    "chance": "the guests had had their turns, and the director drew a close",
-    "max_turns": "it reached its most turns",
-    "max_tasks": "it reached its most tasks",
+    "chance": "the guests had been heard, and the draw for closing fell",
+    "max_turns": "it reached the limit on turns",
+    "max_tasks": "it reached the limit on tasks",
     "stalled": "it was only repeating itself",
     "budget": "the budget could pay for no more",
     "step_limit": "it neared the caller's step limit",
@@ -37,7 +37,7 @@ def json_text(document: Any) -> str:
 
 
 def ending(stop_reason: str | None) -> str:
-    return f"Stopped as {stop_reason}: {ENDINGS.get(stop_reason or '', 'no reason is known')}."
+    return f"Stopped because {ENDINGS.get(stop_reason or '', 'it had to')} ({stop_reason})."
 
 
 def position(person: Mapping[str, Any]) -> str:

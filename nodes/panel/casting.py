@@ -24,7 +24,7 @@ from ..intake import Arrival, identity, lower_to_caps, receive
 from ..passages import embed_documents, embedded_size
 from ..step import Step
 from .forecast import forecast
-from .requests import PERSONA_WORDS, PROPOSED_GUESTS, Requests
+from .requests import PERSONA_WORDS, Requests
 from .speech import ASKS, announce, own_words, take_turn
 
 STAND_INS = {
@@ -40,7 +40,7 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     if not arrival.afresh:
         return _go_on(state, arrival, step)
     given = arrival.input
-    if fixed and {guest.name for guest in given.guests} != {guest.name for guest in defaults["guests"]}:
+    if fixed and (given.open_seats or {g.name for g in given.guests} != {g.name for g in defaults["guests"]}):
         names = ", ".join(guest.name for guest in defaults["guests"])
         raise InputError(f'This panel has a fixed cast ({names}). Leave "guests" out, or name the same ones.')
     state = PanelState(setup=_setup(arrival, step))
@@ -57,7 +57,8 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     def describe(person: Guest) -> None:
         person["description"] = _description(person, ask, step)
 
-    setup["guests"] = setup["guests"] or _proposed(ask, step)
+    if given.open_seats:
+        setup["guests"] += _proposed(ask, step)[: given.open_seats]
     blank = [p for p in (setup["director"], *setup["guests"]) if not (p["description"] or p["human"])]
     step.account.each(lambda job: describe(job) if job else sharpen(), [None] * given.refine_topic + blank)
 
@@ -97,13 +98,21 @@ def continued(state: PanelState, caps: Mapping[str, Any], follow_up: str, step: 
 
 
 def _forecast(state: PanelState, given: PanelInput, step: Step) -> budget.Forecast:
-    return forecast(state, step, sharpen=given.refine_topic, documents=embedded_size(given.documents))
+    return forecast(
+        state,
+        step,
+        sharpen=given.refine_topic,
+        open_seats=given.open_seats,
+        documents=embedded_size(given.documents),
+    )
 
 
 def _setup(arrival: Arrival[PanelInput], step: Step) -> PanelSetup:
     given = arrival.input
-    setup = given.model_dump(exclude={"documents", "messages", "refine_topic"}) | identity(step)
-    setup["min_turns"], setup["max_turns"] = given.turn_range(len(given.guests) or PROPOSED_GUESTS)
+    setup = given.model_dump(exclude={"documents", "messages", "refine_topic", "propose_guests"}) | identity(
+        step
+    )
+    setup["min_turns"], setup["max_turns"] = given.turn_range()
     setup["director"] = (given.director or Person(name="Director")).model_dump()
     setup["seed"] = secrets.randbelow(2**31) if given.seed is None else given.seed
     setup |= {"question": given.topic, "base": 0, "heard": arrival.heard}
@@ -176,6 +185,8 @@ def _description(person: Guest, ask: Requests, step: Step) -> str:
 
 
 def _proposed(ask: Requests, step: Step) -> list[Guest]:
+    taken = set(map(folded, [ask.director, *ask.state.names]))
+
     def read(reply: Reply) -> dict[str, str]:
         fields = reply.fields()
         entries = [
@@ -192,16 +203,16 @@ def _proposed(ask: Requests, step: Step) -> list[Guest]:
             for name, view in pairs
             if name.strip()
         }
-        guests.pop(folded(ask.director), None)
+        guests = {key: guest for key, guest in guests.items() if key not in taken}
         if len(guests) < 2:
             raise Unreadable("it did not list different guests")
-        return dict(list(guests.values())[:PROPOSED_GUESTS])
+        return dict(guests.values())
 
     try:
         views = step.model.ask(ask.propose(), read)
     except NoReply as why:
         step.warn(f"Stand-ins take the seats. The model proposed no guests, as {why}.")
-        views = {name: view for name, view in STAND_INS.items() if folded(name) != folded(ask.director)}
+        views = {name: view for name, view in STAND_INS.items() if folded(name) not in taken}
     return [
         Guest(
             name=name[0].upper() + name[1:],

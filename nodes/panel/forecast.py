@@ -1,5 +1,6 @@
 """The calls that a panel has before it."""
 
+import math
 from dataclasses import replace
 
 from ...services.embedder import LONGEST
@@ -7,29 +8,32 @@ from ...services.text import size
 from ...state.panel import Guest, PanelState
 from ..budget import Call, Forecast
 from ..step import Step
-from .requests import PERSONA_WORDS, PROPOSED_GUESTS, Requests
+from .requests import PERSONA_WORDS, Requests
 
 PASSAGES = 3  # for each speech or vote
 LABELS = 40  # bytes: the numbers and names of an exchange's two turns
 
 
-def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents: float = 0) -> Forecast:
+def forecast(
+    state: PanelState, step: Step, *, sharpen: bool = False, open_seats: int = 0, documents: float = 0
+) -> Forecast:
     setup = state.setup
-    proposing = not setup["guests"]
     unknown = Guest(name="A guest's job", role="", affiliation="", description="-", notes=[], human=False)
-    guests = setup["guests"] or [unknown] * PROPOSED_GUESTS
+    guests = setup["guests"] + [unknown] * open_seats
     ask = Requests(replace(state, setup={**setup, "guests": guests}), step)
     words, reads = ask.language.bytes, bool(documents or state.passages)
     passages = PASSAGES * (LONGEST + 30) * reads
 
-    casting = [Call(ask.sharpen(), words(20))] * sharpen + [Call(ask.propose(), words(100))] * proposing
+    casting = [Call(ask.sharpen(), words(20))] * sharpen + [Call(ask.propose(), words(100))] * bool(
+        open_seats
+    )
     blank = (
         []
         if state.transcript
         else [p for p in (setup["director"], *guests) if not (p["description"] or p["human"])]
     )
     casting += [Call(ask.persona(person), words(25)) for person in blank]
-    personas = len(blank) + PROPOSED_GUESTS * proposing
+    personas = len(blank) + open_seats
     votes = [
         Call(ask.vote(guest), words(20 * len(setup["options"]) + 30), passages)
         for guest in guests
@@ -45,8 +49,15 @@ def forecast(state: PanelState, step: Step, *, sharpen: bool = False, documents:
     def run(turns: float, persona_words: int, exchange_words: float) -> list[Call]:
         start = words(persona_words * personas) + (0 if state.transcript else words(25))
         growth = words(exchange_words) + LABELS
-        calls = [replace(c, grown=c.grown + start + growth * (turn + 0.2), times=c.times * min(1, turns - turn))
-                 for turn in range(int(turns + 0.999)) for c in one]  # fmt: skip
+        calls = [
+            replace(
+                call,
+                grown=call.grown + start + growth * (turn + 0.2),
+                times=call.times * min(1, turns - turn),
+            )
+            for turn in range(math.ceil(turns))
+            for call in one
+        ]
         folds = int(growth * turns / (step.model.window * 0.3))
         calls += [Call(ask.summarize(0), words(200), step.model.window * 0.5, folds)] * bool(folds)
         return [*casting, *calls, *(replace(c, grown=c.grown + start + growth * turns) for c in closing)]

@@ -10,13 +10,13 @@ from ...services.language import Language
 from ...services.prompt import Part, Prompt
 from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
 from ...services.text import clip, sentences
+from ...state.inputs import PROPOSED_GUESTS
 from ...state.panel import Guest, PanelState
 from ...state.records import Passage, Persona, Turn
 from ..passages import quoted
 from ..step import Step
 
 CREATIVE = 1.0
-PROPOSED_GUESTS = 3
 PERSONA_WORDS = 40
 SUMMARY_WORDS = 250
 WORKING = re.compile(r"working|meeting|review|committee|board|workshop|hearing|회의|会議", re.IGNORECASE)
@@ -143,11 +143,11 @@ class Requests:
         return self._prefix()
 
     def _prefix(self, speaker: str | None = None) -> Prompt:
+        kept = speaker or self.director
         cast = [
-            Part(f"- {title(person)}{' leads' if person['name'] == self.director else ''}: {person['description']}".rstrip(": "),
-                 "essential" if person["name"] == (speaker or self.director) else "cast")
+            Part(self._introduction(person), "essential" if person["name"] == kept else "cast")
             for person in (self.setup["director"], *self.setup["guests"])
-        ]  # fmt: skip
+        ]
         minutes = self.state.minutes
         summary = Part(minutes.get("summary", "") and f"Earlier: {minutes.get('summary')}", "facts")
         turns = [
@@ -168,6 +168,10 @@ class Requests:
         """The only place where notes enter a prompt."""
         notes = guest["notes"] and self.prompts("notes", speaker=guest["name"], notes=guest["notes"])
         return self._prefix(guest["name"]).then(Part(f"\n{notes}" if notes else "", "facts"))
+
+    def _introduction(self, person: Guest) -> str:
+        leads = ", who leads" if person["name"] == self.director else ""
+        return f"- {title(person)}{leads}: {person['description']}".rstrip(": ")
 
     def _line(self, turn: Turn) -> str:
         text = (
@@ -217,6 +221,7 @@ class Requests:
         usual = {
             "director": self.director,
             "small": self.small,
+            "turn": len(self.state.speeches) - len(self.setup["guests"]),  # counted from the second round
             "language": self.language,
             "in_language": "" if self.language.name == "English" else f" Write in {self.language}.",
             "length": self.language.length(self.words),

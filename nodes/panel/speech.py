@@ -33,7 +33,8 @@ class Repeated(Unreadable):
 def own_words(text: str, speaker: str, others: Sequence[str]) -> str:
     """The speaker's part of a reply, without a name label and without lines written for others."""
     names = "|".join(map(re.escape, sorted([speaker, *others], key=len, reverse=True)))
-    label = rf"(?:^|(?<=[.!?。！？]) +)[ \t>#-]*(?:\[\d+\] *)?[*_\[]*({names})[*_\]]*(?: *\([^()\n]*\))?[*_]* *[:：](?:\*\*|__)?"
+    opening = r"(?:^|(?<=[.!?。！？]) +)[ \t>#-]*(?:\[\d+\] *)?"  # of a line or a sentence, maybe with a turn's number
+    label = rf"{opening}[*_\[]*({names})[*_\]]*(?: *\([^()\n]*\))?[*_]* *[:：](?:\*\*|__)?"
     before, *labelled = re.split(label, text, flags=re.IGNORECASE | re.MULTILINE)
     own = [
         words

@@ -39,9 +39,14 @@ class Requests:
         fields |= {"tasks": self._tasks(1)} if with_tasks else {}
         prompt = self._results if self.state.tasks else self._opening
         return self._request(
-            "plan", prompt.then(*quoted(passages)), 150 + TITLE_WORDS * self.most * with_tasks, record(**fields),
-            given=criteria, goal=self._goal, first_id=len(self.state.tasks) + 1 if with_tasks else None,
-        )  # fmt: skip
+            "plan",
+            prompt.then(*quoted(passages)),
+            150 + TITLE_WORDS * self.most * with_tasks,
+            record(**fields),
+            given=criteria,
+            goal=self._goal,
+            first_id=len(self.state.tasks) + 1 if with_tasks else None,
+        )
 
     def execute(
         self, title: str, results: Sequence[Passage] = (), passages: Sequence[Passage] = ()
@@ -50,9 +55,15 @@ class Requests:
         notes = quoted([*clipped, *passages])
         prompt = self._opening.then(self.prompts("context") if notes else "", *notes)
         return self._request(
-            "execute", prompt, self.words * 3, None, self.setup["temperature"],
-            task=title, cites=bool(passages), length=self.language.length(self.words),
-        )  # fmt: skip
+            "execute",
+            prompt,
+            self.words * 3,
+            None,
+            self.setup["temperature"],
+            task=title,
+            cites=bool(passages),
+            length=self.language.length(self.words),
+        )
 
     def create(self) -> Request:
         criteria = self.state.criteria
@@ -60,9 +71,14 @@ class Requests:
         verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
         schema = record(criteria=list_of(verdict, max(len(criteria), 1)), tasks=self._tasks(0))
         return self._request(
-            "create", self._results, 35 * len(unmet) + TITLE_WORDS * self.most + 20, schema,
-            criteria=unmet, pending=self._pending, first_id=len(self.state.tasks) + 1,
-        )  # fmt: skip
+            "create",
+            self._results,
+            35 * len(unmet) + TITLE_WORDS * self.most + 20,
+            schema,
+            criteria=unmet,
+            pending=self._pending,
+            first_id=len(self.state.tasks) + 1,
+        )
 
     def check(self, criterion: str) -> Request:
         return self._request("check", self._results, 0, one_of(["yes", "no"]), criterion=criterion)
@@ -89,10 +105,16 @@ class Requests:
 
     def report(self) -> Request:
         return self._request(
-            "report", self._results, self.words * 3.5, None, self.setup["temperature"],
-            question=self._goal, cites=bool(self.state.passages),
-            example=next((task["id"] for task in self.state.done), 1), length=self.language.length(self.words * 3 // 2),
-        )  # fmt: skip
+            "report",
+            self._results,
+            self.words * 3.5,
+            None,
+            self.setup["temperature"],
+            question=self._goal,
+            cites=bool(self.state.passages),
+            example=next((task["id"] for task in self.state.done), 1),
+            length=self.language.length(self.words * 3 // 2),
+        )
 
     @property
     def _goal(self) -> str:
@@ -111,11 +133,10 @@ class Requests:
     def _results(self) -> Prompt:
         """Where they do not all fit at a useful length, the earliest go first."""
         done = self.state.done
-        kinds = ["facts" if at >= len(done) - 100 else "history" for at in range(len(done))]
         parts = [
-            Part(f"[task {task['id']}] {finding(task)}\n", kind)
-            for task, kind in zip(done, kinds, strict=True)
-        ]  # pyright: ignore[reportArgumentType]
+            Part(f"[task {task['id']}] {finding(task)}\n", "facts" if len(done) - at <= 100 else "history")
+            for at, task in enumerate(done)
+        ]
         return self._opening.then("Finished tasks and their results:", *parts)
 
     @cached_property

@@ -4,6 +4,7 @@ A file gets its final name only when it is whole, so an interruption leaves noth
 """
 
 import json
+import logging
 import re
 import shutil
 from collections.abc import Callable
@@ -137,6 +138,7 @@ def _pull(repository: str, names: list[str], work: Path, emit: Emit, purpose: st
     total, done = sum(sizes.values()), 0
     text = f"Downloading {repository} ({total / 1e9:.1f} GB) from Hugging Face{purpose}. It is kept in {work.parent}."
     emit({"event": "notice", "text": text})
+    logging.getLogger("convener").warning(text)  # for a program that does not read the stream
     report = _progress(f"Downloading {repository}", emit)
     for name, size in sizes.items():
         _get(repository, name, work, lambda n, before=done: report(min(before + n, total - 1), total))

@@ -1,0 +1,38 @@
+"""Write a small store in today's format, with what each run should read as: python tests/stores/make.py
+
+Run it once for each new format. The stores of older formats are never written again.
+"""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from convener.cli.main import run
+from convener.cli.store import FORMAT
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from scripted import Script
+from scripted_server import Refuse, Server
+
+PANEL = ["panel", "Rents", "--guest", "Ana", "--option", "Up", "--option", "Down", "--max-turns", "2"]
+TASKS = ["tasks", "Launch", "--max-tasks", "3", "--memory", "notes", "--docs", "hall.md"]
+RUNS = [(PANEL, {}), ([*PANEL, "--human", "Me"], {}), (TASKS, {}), (TASKS, {"execute": [None, Refuse(401)]})]
+
+if __name__ == "__main__":
+    target = Path(__file__).absolute().with_name(f"format-{FORMAT}")
+    sys.stdin = io.StringIO()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("hall.md").write_text("The venue is Hall K-47.")
+        documents = []
+        for command, replies in RUNS:
+            with Server(Script(**replies)) as server, contextlib.redirect_stdout(io.StringIO()) as out:
+                os.environ |= server.env | {"CONVENER_HOME": "home"}
+                run([*command, "--json"])
+            documents.append(json.loads(out.getvalue()))
+        Path("home/expected.json").write_text(json.dumps(documents))
+        shutil.make_archive(str(target), "zip", "home")
