@@ -18,9 +18,9 @@ from convener.services.templates import Templates
 step = Step(Services(Templates("convener.nodes.tasks")))
 
 
-def dropped(titles):
+def dropped(titles, objective=""):
     """Those that a run would record as duplicates, had it proposed them in this order."""
-    known, found = Titles(step.embed), []
+    known, found = Titles(step.embed, objective), []
     for number, (title, vector) in enumerate(zip(titles, step.embed(*map(bare, titles)), strict=True), 1):
         if original := known.original(title, vector):
             found.append((titles[original - 1], title))
@@ -36,11 +36,13 @@ def show(name, found, whole):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    cases = [
-        [each["question"] for each in json.loads(line)["steps"]]
-        for line in Path(sys.argv[1]).read_text("utf-8").splitlines()
+    cases = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
+    lost = [
+        pair
+        for case in cases
+        for pair in dropped([each["question"] for each in case["steps"]], case["question"])
     ]
-    show("FanOutQA's steps dropped", [pair for case in cases for pair in dropped(case)], sum(map(len, cases)))
+    show("FanOutQA's steps dropped", lost, sum(len(case["steps"]) for case in cases))
     pairs = tomllib.loads(Path(__file__).with_name("pairs.toml").read_text("utf-8"))
     for group, label in [("same", "paraphrases caught"), ("different", "look-alikes dropped")]:
         found = {

@@ -3,8 +3,8 @@ topic: Should our city make its buses free?
 max_turns: 4
 guests:
   - name: Economist
-    description: Against it. Fares pay for a third of the service, and riders care more about frequency than price.
+    description: Opposes free buses, because fares pay for a third of the service and riders would rather have more buses.
   - name: Bus driver
-    description: For it. Collecting fares slows every stop and starts most of the quarrels on board.
+    description: Wants free buses, because collecting fares slows every stop and starts most of the quarrels on board.
   - name: Mayor
-    description: Wants a third way. The city cannot afford it for all, but could for people on low incomes.
+    description: Wants free buses only for people on low incomes, because the city cannot afford more.

@@ -49,6 +49,9 @@ def receive(
         raise InputError(
             f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
         )
+    if afresh:  # it owes nothing to the thread's last run
+        step.account.learned.clear()
+        step.account.warnings.clear()
     return Arrival(
         parsed, afresh, "" if afresh else text, heard, {name: getattr(parsed, name) for name in caps}
     )

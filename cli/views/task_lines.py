@@ -48,7 +48,7 @@ class TaskLines:
         urgent = sorted(
             self._tasks, key=lambda at: (at not in self._running, self._tasks[at]["status"] != "pending", -at)
         )
-        shown = set(urgent[: max(1, room)])
+        shown = set([at for at in urgent if self._tasks[at]["status"] != "duplicate"][: max(1, room)])
         lines = [Line(""), *criteria]
         for depth, task in rows:
             if task["id"] in shown:
@@ -134,7 +134,10 @@ class TaskLines:
     def _tree(self) -> Iterator[tuple[int, Task]]:
         children: dict[int | None, list[Task]] = {}
         for task in self._tasks.values():
-            children.setdefault(task["parent"] if task["parent"] in self._tasks else None, []).append(task)
+            if task["status"] != "duplicate":  # each was shown when it was proposed
+                children.setdefault(task["parent"] if task["parent"] in self._tasks else None, []).append(
+                    task
+                )
         ahead = [(0, task) for task in reversed(children.get(None, []))]
         while ahead:
             depth, task = ahead.pop()

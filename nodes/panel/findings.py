@@ -1,5 +1,6 @@
 """What a panel came to, as the model tells it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +11,10 @@ from ...state.panel import PanelState
 from ...state.records import Turn
 from ..step import Step
 from .requests import Requests
-from .speech import ASKS
+from .speech import ASKS, own_words
 
 SUPPORTED = 0.6  # the share of a point's words that a turn must hold
+AGREED = re.compile(r"\bagreed? that\b")
 
 
 @dataclass
@@ -38,7 +40,11 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
 
     def piece(name: str, speaker: str = "", length: int = 1) -> str:
         def read(reply: Reply) -> str:
-            return one_line("".join(sentences(whole_sentences(reply.text))[:length]))
+            if not (
+                text := own_words(reply.text, ask.director, [])
+            ):  # it may write on in the transcript's form
+                raise Unreadable("it was empty")
+            return one_line("".join(sentences(whole_sentences(text))[:length]))
 
         return step.model.ask(ask.brief_piece(name, speaker, tally), read)
 
@@ -47,29 +53,30 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
             ((overlap(point, t["text"], state.setup["topic"]), t) for t in turns), key=lambda hit: hit[0]
         )
 
-    found = Findings(piece("answer", length=3))
     spoke = {
         name: turns
         for name in state.names
         if (turns := [t for t in state.speeches if t["speaker"] == name and t["text"]])
     }
+
+    def backing(point: str) -> list[int]:
+        """A turn of each guest that bears the point out, or none if one guest has none."""
+        hits = [nearest(point.partition(" that ")[2] or point, turns) for turns in spoke.values()]
+        return [turn["turn"] for _, turn in hits] if all(support >= SUPPORTED for support, _ in hits) else []
+
+    answer = sentences(piece("answer", length=3))
+    found = Findings("".join([s for s in answer if not AGREED.search(s) or backing(s)] or answer).strip())
     try:
         for name, turns in spoke.items():
-            view = piece("view", name)
+            view = piece("view", name, length=2)
             support, turn = nearest(view.removeprefix(name), turns)
             # It may have credited this guest with another's point.
             if support < max(SUPPORTED * 2 / 3, nearest(view.removeprefix(name), state.speeches)[0]):
-                view = f'{name}: "{sentences(turn["text"])[0].strip()}"'
+                view = f'{name}: "{turn["text"]}"'
             found.differ.append((view, [turn["turn"]]))
         point = piece("agree")
-        claim = point.partition(" that ")[2] or point
-        backing = [
-            turn["turn"]
-            for support, turn in (nearest(claim, t) for t in spoke.values())
-            if support >= SUPPORTED
-        ]
-        if len(backing) == len(spoke) > 1:
-            found.agree.append((point, backing))
+        if len(turns := backing(point)) > 1:
+            found.agree.append((point, turns))
         found.open.append(piece("open"))
     except NoReply as why:
         step.warn(f"The brief is not whole, as {why}.")

@@ -125,7 +125,7 @@ class Requests:
         )
 
     def brief_piece(self, piece: str, speaker: str = "", tally: str = "") -> Request:
-        words = 70 if piece == "answer" else 45
+        words = 60 if piece == "answer" else 45
         return self._request(
             "brief_piece", self.shared, words, piece=piece, speaker=speaker, question=self._asked, tally=tally
         )
@@ -204,7 +204,8 @@ class Requests:
 
     def _spoken(self, template: str, prompt: Prompt, words: float, **values: Any) -> Request:
         temperature = self.setup["temperature"]
-        if self.small and template != "speak":  # warmer, a small director strays from its instruction
+        # Warmer, a small model strays from its instruction, and a guest from the view to open with.
+        if self.small and (template != "speak" or values["first"] or values["unshared"]):
             temperature = min(temperature, 0.2)
         return self._request(template, prompt, words, None, temperature, **values)
 

@@ -56,7 +56,12 @@ def spoken(reply: Reply, state: PanelState, speaker: str, limit: int, *, to: str
     posing = re.match(r"(?:As|I am|I'm) (?:an? |the )?([^,.]+)[,.]", text)
     if not text or (posing and posing[1].casefold() in map(str.casefold, others)):
         raise Unreadable(f"it spoke for someone other than {speaker}")
-    text = re.sub(rf"^As (?:an? |the )?{re.escape(speaker)}, (?=I\b)", "", text, flags=re.IGNORECASE)
+    text = re.sub(
+        rf"^(?:As (?:an? |the )?{re.escape(speaker)}, (?=I\b)|\((?:I, |As )?{re.escape(speaker)}\) )",
+        "",
+        text,
+        flags=re.IGNORECASE,
+    )
     if reply.cut and reply.text.rstrip().endswith(text):
         text = whole_sentences(text)
     unlooped = without_loops(text)
@@ -84,7 +89,8 @@ def statements(text: str) -> str:
 def addressed(question: str, speaker: str, state: PanelState) -> str:
     """The question as put to `speaker`, whoever the model has put it to."""
     names = "|".join(map(re.escape, sorted(_everyone(state), key=len, reverse=True)))
-    vocative = rf"(?:^|(?<=[.!?] ))(?:(?:So|Now|And|Well),? )?(?:{names})(?:님|씨|さん)?\s*[,:，、]\s*|, (?:{names})(?=[?.])"
+    opening = rf"(?:^|(?<=[.!?] ))(?:(?:So|Now|And|Well),? )?(?:{names})(?:님|씨|さん)?\s*[,:，、]\s*"
+    vocative = rf"{opening}|, (?:{names})(?:,|(?=[?.]))"
     question = re.sub(vocative, "", question, flags=re.IGNORECASE).strip()
     if speaker in named(question[: len(speaker) + 3], state.names):
         return question

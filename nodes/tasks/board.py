@@ -95,7 +95,7 @@ class Board:
         })  # fmt: skip
 
     def _known_titles(self) -> Titles:
-        titles = Titles(self._embed)
+        titles = Titles(self._embed, self.state.setup["objective"])
         for task in self.state.tasks:
             if (vector := self.state.log.get(f"title:{task['id']}")) is not None:
                 titles.add(task["id"], task["title"], vector)

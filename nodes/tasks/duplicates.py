@@ -40,7 +40,8 @@ def bare(title: str) -> str:
 class Titles:
     """The titles that a run knows."""
 
-    def __init__(self, embed: Embed) -> None:
+    def __init__(self, embed: Embed, objective: str = "") -> None:
+        self._implied = ARTICLES | set(TOKEN.findall(objective.casefold()))  # words that go without saying
         self._embed = embed
         self._exact: dict[tuple[str, ...], int] = {}
         self._entries: list[tuple[int, str]] = []
@@ -83,7 +84,7 @@ class Titles:
         kind, start, end, other_start, other_end = changes[0]
         slots = " ".join(first[start:end]), " ".join(second[other_start:other_end])
         if kind != "replace":
-            return start == 0 or set(" ".join(slots).split()) <= ARTICLES
+            return start == 0 or set(" ".join(slots).split()) <= self._implied
         is_verb = start <= bool(VERB_LAST.search(one))
         return slots[0][:5] == slots[1][:5] or (is_verb and cosine(*self._embed(*slots)) >= VERBS_NEAR)
 

@@ -45,19 +45,19 @@ def _piece_by_piece(ask: Requests, step: Step) -> tuple[Verdicts, list[Proposal]
         def bears(text: str, criterion: str = criterion["text"]) -> bool:
             return overlap(criterion, text, FRAME) >= BEARS_ON
 
-        evidence = [task["id"] for task in state.done if is_evidence(task, state) and bears(finding(task))]
+        evidence = [task for task in state.done if is_evidence(task, state) and bears(finding(task))][-8:]
         awaited = any(bears(state.task(at)["title"]) for at in state.queue)
-        if (
-            evidence
-            and not awaited
-            and step.model.ask(ask.check(criterion["text"]), lambda r: "yes" in terms(r.text))
-        ):
-            verdicts[number] = evidence[-8:]
+        if evidence and not awaited and step.model.ask(ask.check(criterion["text"], evidence), _says_yes):
+            verdicts[number] = [task["id"] for task in evidence]
         else:
             missing.append(criterion["text"])
     if state.queue or not missing or not state.tasks_left:
         return verdicts, []
     return verdicts, step.model.ask(ask.next_tasks(missing), read_proposals)
+
+
+def _says_yes(reply: Reply) -> bool:
+    return "yes" in terms(reply.text)
 
 
 def _read(reply: Reply) -> tuple[Verdicts, list[Proposal]]:

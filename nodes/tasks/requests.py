@@ -8,7 +8,7 @@ from ...services.chat import Request
 from ...services.language import Language
 from ...services.prompt import Part, Prompt
 from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
-from ...services.text import clip
+from ...services.text import clip, count_words
 from ...state.records import Passage, Task
 from ...state.tasks import TasksState
 from ..passages import quoted
@@ -80,12 +80,13 @@ class Requests:
             first_id=len(self.state.tasks) + 1,
         )
 
-    def check(self, criterion: str) -> Request:
-        return self._request("check", self._results, 0, one_of(["yes", "no"]), criterion=criterion)
+    def check(self, criterion: str, evidence: Sequence[Task]) -> Request:
+        prompt = self._opening.then(*(Part(finding(task), "facts") for task in evidence))
+        return self._request("check", prompt, 0, one_of(["yes", "no"]), criterion=criterion)
 
     def next_tasks(self, criteria: Sequence[str]) -> Request:
         schema = record(tasks=list_of(TEXT, self.most, 1))  # offered the choice, it never proposes one
-        return self._request("next_tasks", self._results, 25 * self.most, schema, criteria=criteria)
+        return self._request("next_tasks", self._results, 25 * self.most, schema, 0.5, criteria=criteria)
 
     def prioritize(self) -> Request:
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
@@ -134,10 +135,16 @@ class Requests:
         """Where they do not all fit at a useful length, the earliest go first."""
         done = self.state.done
         parts = [
-            Part(f"[task {task['id']}] {finding(task)}\n", "facts" if len(done) - at <= 100 else "history")
+            Part(f"{self._entry(task)}\n", "facts" if len(done) - at <= 100 else "history")
             for at, task in enumerate(done)
         ]
         return self._opening.then("Finished tasks and their results:", *parts)
+
+    def _entry(self, task: Task) -> str:
+        if not self.small:
+            return f"[task {task['id']}] {finding(task)}"
+        # A small model would copy the labels and titles into its report.
+        return finding(task) if count_words(task["result"] or "") < 15 else task["result"] or ""
 
     @cached_property
     def _pending(self) -> list[dict[str, Any]]:
