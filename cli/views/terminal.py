@@ -44,8 +44,10 @@ class Terminal:
         self._tenths: dict[str, int] = {}
         self._spending, self._calls = "", -1
         self._started = time.monotonic()
-        self._live = None
-        if live and not self._plain:
+        self._is_live, self._live = live and not self._plain, None
+
+    def __enter__(self) -> Self:
+        if self._is_live:  # a new one each time, as one that is restarted erases the lines above it
             self._live = Live(
                 console=self._out,
                 get_renderable=self._under_way,
@@ -54,9 +56,6 @@ class Terminal:
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-
-    def __enter__(self) -> Self:
-        if self._live:
             self._live.start()
         return self
 

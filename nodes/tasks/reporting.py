@@ -3,7 +3,7 @@
 from langchain_core.messages import AIMessage
 
 from ...services.account import NoReply
-from ...services.text import clip, count_words, one_line, overlap, sentences, whole_sentences, without_loops
+from ...services.text import clip, count_words, one_line, overlap, whole_sentences, without_loops
 from ...state.records import Task
 from ...state.run import Update
 from ...state.tasks import TasksState
@@ -79,14 +79,12 @@ def _cited(answer: str, done: list[Task]) -> str:
 
     last = 0
 
-    def marked(sentence: str) -> str:
+    def marked(line: str) -> str:
         nonlocal last
-        support, task_id = max(
-            ((overlap(sentence, finding(t)), t["id"]) for t in done), key=lambda hit: hit[0]
-        )
-        if support < 0.7 or task_id == last or count_words(sentence) < 4 or "[task" in sentence:
-            return sentence
-        last, words = task_id, sentence.rstrip()
-        return f"{words} [task {task_id}]{sentence[len(words) :]}"
+        support, task_id = max(((overlap(line, finding(t)), t["id"]) for t in done), key=lambda hit: hit[0])
+        if support < 0.6 or task_id == last or count_words(line) < 4 or "[task" in line:
+            return line
+        last, words = task_id, line.rstrip()
+        return f"{words} [task {task_id}]{line[len(words) :]}"
 
-    return answer if "```" in answer else "".join(map(marked, sentences(answer)))
+    return answer if "```" in answer else "".join(map(marked, answer.splitlines(keepends=True)))
