@@ -13,8 +13,9 @@ import networkx as nx
 from convener.graphs import build_panel, build_tasks
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite import SqliteSaver
-from scripted import WordEmbeddings, plan
 from stage import GUESTS, TOPIC, Script, Server, judged, our_script, perform
+
+from scripted import WordEmbeddings, plan
 
 
 def row(measure, ours, peers, target, holds):

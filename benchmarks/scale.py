@@ -13,9 +13,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from convener.graphs import build_panel, build_tasks
+from stage import Script, Server
+
 from samples import pdf
 from scripted import WordEmbeddings
-from stage import Script, Server
 
 SPAWN = multiprocessing.get_context("spawn")
 INPUTS = {

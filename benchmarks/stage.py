@@ -14,6 +14,7 @@ HERE = Path(__file__).parent
 sys.path[:0] = [str(HERE.parent / "tests"), str(HERE / "contenders")]
 
 from scene import GUESTS, HOST, TOPIC  # noqa: E402
+
 from scripted import USUAL, Call, Script, judged  # noqa: E402
 from scripted_server import Server  # noqa: E402
 

@@ -8,6 +8,7 @@ import pytest
 from convener.cli.main import run
 from convener.services import faults
 from hypothesis import HealthCheck, settings
+
 from scripted import Script
 from scripted_server import Server
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+
 from scripted import USUAL, Script, WordEmbeddings
 from scripted_server import Break, Refuse, Server
 

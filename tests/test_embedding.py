@@ -9,7 +9,6 @@ import threading
 from pathlib import Path
 
 import pytest
-import scripted
 from convener.graphs import InputError, build_panel, build_tasks
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage
@@ -18,9 +17,11 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 from qdrant_client import QdrantClient
+from starlette.testclient import TestClient
+
+import scripted
 from scripted import Script, WordEmbeddings, judged, plan
 from scripted_server import Break
-from starlette.testclient import TestClient
 
 EXAMPLES = Path(__file__).parents[1] / "examples/embedding"
 THREAD = {"configurable": {"thread_id": "1"}}

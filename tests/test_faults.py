@@ -8,6 +8,7 @@ import pytest
 from convener.graphs import build_panel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
+
 from scripted import Script, count, cut, plan
 from scripted_server import Break, Refuse
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from convener.cli.request import gather
 from convener.graphs import InputError, build_panel, build_tasks
+
 from scripted import Script
 
 CLEAN = {

@@ -6,6 +6,7 @@ from convener.graphs import InputError, build_panel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
+
 from scripted import USUAL, Script, cut
 
 CAST = {"director": "Host", "guests": ["Lead", "Lead engineer", "Analyst"]}

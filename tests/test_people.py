@@ -4,6 +4,7 @@ import pytest
 from convener.graphs import InputError, build_panel, build_tasks
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+
 from scripted import Script, WordEmbeddings, judged, plan
 
 THREAD = {"configurable": {"thread_id": "1"}}

@@ -8,8 +8,9 @@ import threading
 import time
 from collections import Counter
 
-import child
 import pytest
+
+import child
 from scripted import Script
 from scripted_server import Break, Refuse
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 from langgraph_sdk import get_sync_client
+
 from scripted_server import Server
 
 ROOT = Path(__file__).parents[1]

@@ -12,6 +12,7 @@ from convener.graphs import build_panel, build_tasks
 from convener.services.documents import load
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
+
 from samples import pdf
 from scripted import Script, WordEmbeddings, judged, plan
 from scripted_server import Handler, Refuse

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
 from qdrant_client import QdrantClient
+
 from scripted import USUAL, Script, WordEmbeddings, cut, judged, plan, tasks
 
 NOTHING_NEW = judged()

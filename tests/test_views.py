@@ -13,6 +13,7 @@ from axe_playwright_python.sync_playwright import Axe
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from rich.cells import cell_len
+
 from scripted import Script, judged, plan
 from scripted_server import Refuse
 
