@@ -17,7 +17,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 KINDS = {
     "sharpen": "Rewrite the topic",
     "propose": "guests whose jobs",
-    "persona": 'Begin with "',
+    "persona": "The guests are: ",
     "direct": "Ask one short question that names nobody",
     "respond": "in under 12 words",
     "choose_speaker": "Who should speak next",
@@ -33,6 +33,8 @@ KINDS = {
     "prioritize": "Order the numbers",
     "report": "The work is over",
     "plan": "Plan the work",
+    "check": "meet this requirement",
+    "next_tasks": "Still missing:",
     "probe": r"Ready\?",
 }
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -129,6 +131,8 @@ USUAL = {
     "create": lambda call: judged(*(call.words(5, at) for at in range(3))),
     "prioritize": lambda call: {"order": [int(n) for n in re.findall(r"^(\d+)\. ", call.text, re.MULTILINE)]},
     "report": "This is the answer. [task 1]",
+    "check": "yes",
+    "next_tasks": {"tasks": []},
     "probe": "Yes.",
 }
 

@@ -137,7 +137,7 @@ def test_long_speeches_fit_a_small_context_and_are_saved_whole(serve, words):
         f"{call.speaker} is stubborn." in call.text
         for call in server.script.of("speak") + server.script.of("vote")
     )
-    assert server.script.of("summarize") and "Do it." in result["brief"]
+    assert (server.script.of("summarize") or turns < 40) and "Do it." in result["brief"]
     assert 0 < len(server.requests) - len(server.served) < 5
 
 

@@ -82,7 +82,7 @@ def _graph(tasks: list[Task]) -> dict[str, Any]:
     }
 
 
-def _wrapped(title: str, cells: int = 21) -> list[str]:
+def _wrapped(title: str, cells: int = 19) -> list[str]:
     """Two lines, broken between words where there are any."""
     lines = [""]
     for word in title.split()[:40]:

@@ -184,11 +184,7 @@ class Requests:
     @property
     def _why(self) -> Schema:
         """Left free, a small model copies a speech into its reason."""
-        return (
-            one_of(["holds another view", "knows about this point", "should answer that"])
-            if self.small
-            else TEXT
-        )
+        return one_of(["holds another view", "knows about this point"]) if self.small else TEXT
 
     def _is_new(self, speaker: str) -> bool:
         return all(turn["speaker"] != speaker for turn in self.state.speeches)
