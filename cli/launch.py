@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,14 +81,19 @@ def resume(
         raise InputError(f"--{cap.replace('_', '-')} does not apply to a {run.kind} run. Leave it out.")
     with run.driving(), Terminal(stderr=as_json) as view:
         settings = _with_model(_own_settings(run, model, base_url))
+        repriced = settings.model != run.model
         run.model, (run.base_url, _) = settings.model or "", _addresses(settings)
         servers = _servers((run.mcp and Path(run.mcp)) or None)
         view.begin(run, run.input)
         with _resumable(run), _machine(run, settings, servers) as machine:
-            return _drive(run, machine, view, as_json, lambda saved: _next_input(saved, machine, say, caps))
+            return _drive(
+                run, machine, view, as_json, lambda saved: _next_input(saved, machine, say, caps, repriced)
+            )
 
 
-def _drive(run: Run, machine: "Machine", view: Terminal, as_json: bool, choose_input: Any) -> int:
+def _drive(
+    run: Run, machine: "Machine", view: Terminal, as_json: bool, choose_input: Callable[["Saved"], Any]
+) -> int:
     from . import driver, saved
     from .views.replay import replay
 
@@ -109,7 +114,10 @@ def _drive(run: Run, machine: "Machine", view: Terminal, as_json: bool, choose_i
     return EXIT[run.status]
 
 
-def _next_input(saved: "Saved", machine: "Machine", say: str | None, caps: dict[str, Any]) -> Any:
+def _next_input(
+    saved: "Saved", machine: "Machine", say: str | None, caps: dict[str, Any], repriced: bool
+) -> Any:
+    """What takes the run on from where it stands. On another model, its ceiling is worked out anew."""
     from langgraph.types import Command
 
     run = saved.run
@@ -127,7 +135,7 @@ def _next_input(saved: "Saved", machine: "Machine", say: str | None, caps: dict[
         return run.input
     if not saved.state.setup:  # the first step has yet to take the input in
         return Command(update=caps) if caps else None
-    update = {"setup": machine.continued(saved.state, caps)} if caps else None
+    update = {"setup": machine.continued(saved.state, caps)} if caps or repriced else None
     return Command(update=update, resume=say) if update or say is not None else None
 
 

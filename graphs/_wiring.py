@@ -106,11 +106,12 @@ class Wiring:
             arguments, kept = state, [name for name in self._kept if name != "remaining_steps"]
             state = self._state(**ChannelRead.do_read(config, select=kept))
         step = self._step(state, config, cancel)
-        update: Update = {"messages": []}
+        goes_on = False
         try:
             update = node(state, step, **arguments)
+            goes_on = not _is_last(update)
         finally:
-            if "messages" in update:  # the run has ended, failed or paused
+            if not goes_on:  # it has ended, failed or paused
                 self._services.release(state.setup.get("key"))
         return _with_accounts(name, update, state, step.account)
 
@@ -149,4 +150,9 @@ def _with_accounts(name: str, update: Update, state: Any, account: Account) -> U
     if "setup" in update or records["spent"]:
         setup = update["setup"]["__overwrite__"] if afresh else update.get("setup", state.setup)
         account.emit({"event": "usage", "usage": used, "ceiling": setup["ceiling"]})
-    return update | ({"usage": used} if "messages" in update else {})
+    return update | ({"usage": used} if _is_last(update) else {})
+
+
+def _is_last(update: Update) -> bool:
+    """Only the brief and the report go into the chat."""
+    return "messages" in update

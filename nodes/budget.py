@@ -87,7 +87,7 @@ def allowance(setup: Setup, spent: Usage, keeping: Sequence[float] | None = None
     ceiling = setup["ceiling"]
     limit = Amount(
         min(tokens(ceiling), setup["token_budget"] or math.inf),
-        min(math.inf if ceiling["cost"] is None else ceiling["cost"], setup["max_cost"] or math.inf),
+        min(ceiling["cost"] or math.inf, setup["max_cost"] or math.inf),
     )
     return limit - Amount.of(spent) - Amount(*(setup["closing"] if keeping is None else keeping))
 

@@ -1,6 +1,7 @@
 """Letting a model call tools, for a bounded number of rounds."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -46,12 +47,9 @@ def answer_with_tools(
                 "A task stopped using tools early, as the budget or the model's context had no room."
             )
             break
-        if not reply.tool_calls:
+        if not (asked := reply.tool_calls or _calls_in_text(reply.text)):
             return reply
-        wanted = [
-            {**c, "id": c["id"] or f"call_{round_}_{at}"}
-            for at, c in enumerate(reply.tool_calls[:CALLS_A_ROUND])
-        ]
+        wanted = [{**c, "id": c["id"] or f"call_{round_}_{at}"} for at, c in enumerate(asked[:CALLS_A_ROUND])]
         turns.append(AIMessage(reply.text, tool_calls=wanted))
         for want in wanted:
             calls.append(_run(want["name"], want["args"], tools, model.account))
@@ -73,7 +71,21 @@ def answer_with_tools(
 def _in_words(reply: Reply) -> Reply:
     if not reply.text:
         raise Unreadable("it was empty")
+    if _calls_in_text(reply.text):
+        raise Unreadable("it was a tool call, and there are no tools now")
     return reply
+
+
+def _calls_in_text(text: str) -> list[dict[str, Any]]:
+    """A server that does not know a model's way of calling tools passes the call on as text."""
+    calls = [
+        Reply(part).fields() for part in re.findall(r"<tool_call>(.*?)(?:</tool_call>|$)", text, re.DOTALL)
+    ]
+    return [
+        {"name": call["name"], "args": call["arguments"], "id": None}
+        for call in calls
+        if isinstance(call.get("name"), str) and isinstance(call.get("arguments"), dict)
+    ]
 
 
 def _run(name: str, args: dict[str, Any], tools: Sequence[BaseTool], account: Account) -> ToolCall:

@@ -143,3 +143,11 @@ def test_the_servers_count_never_passes_the_cap_or_the_ceiling(cli, kind, cap, c
         result = cli(*command).json
     assert server.tokens + sum(lost) <= tokens(result["usage"]) <= ceiling <= (cap or ceiling)
     assert result["status"] == "finished" and (result.get("brief") or result.get("report"))
+
+
+def test_a_run_that_moves_to_another_model_is_priced_anew(serve, cli):
+    serve(Script(speak=[Refuse(401)]), **PRICED)
+    assert cli("panel", "Rents", "--max-turns", 3, "--max-cost", 1).status == 1
+    assert "price of unheard-of is not known" in cli("resume", "last", "--model", "unheard-of").err
+    result = cli("resume", "last", "--model", "gpt-4o", "--json").json
+    assert (result["stop_reason"], result["warnings"]) == ("max_turns", [])

@@ -69,3 +69,8 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     assert [task["status"] for task in result["tasks"]] == ["done", "duplicate", "done"]
     assert (result["stop_reason"], len(script.of("check"))) == (ending, 1)
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
+
+
+def test_a_speech_that_the_model_makes_up_is_no_answer():
+    brief = brief_of(conclude="Ben: I have changed my mind.")
+    assert "changed my mind" not in brief and f"- Ben: {VIEWS['Ben']} [turn 5]" in brief

@@ -123,7 +123,14 @@ def test_a_tools_failure_is_the_tasks_to_handle():
         """Divide twelve."""
         return 12 / by
 
-    script = one_task([calling("divide", by=0), calling("nonesuch"), calling("divide", by=4), "Three."])
+    script = one_task(
+        [
+            calling("divide", by=0),
+            calling("nonesuch"),
+            '<tool_call>\n{"name": "divide", "arguments": {"by": 4}}\n</tool_call>',
+            "Three.",
+        ]
+    )
     result = build_tasks(model=script.model, embeddings=WordEmbeddings(), tools=[divide]).invoke(
         {"objective": "Share"}
     )

@@ -40,10 +40,10 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
 
     def piece(name: str, speaker: str = "", length: int = 1) -> str:
         def read(reply: Reply) -> str:
-            if not (
-                text := own_words(reply.text, ask.director, [])
-            ):  # it may write on in the transcript's form
-                raise Unreadable("it was empty")
+            # It may write on in the transcript's form, and even make up a speech.
+            others = [name for name in state.names if name != speaker]
+            if not (text := own_words(reply.text, ask.director, others)):
+                raise Unreadable("it was a new speech, and no summary")
             return one_line("".join(sentences(whole_sentences(text))[:length]))
 
         return step.model.ask(ask.brief_piece(name, speaker, tally), read)
@@ -77,7 +77,7 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
         point = piece("agree")
         if len(turns := backing(point)) > 1:
             found.agree.append((point, turns))
-        found.open.append(piece("open"))
+        found.open += [question for question in [piece("open")] if ASKS.search(question)]
     except NoReply as why:
         step.warn(f"The brief is not whole, as {why}.")
     return found
