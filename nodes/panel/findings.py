@@ -77,7 +77,7 @@ def _piece_by_piece(ask: Requests, tally: str, step: Step) -> Findings:
         point = piece("agree")
         if len(turns := backing(point)) > 1:
             found.agree.append((point, turns))
-        found.open += [question for question in [piece("open")] if ASKS.search(question)]
+        found.open += [text.rpartition(": ")[2] for text in [piece("open")] if ASKS.search(text)]
     except NoReply as why:
         step.warn(f"The brief is not whole, as {why}.")
     return found

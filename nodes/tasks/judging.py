@@ -19,7 +19,7 @@ PLANNING = re.compile(
 ONLY_PLANS = re.compile(r"\W*(?:to[- ]?do|things to do|tasks?(?: list)?|next steps)\W*:", re.IGNORECASE)
 MET_IN_PROSE = re.compile(r"criteri\w* #?(\d+)\W+(?:is )?met\b(.*)", re.IGNORECASE)
 BEARS_ON = 0.5  # the share of a criterion's words that a task must hold
-FRAME = "answer names gives states lists provides includes contains identifies specifies each with that"
+FRAME = "answer names named gives given states lists listed provides includes contains identifies specifies each with that"
 
 Verdicts = dict[int, list[int]]  # the number of a criterion that is called met, and its evidence
 
