@@ -13,7 +13,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     logging.getLogger("convener").addHandler(logging.NullHandler())  # the views show the same
     status = run(sys.argv[1:])
     if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
