@@ -13,7 +13,7 @@ from langgraph.types import Command
 from ..graphs._runs import Machine
 from ..graphs._wiring import Graph
 from ..services.threads import Cancel, current_cancel, spawn
-from ..state.errors import InputError, RunError
+from ..state.errors import InputError, RunError, describe
 from . import saved
 from .saved import Saved
 from .store import Run, cannot_save
@@ -49,7 +49,8 @@ def drive(
             raise
         if os.environ.get("CONVENER_DEBUG"):
             raise
-        run.status, run.error = "failed", machine.services.settings.redact(describe(error))
+        cause = cannot_save(error) if isinstance(error, sqlite3.OperationalError) else error
+        run.status, run.error = "failed", machine.services.settings.redact(describe(cause))
     result = saved.read(run, machine, graph)
     run.stop_reason, run.usage = result.state.stop_reason, dict(result.usage)
     try:
@@ -58,14 +59,6 @@ def drive(
         if run.status != "failed":  # else the disk is the cause, and has been named
             raise
     return result
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, sqlite3.OperationalError):
-        return str(cannot_save(error))
-    if isinstance(error, InputError | RunError):
-        return str(error)
-    return f"Unexpected {type(error).__name__}: {error}. CONVENER_DEBUG=1 shows where."
 
 
 def _stream(run: Run, graph: Graph, given: Any, view: Terminal) -> None:

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from ..state.errors import InputError, RunError
+from ..state.errors import InputError, describe
 
 
 def main() -> None:
@@ -39,13 +39,7 @@ def run(arguments: list[str]) -> int:
 
         if explain := getattr(error, "format_message", None):  # a usage error of Typer's
             error = InputError(f"{explain()} --help shows the usage.")
-        known = isinstance(error, InputError | RunError)
-        text = (
-            str(error)
-            if known
-            else f"Unexpected {type(error).__name__}: {error}. CONVENER_DEBUG=1 shows where."
-        )
-        print(" ".join(safe(text).splitlines()), file=sys.stderr)
+        print(" ".join(safe(describe(error)).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
 
 

@@ -12,6 +12,12 @@ class RunError(RuntimeError):
     """The run cannot go on for now. With a checkpointer it can be resumed."""
 
 
+def describe(error: Exception) -> str:
+    if isinstance(error, InputError | RunError):
+        return str(error)
+    return f"Unexpected {type(error).__name__}: {error}. CONVENER_DEBUG=1 shows where."
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown X": the nearest known word, or else all of them."""
     known = list(known)

@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...state.records import Usage
+from ...state.usage import tokens
+
 # Control characters start escape codes, and the direction overrides reorder what is shown.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -48,10 +51,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def tokens(usage: Mapping[str, Any]) -> int:
-    return usage["input_tokens"] + usage["output_tokens"] + usage["embedding_tokens"]
-
-
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "price unknown"
@@ -62,7 +61,7 @@ def duration(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
 
 
-def spending(usage: Mapping[str, Any], ceiling: Mapping[str, Any] | None = None) -> str:
+def spending(usage: Usage, ceiling: Usage | None = None) -> str:
     about = "at most " if usage["estimated"] else ""
     used, cost = f"{about}{tokens(usage):,}", dollars(usage["cost"])
     if ceiling:
