@@ -79,6 +79,9 @@ class PanelState(RunState):
         """The guest to whom the director has just put a question."""
         return self.guest(self.transcript[-1]["next_speaker"] or "")
 
+    def speeches_of(self, name: str) -> list[Turn]:
+        return [turn for turn in self.speeches if turn["speaker"] == name]
+
     def guest(self, name: str) -> Guest:
         return self.setup["guests"][self.names.index(name)]
 

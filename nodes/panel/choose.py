@@ -11,8 +11,9 @@ from ...state.panel import PanelState
 from ...state.records import Persona, Turn, persona
 from ...state.run import Update
 from ..step import Step
+from .notes import holding_back
 from .requests import Requests
-from .rules import dice, eligible, holding_back
+from .rules import dice, eligible
 
 Selector = Callable[[list[Turn], list[Persona]], str]
 Pick = tuple[str, str]  # a guest, and why
@@ -44,7 +45,7 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
 
 
 def _plain_reason(state: PanelState, speaker: str) -> str:
-    if all(turn["speaker"] != speaker for turn in state.speeches):
+    if not state.speeches_of(speaker):
         return "has not spoken yet"
     return "has waited longest" if speaker == eligible(state)[0] else "has more to tell"
 

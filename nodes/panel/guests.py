@@ -11,8 +11,8 @@ from ..passages import relevant, sources_of
 from ..people import ask_person
 from ..step import Step
 from .forecast import PASSAGES
+from .notes import to_tell
 from .requests import Requests
-from .rules import unsaid_notes
 from .speech import draft, new_part, spoken, take_turn
 
 
@@ -29,7 +29,7 @@ def guest(state: PanelState, step: Step) -> Update:
 
     try:
         passages = relevant(state.setup, state.passages, state.transcript[-1]["text"], PASSAGES, step)
-        request = ask.speak(state.asked, passages, unsaid_notes(state, state.asked))
+        request = ask.speak(state.asked, passages, to_tell(state, state.asked))
         text = model.ask(request, read, lambda text: draft(text, state, name, step))
     except NoReply as why:
         step.warn(f"{name} says nothing in turn {len(state.transcript) + 1}, as {why}.")

@@ -15,6 +15,7 @@ from ...state.panel import Guest, PanelState
 from ...state.records import Passage, Persona, Turn
 from ..passages import quoted
 from ..step import Step
+from .notes import revelations, unsaid
 
 CREATIVE = 1.0
 PERSONA_WORDS = 40
@@ -49,7 +50,7 @@ class Requests:
         return self._request(
             "persona", self._opening, PERSONA_WORDS, None, CREATIVE,
             who=title(person), name=person["name"], leads=person["name"] == self.director,
-            guests=[clip(title(guest), 100) for guest in self.setup["guests"]], votes=bool(self.setup["options"]),
+            guests=[clip(title(guest), 100) for guest in self.setup["guests"]],
         )  # fmt: skip
 
     def respond(self) -> Request:
@@ -66,7 +67,7 @@ class Requests:
         values = {
             "speaker": speaker,
             "last": self._last_guest,
-            "first": self._is_new(speaker),
+            "first": not self.state.speeches_of(speaker),
             "unshared": unshared,
         }
         return self._spoken("prompt_speaker", self.shared, self.words * 0.7, **values)
@@ -88,13 +89,14 @@ class Requests:
     def close(self) -> Request:
         return self._spoken("close", self.shared, self.words * 1.2)
 
-    def speak(self, guest: Guest, passages: Sequence[Passage] = (), unshared: bool = False) -> Request:
+    def speak(self, guest: Guest, passages: Sequence[Passage] = (), facts: Sequence[str] = ()) -> Request:
+        """`facts` are those of the guest's notes that this speech is to tell."""
         asked = self.state.transcript[-1]["text"] if self.state.transcript else ""
         question = "".join(sentences(asked)[-1:])
         return self._spoken(
-            "speak", self._private(guest).then(*quoted(passages)), self.words + (15 if passages else 0),
+            "speak", self._private(guest, facts).then(*quoted(passages)), self.words + (15 if passages else 0),
             speaker=guest["name"], persona=clip(guest["description"], 300), question=clip(question, 300),
-            first=self._is_new(guest["name"]), unshared=unshared, cites=bool(passages),
+            first=not self.state.speeches_of(guest["name"]), unshared=bool(facts), cites=bool(passages),
         )  # fmt: skip
 
     def bid(self, guest: Guest) -> Request:
@@ -106,7 +108,10 @@ class Requests:
         keys = [re.sub(r'["\\\s]+', " ", clip(option, 80)) for option in options]
         schema = record(against=record(**dict.fromkeys(keys, TEXT)), reason=TEXT, option=one_of(options))
         words = 55 * len(options) + 70 + max(map(len, options)) // 4
-        prompt = self._private(guest).then(*quoted(passages))
+        # Facts that came out early are drowned by the talk after them, or folded into a summary.
+        told = [Part(f"- {turn['text']}", "facts") for turn in revelations(self.state)]
+        prompt = self._prefix(guest["name"]).then(self.prompts("told") if told else "", *told)
+        prompt = prompt.then(self._notes(guest, unsaid(self.state, guest)), *quoted(passages))
         return self._request("vote", prompt, words, schema, speaker=guest["name"], options=keys)
 
     def summarize(self, turns: int) -> Request:
@@ -159,15 +164,18 @@ class Requests:
     def _opening(self) -> Prompt:
         setup = self.setup
         show = bool(setup["setting"]) and not WORKING.search(setup["setting"])
-        rules = self.prompts("rules", setting=setup["setting"], language=self.language, show=show)
+        rules = self.prompts("rules", setting=setup["setting"], language=self.language, show=show, votes=bool(setup["options"]))
         topic = self.prompts("topic", topic=setup["topic"], options=setup["options"])
         facts = [Part(f"- {fact}", "facts") for fact in setup["background"]]
         return Prompt([Part(rules), Part(topic), *([Part("Everyone knows:"), *facts] if facts else [])])
 
-    def _private(self, guest: Guest) -> Prompt:
+    def _private(self, guest: Guest, only: Sequence[str] = ()) -> Prompt:
+        return self._prefix(guest["name"]).then(self._notes(guest, only or guest["notes"]))
+
+    def _notes(self, guest: Guest, notes: Sequence[str]) -> Part:
         """The only place where notes enter a prompt."""
-        notes = guest["notes"] and self.prompts("notes", speaker=guest["name"], notes=guest["notes"])
-        return self._prefix(guest["name"]).then(Part(f"\n{notes}" if notes else "", "facts"))
+        text = self.prompts("notes", speaker=guest["name"], notes=notes)
+        return Part(f"\n{text}" if notes else "", "facts")
 
     def _introduction(self, person: Guest) -> str:
         leads = ", who leads" if person["name"] == self.director else ""
@@ -185,9 +193,6 @@ class Requests:
     def _why(self) -> Schema:
         """Left free, a small model copies a speech into its reason."""
         return one_of(["holds another view", "knows about this point"]) if self.small else TEXT
-
-    def _is_new(self, speaker: str) -> bool:
-        return all(turn["speaker"] != speaker for turn in self.state.speeches)
 
     @property
     def _last_guest(self) -> str | None:
@@ -218,6 +223,7 @@ class Requests:
         usual = {
             "director": self.director,
             "small": self.small,
+            "votes": bool(self.setup["options"]),
             "turn": len(self.state.speeches) - len(self.setup["guests"]),  # counted from the second round
             "language": self.language,
             "in_language": "" if self.language.name == "English" else f" Write in {self.language}.",

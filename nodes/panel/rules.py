@@ -1,11 +1,8 @@
-"""Who may speak and what is still unsaid. Fairness and chance are code, not a model's whim."""
+"""Who may speak. Fairness and chance are code, not a model's whim."""
 
 import random
 
-from ...services.text import overlap
-from ...state.panel import Guest, PanelState
-
-SAID = 0.6  # the share of a note's words that a guest must have spoken
+from ...state.panel import PanelState
 
 
 def dice(state: PanelState, purpose: str) -> random.Random:
@@ -24,16 +21,3 @@ def eligible(state: PanelState) -> list[str]:
     if len(state.speeches) - last_spoke[queue[0]] >= 2 * len(queue):
         return queue[:1]
     return queue[:-1] or queue
-
-
-def unsaid_notes(state: PanelState, guest: Guest) -> bool:
-    """Whether a guest should still be drawn out. Each gets one more try than they have notes."""
-    if not guest["notes"]:
-        return False
-    speeches = [turn["text"] for turn in state.speeches if turn["speaker"] == guest["name"]]
-    said = " ".join(speeches)
-    return len(speeches) <= len(guest["notes"]) and any(overlap(note, said) < SAID for note in guest["notes"])
-
-
-def holding_back(state: PanelState) -> list[str]:
-    return [guest["name"] for guest in state.setup["guests"] if unsaid_notes(state, guest)]

@@ -5,8 +5,9 @@ from ...state.run import Update
 from ..budget import affords
 from ..step import Step
 from .forecast import exchange
+from .notes import holding_back
 from .requests import Requests
-from .rules import dice, holding_back
+from .rules import dice
 
 STALLED_AFTER = 3  # guest turns in a row that add nothing
 STEPS_TO_GO_ON = 9  # one more exchange, then respond, vote and brief
