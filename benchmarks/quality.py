@@ -46,6 +46,7 @@ def hiddenbench(case, saver, _cases):
         "background": case["shared_information"],
         "options": case["possible_answers"],
         "seed": case["id"],
+        "stop_probability": 1,  # close once all have spoken twice and told their notes, to save hours
     }
     guests = [{"name": f"Participant {number}", "notes": fact} for number, fact in enumerate(facts, 1)]
     group = finish(panel, f"group {case['id']}", {**common, "guests": guests})

@@ -186,7 +186,7 @@ def resume(
     convener resume 7f3a --max-turns 20
     convener resume 7f3a --say "And what would it cost?"
     """
-    from . import launch
+    from . import resuming
 
     caps = {
         "max_turns": max_turns,
@@ -194,7 +194,7 @@ def resume(
         "token_budget": token_budget,
         "max_cost": max_cost,
     }
-    raise Exit(launch.resume(run, say, caps, model, base_url, json))
+    raise Exit(resuming.resume(run, say, caps, model, base_url, json))
 
 
 @app.command()

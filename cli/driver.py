@@ -26,12 +26,14 @@ def drive(
     run: Run, machine: Machine, graph: Graph, given: Any, view: Terminal, ask: Callable[[Any], str] | None
 ) -> Saved:
     """`ask` gets an answer from the person at the terminal, if there is one."""
-    run.status, run.error = "running", None
+    run.status, run.error, result = "running", None, None
     run.save()
     try:
         while True:
+            result = None
             _stream(run, graph, given, view)
-            waiting = saved.read(run, machine, graph).waiting
+            result = saved.read(run, machine, graph)
+            waiting = result.waiting
             run.status = "waiting" if waiting else "finished"
             if not (waiting and ask):
                 break
@@ -51,7 +53,7 @@ def drive(
             raise
         cause = cannot_save(error) if isinstance(error, sqlite3.OperationalError) else error
         run.status, run.error = "failed", machine.services.settings.redact(describe(cause))
-    result = saved.read(run, machine, graph)
+    result = result or saved.read(run, machine, graph)
     run.stop_reason, run.usage = result.state.stop_reason, dict(result.usage)
     try:
         run.save()

@@ -33,6 +33,8 @@ THINKING_TOKENS = 4_000
 TEMPLATE_TOKENS = 80  # the most that a chat template adds to a prompt
 RUNAWAY = 200_000  # characters; some servers ignore the token limit
 LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
+# In llama.cpp's grammar. Left free, a small model often copies out the transcript, from "[1]" on.
+ONE_PARAGRAPH = r"root ::= [^\[\n] [^\n]*"
 # Raw tokens hold JSON, name labels and failed tries. Nodes put the cleaned text on the stream.
 QUIET: RunnableConfig = {"tags": [TAG_NOSTREAM]}
 
@@ -46,6 +48,7 @@ class Request:
     schema: Schema | None = None
     tools: Sequence[dict[str, Any]] = ()
     tool_turns: Sequence[BaseMessage] = ()
+    spoken: bool = False  # the reply is one person's words
     without: frozenset[str] = frozenset()  # parameters that the server has refused
 
     @property
@@ -195,6 +198,8 @@ class Chat:
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if not is_openai(self._url) or self.embedded:
             body["max_tokens"] = request.max_tokens  # Ollama ignores the newer name
+        if self.embedded and request.spoken:
+            body["grammar"] = ONE_PARAGRAPH
         if inner._use_responses_api({"tools": request.tools}):
             body = {}
         options, body = ({k: v for k, v in d.items() if k not in request.without} for d in (options, body))

@@ -31,6 +31,7 @@ NO_QUOTA = re.compile(
 NO_MODEL = re.compile(
     r"model.not.found|(unknown|invalid|no such) model|model .{0,80}(does not exist|not found)"
 )
+NO_TOOLS = re.compile(r"does not support tools|enable-auto-tool-choice")  # Ollama, vLLM
 FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt")
 SILENCE = re.compile(r"Timeout|Connect|Protocol|ReadError|WriteError|IncompleteStream|JSONDecode")
 
@@ -76,6 +77,8 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
         return Fault(
             "fatal", f"The server does not know the model or the path ({said}). Check --model and --base-url"
         )
+    if NO_TOOLS.search(words):
+        return Fault("fatal", f"The model server takes no tools ({said}). Mend that, or use another model")
     if status != 429 and (status == 413 or "ContextOverflow" in family or OVERFLOW.search(words)):
         return Fault("overflow", said, status)
     if "Refusal" in family or FILTERED.search(words):

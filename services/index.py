@@ -23,6 +23,7 @@ from .settings import Settings
 from .text import clip, one_line
 
 RESULTS = "convener_runs_"  # followed by the width of the vectors
+FILTERED = {"run", "key", "kind"}  # the payload fields that filters name
 MOST_OPEN = 256  # runs; bounds what those that were abandoned midway can hold
 # Qdrant's local mode is not thread-safe, and a caller's client may be a local one.
 _shared_client = threading.RLock()
@@ -56,6 +57,15 @@ def ensure_collection(client: QdrantClient, name: str, vector: str) -> None:
         except Exception:
             if not client.collection_exists(name):  # else another worker was quicker
                 raise
+    # A server in strict mode, as in Qdrant Cloud, refuses a filter on a field that has no index.
+    if not _is_local(client):
+        for key in FILTERED - client.get_collection(name).payload_schema.keys():
+            client.create_payload_index(name, key, models.PayloadSchemaType.KEYWORD)
+
+
+def _is_local(client: QdrantClient) -> bool:
+    options = client.init_options
+    return bool(options.get("path")) or options.get("location") == ":memory:"
 
 
 def point(setup: Setup, passage: Passage, **payload: Any) -> models.PointStruct:
@@ -108,7 +118,7 @@ class Index:
         with guarded(shelf.lock), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Local mode is not recommended")
             new = [item for item in items if _identity(item) not in shelf.known]
-            if new:
+            if new and not shelf.known:
                 ensure_collection(shelf.client, _collection(new[0]["vector"]), new[0]["vector"])
             for start in range(0, len(new), 256):
                 batch = new[start : start + 256]

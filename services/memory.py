@@ -99,8 +99,8 @@ class Memories:
 
     def _ensure(self, client: QdrantClient, name: str, embedder: str, probe: str) -> None:
         collection = _collection(name)
+        ensure_collection(client, collection, probe)
         if not (label := _label(client, collection)):
-            ensure_collection(client, collection, probe)
             label = {"name": name, "embedder": embedder, "probe": probe, "format": FORMAT}
             client.upsert(
                 collection, [models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)]

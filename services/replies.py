@@ -68,7 +68,8 @@ def list_of(item: Schema, most: int, least: int = 0) -> Schema:
 
 
 def one_of(choices: Sequence[str]) -> Schema:
-    return {"type": "string", "enum": list(choices)}
+    """OpenAI refuses a whole schema over a quotation mark or a line break in one of its choices."""
+    return TEXT if re.search(r'["\\\n]', "".join(choices)) else {"type": "string", "enum": list(choices)}
 
 
 def without_thinking(text: str) -> str:

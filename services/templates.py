@@ -17,17 +17,23 @@ class Templates:
     def __init__(self, package: str, replacements: Mapping[str, str] | None = None) -> None:
         self._sources = dict(_packaged(package))
         for name, source in (replacements or {}).items():
-            if name not in self._sources:
-                raise InputError(f'There is no prompt "{name}". {suggestion(name, self._sources)}')
-            known = _variables(name, self._sources[name])
-            for variable in sorted(_variables(name, source) - known):
-                raise InputError(
-                    f'The prompt "{name}" has no variable "{variable}". {suggestion(variable, sorted(known))}'
-                )
+            public = variables_of(package)
+            if name not in public:
+                raise InputError(f'There is no prompt "{name}". {suggestion(name, public)}')
+            for variable in sorted(_variables(name, source) - public[name]):
+                hint = suggestion(variable, sorted(public[name]))
+                raise InputError(f'The prompt "{name}" has no variable "{variable}". {hint}')
             self._sources[name] = source
 
     def __call__(self, template: str, /, **values: Any) -> str:
         return _compiled(self._sources[template]).render(values).strip()
+
+
+@cache
+def variables_of(package: str) -> dict[str, set[str]]:
+    """The prompts that a caller may replace, each with the variables that it may use."""
+    packaged = _packaged(package)
+    return {name: _variables(name, packaged[name]) for name in packaged if not name.startswith("_")}
 
 
 @cache

@@ -95,6 +95,10 @@ def persona(person: Persona) -> Persona:
     )
 
 
+def position(person: Persona) -> str:
+    return ", ".join(filter(None, (person["role"], person["affiliation"])))
+
+
 def cite(source: Source) -> str:
     """How a source is written between square brackets."""
     if "document" in source:

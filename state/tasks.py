@@ -54,6 +54,10 @@ class TasksState(RunState):
     waves: int = 0  # finished so far
     stale_waves: int = 0  # in a row, that only repeated earlier results
 
+    @property
+    def goal(self) -> str:
+        return self.setup["follow_up"] or self.setup["objective"]
+
     def task(self, task_id: int) -> Task:
         return self.tasks[task_id - 1]
 

@@ -5,7 +5,7 @@ import socket
 import time
 
 import pytest
-from convener.graphs import build_panel
+from convener.graphs import RunError, build_panel, build_tasks
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
 
@@ -216,3 +216,23 @@ def test_a_full_disk_is_a_clear_error_and_the_run_goes_on_later(serve, cli, monk
         outcome = cli(*PANEL)
     assert outcome.status == 1 and "disk is full" in outcome.err and "Make room" in outcome.err
     assert len(guest_texts(cli("resume", "last", "--json").json)) == 2
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "smollm does not support tools",
+        '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set',
+    ],
+)
+def test_a_server_that_takes_no_tools_stops_the_run_and_fails_no_task(serve, words):
+    def gate(body):
+        if body.get("tools"):
+            raise Refuse(400, words)
+
+    def look_up(name: str):
+        """Look a name up."""
+
+    serve(gate=gate)
+    with pytest.raises(RunError, match="takes no tools"):
+        build_tasks(tools=[look_up]).invoke({"objective": "Launch"})

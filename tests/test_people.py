@@ -1,5 +1,7 @@
 """Private notes, the vote, and people who step in."""
 
+import json
+
 import pytest
 from convener.graphs import InputError, build_panel, build_tasks
 from langgraph.checkpoint.memory import InMemorySaver
@@ -28,6 +30,38 @@ def test_chance_does_not_close_the_panel_on_unsaid_notes(tells, turns):
     result = build_panel(model=script.model).invoke({**INFORMED, "min_turns": 0, "stop_probability": 1})
     assert (result["stop_reason"], len(script.of("speak"))) == ("chance", turns)
     assert all("only they know" in call.text for call in script.of("prompt_speaker"))
+
+
+def test_a_long_note_is_told_a_speech_at_a_time_and_recalled_for_the_vote():
+    parts = [
+        "The bridge closed yesterday.",
+        "Repairs will last until spring.",
+        "Lorries must take the ferry.",
+    ]
+    script = Script(speak=lambda call: call.find(r"know this:\n- (.*)"))
+    guests = [{"name": "Ana", "notes": " ".join(parts)}, "Ben"]
+    given = {"topic": "Where?", "guests": guests, "options": ["East", "West"], "word_limit": 8}
+    result = build_panel(model=script.model).invoke(given | {"min_turns": 0, "stop_probability": 1})
+    assert [turn["text"] for turn in result["transcript"] if turn["speaker"] == "Ana"] == parts
+    for call in script.of("vote")[2:]:
+        assert "have told:\n- " + "\n- ".join(parts) in call.text and "Only you" not in call.text
+
+
+def test_a_guest_is_not_made_to_repeat_a_fact_that_another_has_told():
+    shared = "The old bridge is closed to lorries."
+    script = Script(speak=lambda call: call.find(r"know this:\n- (.*)"))
+    guests = [{"name": "Ana", "notes": shared}, {"name": "Ben", "notes": f"{shared} The ferry runs."}]
+    given = {"topic": "Where?", "guests": guests, "selection": "round-robin", "max_turns": 2}
+    result = build_panel(model=script.model).invoke(given)
+    assert [turn["text"] for turn in result["transcript"][2::2]] == [shared, "The ferry runs."]
+    assert not result["warnings"]
+
+
+def test_no_schema_holds_a_quotation_mark(serve):
+    server = serve(Script(vote={"reason": "Wider.", "option": '27" screen'}))
+    result = build_panel().invoke({"topic": "Which?", "guests": ["Ana"], "options": ['27" screen', "Laptop"]})
+    assert result["vote"]["winner"] == '27" screen'
+    assert not [body for body in server.requests if '\\"' in json.dumps(body.get("response_format"))]
 
 
 def test_code_counts_the_votes_and_says_who_changed():

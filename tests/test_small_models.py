@@ -31,24 +31,44 @@ def brief_of(**pieces):
     return build_panel(model=script.model).invoke(given)["brief"]
 
 
-def test_the_brief_keeps_what_the_turns_bear_out():
-    brief = brief_of(
-        conclude="[9] Director: It is close.",
-        Ana="Ana says fares slow every stop.",
-        agree="They agree that drivers need safety.",
-    )
-    assert brief.startswith("## Answer\n\nIt is close.\n")
+def test_the_brief_quotes_the_guests_and_keeps_agreement_that_each_bears_out():
+    brief = brief_of(agree="[9] Director: They agree that drivers need safety.")
+    assert f"in common with the others: Ana: “{VIEWS['Ana']}” [turn 3]" in brief
     assert "- They agree that drivers need safety. [turn 3] [turn 5]" in brief
-    assert "- Ana says fares slow every stop. [turn 3]" in brief
+    assert f"- Ana: “{VIEWS['Ana']}” [turn 3]" in brief and brief.endswith("- Who pays?")
 
 
-def test_the_brief_drops_invented_agreement_and_quotes_a_guest_who_was_misreported():
-    brief = brief_of(
-        conclude="It is close. All agreed that taxes would rise.",
-        Ben="Ben says fares slow every stop.",
-        agree="They agree that taxes would rise.",
-    )
-    assert "agree" not in brief and f'- Ben: "{VIEWS["Ben"]}" [turn 5]' in brief
+@pytest.mark.parametrize(
+    "point",
+    ["They agree that taxes would rise.", "They agree that drivers don't need safety.", "Ben: I now agree."],
+)
+def test_the_brief_drops_agreement_that_is_invented_or_turned_round(point):
+    assert "agree" not in brief_of(agree=point)
+
+
+def test_the_director_draws_notes_out_with_an_open_question_and_the_vote_is_the_answer():
+    script = Script(speak=lambda call: VIEWS[call.speaker], brief="Who pays?")
+    guests = [{"name": name, "notes": view} for name, view in VIEWS.items()]
+    given = {"topic": "Free buses?", "guests": guests, "options": ["Yes", "No"], "max_turns": 2}
+    result = build_panel(model=script.model).invoke(given)
+    assert result["transcript"][1]["text"].endswith("Ana, what do you know that the others have not heard?")
+    assert result["brief"].startswith("## Answer\n\nThe vote chose: **Yes**")
+    assert not [call for call in script.of("brief") if result["transcript"][-1]["text"] in call.text]
+
+
+def test_each_name_that_the_documents_say_more_about_gets_a_task():
+    towns = ["Alby", "Brenn", "Corve", "Dunmow", "Eske", "Frome"]
+    notes = [f"The member towns are {', '.join(towns)}.", *(f"{town} has a mayor." for town in towns)]
+    script = Script(plan=plan("Which are the member towns?"), execute=[notes[0]])
+    documents = [{"name": f"note {number}", "text": text} for number, text in enumerate(notes)]
+    given = {"objective": "Which member towns have a mayor?", "documents": documents}
+    result = build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke(given)
+    unread = [town for town in towns if f"{town} has" not in script.of("execute")[0].text]
+    assert len(unread) == 3
+    assert sorted(task["title"] for task in result["tasks"][1:]) == [
+        f"What do the documents say about {town}?" for town in unread
+    ]
+    assert all(note in script.of("report")[0].text for note in notes)
 
 
 @pytest.mark.parametrize(("check", "ending"), [("yes", "done"), ("no", "exhausted")])
@@ -69,8 +89,3 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     assert [task["status"] for task in result["tasks"]] == ["done", "duplicate", "done"]
     assert (result["stop_reason"], len(script.of("check"))) == (ending, 1)
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
-
-
-def test_a_speech_that_the_model_makes_up_is_no_answer():
-    brief = brief_of(conclude="Ben: I have changed my mind.")
-    assert "changed my mind" not in brief and f"- Ben: {VIEWS['Ben']} [turn 5]" in brief

@@ -353,3 +353,24 @@ def test_whatever_the_model_replies_the_loop_ends_in_order_and_loses_no_task(rep
         task["id"] for task in result["tasks"] if task["status"] in ("done", "failed")
     ]
     assert len(finished) <= 8 and result["report"]
+
+
+def test_a_strict_qdrant_server_gets_an_index_for_each_filtered_field():
+    class Strict(QdrantClient):
+        """Stands in for a server that refuses a filter on a field without an index."""
+
+        init_options = property(lambda client: {"url": "a server"})
+
+        def create_payload_index(self, collection, field, kind):
+            indexed.add((collection, field))
+
+        def query_points(self, collection, *vector, query_filter, **options):
+            for condition in [*query_filter.must, *(query_filter.must_not or [])]:
+                assert (collection, condition.key) in indexed
+            searched.add(collection)
+            return super().query_points(collection, *vector, query_filter=query_filter, **options)
+
+    indexed, searched = set(), set()
+    loop = build_tasks(model=Script().model, embeddings=WordEmbeddings(), qdrant=Strict(":memory:"))
+    loop.invoke({"objective": "Launch", "max_tasks": 4, "memory": "team"})
+    assert len(searched) == 2

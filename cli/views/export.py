@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from ...services.language import ALIASES, Language
 from ...state.panel import PanelState
-from ...state.records import cite
+from ...state.records import cite, position
 from ..saved import Saved
 from . import figures, markup, wording
 
@@ -49,6 +49,7 @@ def render(saved: Saved, form: str, with_notes: bool) -> str:
         spent=saved.spent,
         ceiling=state.setup.get("ceiling"),
         say=wording,
+        position=position,
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

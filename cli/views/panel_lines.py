@@ -3,9 +3,8 @@
 from itertools import cycle
 
 from ...state.events import Cast, Draft, Event, Voted
-from ...state.records import Turn, cite
+from ...state.records import Turn, cite, position
 from .lines import Line
-from .wording import position
 
 COLOURS = ["cyan", "magenta", "green", "blue", "dark_orange3", "red", "medium_purple", "dark_cyan"]
 

@@ -43,10 +43,6 @@ def ending(stop_reason: str | None) -> str:
     return f"Stopped because {ENDINGS.get(stop_reason or '', 'it had to')} ({stop_reason})."
 
 
-def position(person: Mapping[str, Any]) -> str:
-    return ", ".join(filter(None, (person["role"], person["affiliation"])))
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

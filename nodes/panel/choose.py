@@ -26,7 +26,8 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
     """Pick among the eligible guests. Whatever goes wrong, the one who has waited longest speaks."""
     names, ask = eligible(state), Requests(state, step)
     if state.setup["selection"] == "director":  # who draws out what has not been said
-        names = [name for name in holding_back(state) if name in names] or names
+        knowing = [name for name in holding_back(state) if name in names]
+        names = knowing[: 1 if ask.small else None] or names  # a small model's pick among them is chance
     try:
         if selector:
             speaker, why = _by_selector(state, selector)

@@ -11,6 +11,7 @@ from .. import budget
 from ..citations import Citations, section, sources_section
 from ..step import Step
 from .findings import findings
+from .quotations import quotations
 from .requests import Requests
 from .voting import outcome, tally
 
@@ -19,7 +20,10 @@ def brief(state: PanelState, step: Step) -> Update:
     """Write the brief, and put the result together."""
     setup, ask, vote = state.setup, Requests(state, step), outcome(state)
     step.account.allowance = budget.allowance(setup, state.used, keeping=(0, 0))
-    found = findings(ask, _count(vote["after"]) if vote else "", step)
+    if ask.small:
+        found = quotations(ask, vote["winner"] if vote else None, step)
+    else:
+        found = findings(ask, _count(vote["after"]) if vote else "", step)
 
     uses = [(turn["turn"], turn["sources"]) for turn in state.speeches]
     retrieved = [source for _, sources in uses for source in sources]
@@ -39,6 +43,7 @@ def brief(state: PanelState, step: Step) -> Update:
         section(ask.language, "The vote", _account_of(vote) if vote else []),
         section(ask.language, "Where the guests agree", cited(found.agree)),
         section(ask.language, "Where they differ", cited(found.differ)),
+        section(ask.language, "Where each guest stands", cited(found.stands)),
         section(ask.language, "Still open", [] if found.prose else open_questions),
         sources_section(ask.language, "turn", uses),
     ]

@@ -43,7 +43,10 @@ def prompt_speaker(state: PanelState, step: Step) -> Update:
     ask, handover = Requests(state, step), state.handover
     speaker, comment = handover.get("speaker", ""), handover.get("comment", "")
     question = handover.get("question")
-    if state.setup["director_calls"] == 3:
+    if ask.small and speaker in holding_back(state):
+        # A small model would put an invented fact in its question, and the guest would confirm it.
+        question = ask.language.say("What do you know that the others have not heard?")
+    elif state.setup["director_calls"] == 3:
         try:
             question = step.model.ask(
                 ask.prompt_speaker(speaker, speaker in holding_back(state)),

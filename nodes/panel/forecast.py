@@ -42,8 +42,9 @@ def forecast(
     casting += [] if "before" in state.minutes else votes
     closing = [Call(ask.close(), words(ask.words * 0.9)), *votes]
     if ask.small:
-        closing.append(Call(ask.brief_piece("view"), words(25), times=len(guests) + 2))
-    closing.append(Call(ask.brief_piece("answer"), words(45)) if ask.small else Call(ask.brief(), words(190)))
+        closing += [Call(ask.brief_piece(piece), words(20)) for piece in ("agree", "open")]
+    else:
+        closing.append(Call(ask.brief(), words(190)))
     one = exchange(ask, passages)
 
     def run(turns: float, persona_words: int, exchange_words: float) -> list[Call]:

@@ -1,6 +1,6 @@
 """Which of a guest's private notes the others have yet to hear."""
 
-from ...services.text import count_words, overlap, sentences
+from ...services.text import count_words, overlap, repeats, sentences
 from ...state.panel import Guest, PanelState
 from ...state.records import Turn
 
@@ -10,7 +10,13 @@ ROOM = 0.8  # the share of a speech that facts may take
 
 def unsaid(state: PanelState, guest: Guest) -> list[str]:
     said = " ".join(turn["text"] for turn in state.speeches_of(guest["name"]))
-    return [fact for fact in _facts(state, guest) if overlap(fact, said) < SAID]
+    heard = [turn["text"] for turn in state.speeches if turn["speaker"] != guest["name"]]
+
+    def news(fact: str) -> str:
+        """Less the sentences that another guest, who knew them too, has told."""
+        return "".join(s for s in sentences(fact) if count_words(s) < 5 or not repeats(s, heard)).strip()
+
+    return [fact for fact in map(news, _facts(state, guest)) if fact and overlap(fact, said) < SAID]
 
 
 def to_tell(state: PanelState, guest: Guest) -> list[str]:

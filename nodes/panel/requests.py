@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +13,9 @@ from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
 from ...services.text import clip, sentences
 from ...state.inputs import PROPOSED_GUESTS
 from ...state.panel import Guest, PanelState
-from ...state.records import Passage, Persona, Turn
+from ...state.records import Passage, Persona, Turn, position
 from ..passages import quoted
+from ..requests import BaseRequests
 from ..step import Step
 from .notes import revelations, unsaid
 
@@ -24,15 +26,13 @@ WORKING = re.compile(r"working|meeting|review|committee|board|workshop|hearing|í
 
 
 def title(person: Persona) -> str:
-    position = ", ".join(filter(None, (person["role"], person["affiliation"])))
-    return f"{person['name']} ({position})" if position else person["name"]
+    return f"{person['name']} ({position(person)})" if position(person) else person["name"]
 
 
-class Requests:
+class Requests(BaseRequests):
     def __init__(self, state: PanelState, step: Step) -> None:
-        self.state, self.setup, self.prompts = state, state.setup, step.services.prompts
-        self.small = bool(step.services.chat.embedded)
-        self.language = Language.of(self.setup["topic"], self.setup["language"])
+        super().__init__(step, Language.of(state.setup["topic"], state.setup["language"]))
+        self.state, self.setup = state, state.setup
         self.director = self.setup["director"]["name"]
         self.words = self.setup["word_limit"]
 
@@ -110,7 +110,7 @@ class Requests:
         words = 55 * len(options) + 70 + max(map(len, options)) // 4
         # Facts that came out early are drowned by the talk after them, or folded into a summary.
         told = [Part(f"- {turn['text']}", "facts") for turn in revelations(self.state)]
-        prompt = self._prefix(guest["name"]).then(self.prompts("told") if told else "", *told)
+        prompt = self._prefix(guest["name"]).then(self.prompts("_told") if told else "", *told)
         prompt = prompt.then(self._notes(guest, unsaid(self.state, guest)), *quoted(passages))
         return self._request("vote", prompt, words, schema, speaker=guest["name"], options=keys)
 
@@ -129,11 +129,13 @@ class Requests:
             "brief", self.shared, words, schema, question=self._asked, tally=tally, cites=cites
         )
 
-    def brief_piece(self, piece: str, speaker: str = "", tally: str = "") -> Request:
-        words = 60 if piece == "answer" else 45
-        return self._request(
-            "brief_piece", self.shared, words, piece=piece, speaker=speaker, question=self._asked, tally=tally
-        )
+    def brief_piece(self, piece: str) -> Request:
+        """From the guests' words alone: a small model would credit them with the director's."""
+        summary, *_ = self.shared.user
+        turns = self.state.transcript[self.state.minutes.get("folded", 0) :]
+        said = [Part(f'{t["speaker"]} said: "{t["text"]}"', "history") for t in turns if t["kind"] == "guest"]
+        prompt = self._opening.then(summary, *said)
+        return self._request("_brief_piece", prompt, 35, piece=piece)
 
     @property
     def _asked(self) -> str:
@@ -164,7 +166,9 @@ class Requests:
     def _opening(self) -> Prompt:
         setup = self.setup
         show = bool(setup["setting"]) and not WORKING.search(setup["setting"])
-        rules = self.prompts("rules", setting=setup["setting"], language=self.language, show=show, votes=bool(setup["options"]))
+        rules = self.prompts(
+            "rules", setting=setup["setting"], language=self.language, show=show, votes=bool(setup["options"])
+        )
         topic = self.prompts("topic", topic=setup["topic"], options=setup["options"])
         facts = [Part(f"- {fact}", "facts") for fact in setup["background"]]
         return Prompt([Part(rules), Part(topic), *([Part("Everyone knows:"), *facts] if facts else [])])
@@ -208,26 +212,13 @@ class Requests:
         # Warmer, a small model strays from its instruction, and a guest from the view to open with.
         if self.small and (template != "speak" or values["first"] or values["unshared"]):
             temperature = min(temperature, 0.2)
-        return self._request(template, prompt, words, None, temperature, **values)
+        return replace(self._request(template, prompt, words, None, temperature, **values), spoken=True)
 
-    def _request(
-        self,
-        template: str,
-        prompt: Prompt,
-        words: float,
-        schema: Schema | None = None,
-        temperature: float = 0.0,
-        /,
-        **values: Any,
-    ) -> Request:
-        usual = {
+    @property
+    def _usual(self) -> dict[str, Any]:
+        return super()._usual | {
             "director": self.director,
-            "small": self.small,
             "votes": bool(self.setup["options"]),
             "turn": len(self.state.speeches) - len(self.setup["guests"]),  # counted from the second round
-            "language": self.language,
-            "in_language": "" if self.language.name == "English" else f" Write in {self.language}.",
             "length": self.language.length(self.words),
         }
-        ask = self.prompts(template, **usual | values)
-        return Request(template, prompt.then(ask), self.language.tokens(int(words)), temperature, schema)

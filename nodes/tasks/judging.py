@@ -8,6 +8,7 @@ from ...services.text import overlap, terms
 from ...state.records import Task
 from ...state.tasks import TasksState
 from ..step import Step
+from .leads import leads
 from .proposals import Proposal, read_proposals
 from .requests import Requests, finding
 
@@ -26,7 +27,12 @@ Verdicts = dict[int, list[int]]  # the number of a criterion that is called met,
 
 def judge(state: TasksState, step: Step) -> tuple[Verdicts, list[Proposal]]:
     ask = Requests(state, step)
-    return _piece_by_piece(ask, step) if ask.small else step.model.ask(ask.create(), _read)
+    names = leads(state, step) if state.tasks_left else []
+    if not ask.small:
+        return step.model.ask(ask.create(names), _read)
+    if names:  # a task that is waiting may yet read of them
+        return {}, [] if state.queue else [Proposal(ask.follow(name)) for name in names]
+    return _piece_by_piece(ask, step)
 
 
 def is_evidence(task: Task, state: TasksState) -> bool:

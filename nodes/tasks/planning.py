@@ -95,7 +95,7 @@ def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
 
 def _first_steps(state: TasksState, given: TasksInput, step: Step) -> tuple[list[str], list[Proposal]]:
     """The criteria and the first tasks: the user's, and from one call whatever they left open."""
-    goal = state.setup["follow_up"] or state.setup["objective"]
+    goal = state.goal
     first = [Proposal(given.first_task)] if given.first_task else []
     if given.done_when and first:
         return given.done_when, first

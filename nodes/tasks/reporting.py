@@ -10,6 +10,7 @@ from ...state.tasks import TasksState
 from .. import budget
 from ..citations import Citations, section, sources_section
 from ..step import Step
+from .leads import near_the_goal
 from .requests import Requests, finding
 
 MOST_LISTED = 20
@@ -62,8 +63,10 @@ def _answer(ask: Requests, step: Step) -> str:
     if not (done := ask.state.done):
         return "No task was finished, so there is no answer."
     try:
+        # A small model's results mix what it read with what it made up, so it reads the sources again.
+        passages = near_the_goal(ask.state, step)[0] if ask.small else []
         answer = step.model.ask(
-            ask.report(), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text
+            ask.report(passages), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text
         )
     except NoReply as why:
         step.warn(f"The report only lists the results. The model wrote none, as {why}.")

@@ -12,6 +12,7 @@ from ...services.text import clip, count_words
 from ...state.records import Passage, Task
 from ...state.tasks import TasksState
 from ..passages import quoted
+from ..requests import BaseRequests
 from ..step import Step
 
 MOST_CRITERIA = 5
@@ -24,13 +25,12 @@ def finding(task: Task) -> str:
     return f"{task['title']}\n{task['result']}"
 
 
-class Requests:
+class Requests(BaseRequests):
     def __init__(self, state: TasksState, step: Step) -> None:
-        self.state, self.setup, self.prompts = state, state.setup, step.services.prompts
-        self.language = Language.of(self.setup["objective"], self.setup["language"])
+        super().__init__(step, Language.of(state.setup["objective"], state.setup["language"]))
+        self.state, self.setup = state, state.setup
         self.tools = bool(step.services.tools)
         # On a CPU every word is a wait, and a small model has no more to say in more of them.
-        self.small = bool(step.services.chat.embedded)
         self.words = 80 if self.small else 300
         self.most = min(max(self.setup["parallel"], 6), 24)  # new tasks from one call
 
@@ -65,7 +65,7 @@ class Requests:
             length=self.language.length(self.words),
         )
 
-    def create(self) -> Request:
+    def create(self, leads: Sequence[str] = ()) -> Request:
         criteria = self.state.criteria
         unmet = [(number, c["text"]) for number, c in enumerate(criteria, 1) if not c["met"]] or [(1, "")]
         verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
@@ -77,16 +77,17 @@ class Requests:
             schema,
             criteria=unmet,
             pending=self._pending,
+            leads=leads,
             first_id=len(self.state.tasks) + 1,
         )
 
     def check(self, criterion: str, evidence: Sequence[Task]) -> Request:
         prompt = self._opening.then(*(Part(finding(task), "facts") for task in evidence))
-        return self._request("check", prompt, 0, one_of(["yes", "no"]), criterion=criterion)
+        return self._request("_check", prompt, 0, one_of(["yes", "no"]), criterion=criterion)
 
     def next_tasks(self, criteria: Sequence[str]) -> Request:
         schema = record(tasks=list_of(TEXT, self.most, 1))  # offered the choice, it never proposes one
-        return self._request("next_tasks", self._results, 25 * self.most, schema, 0.5, criteria=criteria)
+        return self._request("_next_tasks", self._results, 25 * self.most, schema, 0.5, criteria=criteria)
 
     def prioritize(self) -> Request:
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
@@ -104,10 +105,14 @@ class Requests:
             pending=self._pending,
         )
 
-    def report(self) -> Request:
+    def follow(self, lead: str) -> str:
+        """The title of a task that follows a lead."""
+        return self.prompts("_follow", lead=lead)
+
+    def report(self, passages: Sequence[Passage] = ()) -> Request:
         return self._request(
             "report",
-            self._results,
+            self._results.then(*(Part(passage["text"], "facts") for passage in passages)),
             self.words * 3.5,
             None,
             self.setup["temperature"],
@@ -119,8 +124,7 @@ class Requests:
 
     @property
     def _goal(self) -> str:
-        goal = self.setup["follow_up"] or self.setup["objective"]
-        return goal if len(goal) < 400 else "the objective above"
+        return self.state.goal if len(self.state.goal) < 400 else "the objective above"
 
     @cached_property
     def _opening(self) -> Prompt:
@@ -159,18 +163,6 @@ class Requests:
             least,
         )
 
-    def _request(
-        self,
-        template: str,
-        prompt: Prompt,
-        words: float,
-        schema: Schema | None = None,
-        temperature: float = 0.0,
-        /,
-        **values: Any,
-    ) -> Request:
-        in_language = "" if self.language.name == "English" else f" Write in {self.language}."
-        ask = self.prompts(
-            template, in_language=in_language, small=self.small, tools=self.tools, most=self.most, **values
-        )
-        return Request(template, prompt.then(ask), self.language.tokens(int(words)), temperature, schema)
+    @property
+    def _usual(self) -> dict[str, Any]:
+        return super()._usual | {"tools": self.tools, "most": self.most}
