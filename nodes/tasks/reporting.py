@@ -63,7 +63,7 @@ def _answer(ask: Requests, step: Step) -> str:
     if not (done := ask.state.done):
         return "No task was finished, so there is no answer."
     try:
-        # A small model's results mix what it read with what it made up, so it reads the sources again.
+        # A small model's results mix what it read with what it made up, so it reports from their sources.
         passages = near_the_goal(ask.state, step)[0] if ask.small else []
         answer = step.model.ask(
             ask.report(passages), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text

@@ -110,9 +110,14 @@ class Requests(BaseRequests):
         return self.prompts("_follow", lead=lead)
 
     def report(self, passages: Sequence[Passage] = ()) -> Request:
+        """`passages` take the place of the results, except of those that a tool gave."""
+        notes = [finding(task) for task in self.state.done if task["tool_calls"]]
+        notes += [passage["text"] for passage in passages]
         return self._request(
             "report",
-            self._results.then(*(Part(passage["text"], "facts") for passage in passages)),
+            self._opening.then(*(Part(f"{note}\n", "facts") for note in notes))
+            if passages
+            else self._results,
             self.words * 3.5,
             None,
             self.setup["temperature"],
