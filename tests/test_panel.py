@@ -368,3 +368,14 @@ def test_whatever_the_model_replies_the_turns_alternate_and_the_panel_ends(repli
     result = discuss(script, **options)
     assert_well_formed(result)
     assert 1 <= len(speeches(result)) <= 4
+
+
+def test_the_director_does_not_close_with_its_persona_or_its_welcome():
+    script = Script(respond=["Good evening."], close="Witty and fair. Good evening. Thanks to you both.")
+    given = {"topic": "Rents", "director": {"name": "Host", "description": "Witty and fair."}, "max_turns": 1}
+    assert build_panel(model=script.model).invoke(given)["transcript"][-1]["text"] == "Thanks to you both."
+
+
+def test_a_question_is_not_sharpened_into_a_statement():
+    result = build_panel(model=Script(sharpen="Rents matter.").model).invoke({"topic": "Cap rents?"})
+    assert result["question"] == "Cap rents?" and "stands as it was given" in result["warnings"][0]

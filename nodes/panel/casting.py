@@ -159,7 +159,7 @@ def _sharpened(ask: Requests, step: Step) -> str:
     def read(reply: Reply) -> str:
         text = own_words(reply.text, "Question", [])
         questions = [sentence for sentence in sentences(text) if ASKS.search(sentence)]
-        if not text or (reply.cut and not questions):
+        if not text or (not questions and (reply.cut or ASKS.search(ask.setup["topic"]))):
             raise Unreadable("it held no whole question")
         return within_words(one_line(own_words(questions[0], "Question", []) if questions else text), 60)
 

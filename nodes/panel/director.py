@@ -70,13 +70,22 @@ def _close(state: PanelState, step: Step) -> Update:
     try:
         text = step.model.ask(
             ask.close(),
-            lambda reply: new_part(spoken(reply, state, ask.director, ask.words), state.transcript),
+            lambda reply: _farewell(reply, ask),
             lambda text: draft(text, state, ask.director, step),
         )
     except NoReply as why:
         step.warn(f"The director closes with stock words, as {why}.")
         text = ask.language.say("Thank you all. That closes our discussion.")
     return {"transcript": [take_turn(state, step, ask.director, text)]}
+
+
+def _farewell(reply: Reply, ask: Requests) -> str:
+    """A small model may recite the director's persona, or welcome everyone again."""
+    state = ask.state
+    own = [turn["text"] for turn in state.transcript if turn["kind"] == "director"]
+    old = " ".join([state.setup["director"]["description"], *own])
+    said = sentences(spoken(reply, state, ask.director, ask.words))
+    return new_part("".join(s for s in said if s.strip() not in old).strip(), state.transcript)
 
 
 def _in_one_call(ask: Requests, step: Step) -> Handover:
