@@ -46,6 +46,13 @@ def test_the_brief_drops_agreement_that_is_invented_or_turned_round(point):
     assert "agree" not in brief_of(agree=point)
 
 
+def test_a_guests_first_question_is_an_open_one():
+    given = {"topic": "Free buses?", "guests": ["Ana"], "min_turns": 2, "max_turns": 2}
+    script = Script(prompt_speaker="Who pays?")
+    first, second = build_panel(model=script.model).invoke(given)["transcript"][1:4:2]
+    assert first["text"].endswith("Ana, what is your view?") and second["text"].endswith("Ana, who pays?")
+
+
 def test_the_director_draws_notes_out_with_an_open_question_and_the_vote_is_the_answer():
     script = Script(speak=lambda call: VIEWS[call.speaker], brief="Who pays?")
     guests = [{"name": name, "notes": view} for name, view in VIEWS.items()]

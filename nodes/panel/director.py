@@ -43,9 +43,11 @@ def prompt_speaker(state: PanelState, step: Step) -> Update:
     ask, handover = Requests(state, step), state.handover
     speaker, comment = handover.get("speaker", ""), handover.get("comment", "")
     question = handover.get("question")
+    # A small model would put a claim of its own in an opening question, and the guest would go along with it.
     if ask.small and speaker in holding_back(state):
-        # A small model would put an invented fact in its question, and the guest would confirm it.
         question = ask.language.say("What do you know that the others have not heard?")
+    elif ask.small and not state.speeches_of(speaker):
+        question = ask.language.say("What is your view?")
     elif state.setup["director_calls"] == 3:
         try:
             question = step.model.ask(

@@ -46,6 +46,7 @@ def forecast(
     else:
         closing.append(Call(ask.brief(), words(190)))
     one = exchange(ask, passages)
+    stock_questions = ask.small * max(0, len(guests) - len(state.speeches))
 
     def run(turns: float, persona_words: int, exchange_words: float) -> list[Call]:
         start = words(persona_words * personas) + (0 if state.transcript else words(25))
@@ -58,6 +59,7 @@ def forecast(
             )
             for turn in range(math.ceil(turns))
             for call in one
+            if turn >= stock_questions or call.request.name != "prompt_speaker"
         ]
         folds = int(growth * turns / (step.model.window * 0.3))
         calls += [Call(ask.summarize(0), words(200), step.model.window * 0.5, folds)] * bool(folds)
