@@ -2,13 +2,14 @@
 
 import math
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
+from itertools import chain
 from typing import Any, TypeVar
 
 from ..state.events import Emit
@@ -66,14 +67,14 @@ class Account:
     def __post_init__(self) -> None:
         self._lock = threading.Condition()
         self._held: list[Amount] = []
-        self._unsaved: list[Usage] = []
+        self._unsaved: defaultdict[threading.Thread, list[Usage]] = defaultdict(list)
         self._asked: Counter[str] = Counter()
 
     @property
     def spent(self) -> Usage:
         """With what earlier attempts at this step spent before they were stopped."""
         with self._lock:
-            return total([*self.journal.charges, *self._unsaved])
+            return total(chain(self.journal.charges, *self._unsaved.values()))
 
     @property
     def left(self) -> Amount:
@@ -108,13 +109,15 @@ class Account:
 
     def charge(self, used: Usage) -> None:
         with self._lock:
-            self._unsaved.append(used)
+            self._unsaved[threading.current_thread()].append(used)
 
     def save(self, key: str | None = None, value: Any = None) -> None:
+        """This thread's charges alone. Another's, saved without its reply, would count again on a resume."""
+        thread = threading.current_thread()
         with self._lock:
-            if key or self._unsaved:
-                self.journal.write(key, value, self._unsaved)
-                self._unsaved = []
+            if self._unsaved[thread] or key:
+                self.journal.write(key, value, self._unsaved[thread])
+            del self._unsaved[thread]
 
     def once(self, what: str, work: Callable[[], T]) -> T:
         """Do `work`, unless an earlier attempt at this step did. Its result must be plain JSON."""

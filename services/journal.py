@@ -49,10 +49,10 @@ class Journal:
 
     def write(self, key: str | None, result: Any, charges: list[Usage]) -> None:
         self.load()
-        self.charges += charges
         if self._saver:
             entry = {"step": self._step, "key": key, "result": result, "charges": charges}
             self._saver.put_writes(self._checkpoint, [(CHANNEL, entry)], str(uuid4()))
+        self.charges += charges
 
 
 def entries(pending_writes: list[tuple[str, str, Any]] | None) -> list[dict[str, Any]]:

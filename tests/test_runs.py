@@ -9,6 +9,9 @@ import time
 from collections import Counter
 
 import pytest
+from convener.graphs import build_panel
+from convener.services import journal, model
+from langgraph.checkpoint.memory import InMemorySaver
 
 import child
 from scripted import Script
@@ -50,20 +53,45 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
         reached = threading.Event()
         server = serve(delay=0.005)
         server.gate = lambda body, s=server, at=at_request, flag=reached: len(s.requests) >= at and flag.set()
+        os.environ["OPENAI_API_KEY"] = "first-process"
         process = child.start(*COMMANDS[kind])
         assert reached.wait(60)
         time.sleep(later)
         process.kill()
         process.join()
-        time.sleep(0.02)
-        before = list(server.script.calls)
+        os.environ["OPENAI_API_KEY"] = "second-process"
         assert cli("runs", "--json").json[0]["status"] in ("interrupted", "finished")
 
         assert substance(cli("resume", "last", "--json").json) == substance(reference)
+        before = [call for call in server.script.calls if call.body["key"] == "first-process"]
         again = {
             text for text, times in Counter(call.text for call in server.script.calls).items() if times > 1
         }
         assert again <= {call.text for call in before[-AT_ONCE.get(before[-1].kind, 1) :]}
+
+
+def test_a_death_between_two_calls_that_end_together_counts_neither_twice(monkeypatch):
+    class Dying(InMemorySaver):
+        calls_left = 1
+
+        def put_writes(self, config, writes, *rest, **options):
+            if writes[0][0] == journal.CHANNEL:
+                self.calls_left -= 1
+                if self.calls_left < 0:
+                    raise OSError("dead")
+            super().put_writes(config, writes, *rest, **options)
+
+    given, thread = (
+        {"topic": "Rents", "guests": ["Ana", "Ben"], "seed": 1},
+        {"configurable": {"thread_id": "1"}},
+    )
+    saver, all_answered, read = Dying(), threading.Barrier(4, timeout=60), model._reply_in
+    graph = build_panel(model=Script().model, checkpointer=saver)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="dead"):
+        patch.setattr(model, "_reply_in", lambda message: (all_answered.wait(), read(message))[1])
+        graph.invoke(given, thread, durability="sync")
+    saver.calls_left = 1000
+    assert graph.invoke(None, thread)["usage"] == build_panel(model=Script().model).invoke(given)["usage"]
 
 
 @posix
