@@ -18,6 +18,7 @@ from pydantic import SecretStr
 
 from ..state.errors import InputError
 from ..state.events import Emit
+from . import ollama
 from .embedded.server import CHAT_CONTEXT, serve
 from .faults import CutStream
 from .prices import FREE, Price
@@ -49,6 +50,7 @@ class Request:
     tools: Sequence[dict[str, Any]] = ()
     tool_turns: Sequence[BaseMessage] = ()
     spoken: bool = False  # the reply is one person's words
+    second_try: Prompt | None = None  # in place of the same prompt, with what was wrong
     without: frozenset[str] = frozenset()  # parameters that the server has refused
 
     @property
@@ -104,6 +106,11 @@ class Chat:
         if self.embedded:
             return CHAT_CONTEXT
         return min(self._profile.get("max_input_tokens") or USUAL_CONTEXT, USUAL_CONTEXT)
+
+    @cached_property
+    def ollama_context(self) -> int | None:
+        client = getattr(_innermost(self._model), "root_client", None)
+        return ollama.loaded_context(client, self.name) if client else None
 
     @cached_property
     def thinks(self) -> bool:

@@ -12,6 +12,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 from ..state.errors import RunError
 from ..state.records import Usage
 from ..state.usage import usage
+from . import ollama
 from .account import Account, Amount, NoReply
 from .chat import THINKING_TOKENS, Chat, Received, Request
 from .faults import ATTEMPTS, CutStream, Fault, as_error, diagnose, patiently
@@ -59,8 +60,7 @@ class Model:
                     raise Unreadable("it was empty")
                 return read(reply)
             except Unreadable as problem:
-                prompt = request.prompt.then(f"Your last reply could not be used, as {problem}. Reply again.")
-                request = replace(request, prompt=prompt, temperature=max(request.temperature, 0.7))
+                request = _tried_again(request, problem)
                 raise
 
         try:
@@ -150,9 +150,7 @@ class Model:
                 f"Even the shortest prompt is too long for {self.chat.name} ({fault}). Use a larger model."
             )
         window = int(request.prompt.size * 0.7) + request.overhead + request.max_tokens * BYTES_A_TOKEN
-        self._learn(
-            "window", min(window, self.window), "refused a prompt as too long, so prompts are now shorter"
-        )
+        self._learn("window", min(window, self.window), "found a prompt too long, so prompts are now shorter")
 
     def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
         account, received, shown = self.account, Received(), time.monotonic()
@@ -186,7 +184,23 @@ class Model:
                     fault.kind = "rejected" if fault.kind == "passing" and fault.status >= 500 else fault.kind
                 raise fault from None
             account.charge(self._usage(request, message))
+        if ollama.wrote(message):
+            self._mind_ollama(message)
         return _reply_in(message)
+
+    def _mind_ollama(self, message: AIMessage) -> None:
+        """Keep within the context that it has loaded, and take a prompt that it cut for one that it refused."""
+        if not (tokens := self.account.cancel.run(lambda: self.chat.ollama_context)):
+            if not (self.chat.settings and self.chat.settings.context):
+                self.account.warn(
+                    "Ollama did not tell its context, and cuts longer prompts unseen. Set CONVENER_CONTEXT."
+                )
+            return
+        if tokens * BYTES_A_TOKEN < self.window:
+            why = f"has a context of {tokens:,} tokens, so prompts keep within that"
+            self._learn("window", tokens * BYTES_A_TOKEN, f"{why}. OLLAMA_CONTEXT_LENGTH raises it")
+        if message.usage_metadata and message.usage_metadata["input_tokens"] >= tokens:
+            raise Fault("overflow", f"Ollama cut it to {tokens:,} tokens")
 
     def _usage(self, request: Request, message: AIMessage | None) -> Usage:
         """The server's count. Without one, the most that the call can have taken."""
@@ -209,6 +223,13 @@ class Model:
     def _learn(self, fact: str, value: int, consequence: str) -> None:
         self.account.learned[f"{self.chat.name} {fact}"] = value
         self.account.warn(f"{self.chat.name} {consequence}.")
+
+
+def _tried_again(request: Request, problem: Unreadable) -> Request:
+    if request.second_try:
+        return replace(request, prompt=request.second_try)
+    prompt = request.prompt.then(f"Your last reply could not be used, as {problem}. Reply again.")
+    return replace(request, prompt=prompt, temperature=max(request.temperature, 0.7))
 
 
 def _refused_parameter(fault: Fault, request: Request) -> str | None:

@@ -78,6 +78,14 @@ class Server(ThreadingHTTPServer):
         }
 
 
+class Ollama(Server):
+    """Only its count of tokens shows that it has cut a prompt to its context."""
+
+    def __init__(self, script, context, tells=True):
+        super().__init__(script)
+        self.RequestHandlerClass, self.context, self.tells = OllamaHandler, context, tells
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -184,3 +192,17 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)
+
+
+class OllamaHandler(Handler):
+    def do_GET(self):
+        if self.path != "/api/ps" or not self.server.tells:
+            return self.send(404, "404 page not found")
+        return self.send(
+            200, {"models": [{"name": "test-model:latest", "context_length": self.server.context}]}
+        )
+
+    def send_events(self, chunks, done=True):
+        usage = chunks[-1]["usage"]
+        usage["prompt_tokens"] = min(usage["prompt_tokens"], self.server.context)
+        super().send_events([chunk | {"system_fingerprint": "fp_ollama"} for chunk in chunks], done)

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from scripted import Script, count, cut, plan
-from scripted_server import Break, Refuse
+from scripted_server import Break, Ollama, Refuse
 
 PANEL = ["panel", "Rents", "--guest", "Ana", "--guest", "Ben", "--max-turns", 2, "--json"]
 TASKS = ["tasks", "Launch", "--max-tasks", 4, "--json"]
@@ -139,6 +139,20 @@ def test_long_speeches_fit_a_small_context_and_are_saved_whole(serve, words):
     )
     assert (server.script.of("summarize") or turns < 40) and "Do it." in result["brief"]
     assert 0 < len(server.requests) - len(server.served) < 5
+
+
+@pytest.mark.parametrize("tells", [True, False])
+def test_a_prompt_that_ollama_cuts_does_not_go_unnoticed(tells):
+    script = Script(sharpen=lambda call: "Read whole?" if count(call.text) < 2048 else "Read in part?")
+    given = {"topic": "Rents", "guests": ["Ana"], "background": ["Rents rose. " * 900], "max_turns": 2}
+    with Ollama(script, 2048, tells) as server:
+        os.environ |= server.env
+        result = build_panel().invoke(given)
+    if tells:
+        assert result["question"] == "Read whole?" and "context of 2,048 tokens" in result["warnings"][0]
+        assert all(count(call.text) < 2048 for call in script.of("speak"))
+    else:
+        assert "Set CONVENER_CONTEXT" in result["warnings"][0]
 
 
 def test_a_topic_that_cannot_fit_is_a_clear_failure(serve, cli):
