@@ -1,6 +1,7 @@
 """Private notes, the vote, and people who step in."""
 
 import json
+import re
 
 import pytest
 from convener.graphs import InputError, build_panel, build_tasks
@@ -45,6 +46,30 @@ def test_a_long_note_is_told_a_speech_at_a_time_and_recalled_for_the_vote():
     assert [turn["text"] for turn in result["transcript"] if turn["speaker"] == "Ana"] == parts
     for call in script.of("vote")[2:]:
         assert "have told:\n- " + "\n- ".join(parts) in call.text and "Only you" not in call.text
+
+
+@pytest.mark.parametrize("heading", ["{}:", "## {}", " About {}"])
+def test_each_part_of_a_long_note_keeps_the_heading_that_says_whom_it_is_about(heading):
+    facts = {
+        "Orla": ["Doubled exports within three years", "Shouts during budget meetings"],
+        "Piet": ["Speaks fluent Portuguese already", "Cannot start before autumn"],
+    }
+    note = "\n".join("\n- ".join([heading.format(name), *items]) for name, items in facts.items())
+    script = Script(speak=lambda call: call.find(r"(?s)know this:\n- (.*?)\n\n"))
+    given = {"topic": "Whom to hire?", "guests": [{"name": "Ana", "notes": note}], "word_limit": 12}
+    result = build_panel(model=script.model).invoke(given | {"min_turns": 0, "stop_probability": 1})
+    told = [re.findall(r"Orla|Piet|- .*", turn["text"]) for turn in result["transcript"][2::2]]
+    assert told == [[name, f"- {item}"] for name, items in facts.items() for item in items]
+
+
+def test_a_guest_who_copies_a_speech_in_place_of_notes_is_asked_again_without_it():
+    first = "The old bridge is closed to lorries."
+    script = Script(speak=lambda call: first if first in call.text else "The ferry runs.")
+    guests = [{"name": "Ana", "notes": first}, {"name": "Ben", "notes": "The ferry runs."}]
+    given = {"topic": "Where?", "guests": guests, "selection": "round-robin", "max_turns": 2}
+    result = build_panel(model=script.model).invoke(given)
+    assert [turn["text"] for turn in result["transcript"][2::2]] == [first, "The ferry runs."]
+    assert len(script.of("speak")) == 3 and not result["warnings"]
 
 
 def test_a_guest_is_not_made_to_repeat_a_fact_that_another_has_told():

@@ -1,30 +1,36 @@
 """Which of a guest's private notes the others have yet to hear."""
 
+import re
+
 from ...services.text import count_words, overlap, repeats, sentences
 from ...state.panel import Guest, PanelState
 from ...state.records import Turn
 
 SAID = 0.6  # the share of a fact's words that a guest must have spoken
 ROOM = 0.8  # the share of a speech that facts may take
+BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
+
+Fact = tuple[str, list[str]]  # the heading that it stands under, if any, and its sentences
 
 
 def unsaid(state: PanelState, guest: Guest) -> list[str]:
     said = " ".join(turn["text"] for turn in state.speeches_of(guest["name"]))
     heard = [turn["text"] for turn in state.speeches if turn["speaker"] != guest["name"]]
 
-    def news(fact: str) -> str:
+    def news(fact: Fact) -> str:
         """Less the sentences that another guest, who knew them too, has told."""
-        return "".join(s for s in sentences(fact) if count_words(s) < 5 or not repeats(s, heard)).strip()
+        heading, own = fact
+        return _written((heading, [s for s in own if count_words(s) < 5 or not repeats(s, heard)]))
 
     return [fact for fact in map(news, _facts(state, guest)) if fact and overlap(fact, said) < SAID]
 
 
 def to_tell(state: PanelState, guest: Guest) -> list[str]:
     """As many unsaid facts as one speech holds. A guest gets one more turn for them than they need."""
-    needed = len(_portions(_facts(state, guest), state))
+    needed = len(_portions([*map(_written, _facts(state, guest))], _room(state)))
     if not needed or len(state.speeches_of(guest["name"])) > needed:
         return []
-    return next(iter(_portions(unsaid(state, guest), state)), [])
+    return next(iter(_portions(unsaid(state, guest), _room(state))), [])
 
 
 def holding_back(state: PanelState) -> list[str]:
@@ -35,26 +41,54 @@ def revelations(state: PanelState) -> list[Turn]:
     """For each fact that has come out, the first speech that told it."""
     turns = {}
     for guest in state.setup["guests"]:
-        for fact in _facts(state, guest):
+        for fact in map(_written, _facts(state, guest)):
             telling = (t for t in state.speeches_of(guest["name"]) if overlap(fact, t["text"]) >= SAID)
             if turn := next(telling, None):
                 turns[turn["turn"]] = turn
     return [turns[number] for number in sorted(turns)]
 
 
-def _facts(state: PanelState, guest: Guest) -> list[str]:
-    """The notes, with a long one in parts that each fit a speech."""
-    return ["".join(part).strip() for note in guest["notes"] for part in _portions(sentences(note), state)]
+def _facts(state: PanelState, guest: Guest) -> list[Fact]:
+    """The notes, in parts that each fit a speech. Each keeps its heading, which may say whom it is about."""
+    return [
+        (heading, part)
+        for note in guest["notes"]
+        for heading, text in _sections(note)
+        for part in _portions(sentences(text), _room(state) - count_words(heading))
+    ]
 
 
-def _portions(texts: list[str], state: PanelState) -> list[list[str]]:
-    """Runs of texts that fit a speech. A longer text stands alone."""
+def _sections(note: str) -> list[tuple[str, str]]:
+    lines = [line for line in note.splitlines(keepends=True) if line.strip()]
+    sections = [("", "")]
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        heading, text = sections[-1]
+        marked = line.startswith("#") or line.rstrip().endswith((":", "："))
+        opens_list = BULLET.match(following) and count_words(line) < 8 and not line.startswith("  ")
+        if following and not BULLET.match(line) and (marked or opens_list):
+            sections.append((line if text else heading + line, ""))
+        else:
+            sections[-1] = heading, text + line
+    return sections
+
+
+def _written(fact: Fact) -> str:
+    heading, own = fact
+    return (heading + "".join(own)).strip() if own else ""
+
+
+def _room(state: PanelState) -> float:
+    return state.setup["word_limit"] * ROOM
+
+
+def _portions(texts: list[str], room: float) -> list[list[str]]:
+    """Runs of texts with at most `room` words. A longer text stands alone."""
     portions: list[list[str]] = []
     left = 0.0
     for text in texts:
         if not portions or count_words(text) > left:
             portions.append([])
-            left = state.setup["word_limit"] * ROOM
+            left = room
         portions[-1].append(text)
         left -= count_words(text)
     return portions

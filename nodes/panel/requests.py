@@ -93,11 +93,14 @@ class Requests(BaseRequests):
         """`facts` are those of the guest's notes that this speech is to tell."""
         asked = self.state.transcript[-1]["text"] if self.state.transcript else ""
         question = "".join(sentences(asked)[-1:])
-        return self._spoken(
+        request = self._spoken(
             "speak", self._private(guest, facts).then(*quoted(passages)), self.words + (15 if passages else 0),
             speaker=guest["name"], persona=clip(guest["description"], 300), question=clip(question, 300),
             first=not self.state.speeches_of(guest["name"]), unshared=bool(facts), cites=bool(passages),
         )  # fmt: skip
+        # A guest who copies an earlier speech in place of their notes is asked again with none to copy.
+        alone = [part for part in request.prompt.user if part.kind != "history"]
+        return replace(request, second_try=replace(request.prompt, user=alone)) if facts else request
 
     def bid(self, guest: Guest) -> Request:
         return self._request("bid", self._private(guest), 10, record(bid=INTEGER), speaker=guest["name"])
