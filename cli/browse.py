@@ -13,6 +13,8 @@ from .views import wording
 if TYPE_CHECKING:
     from ..services.memory import Memories
 
+FORMATS = {".html": "html", ".htm": "html", ".md": "md"}
+
 
 def list_runs(as_json: bool) -> None:
     runs, problems = store.all_runs()
@@ -54,12 +56,12 @@ def show_run(name: str, as_json: bool) -> None:
 
 def export_run(name: str, form: str | None, output: Path | None, with_notes: bool) -> None:
     run = store.find(name)
+    form = form or FORMATS.get(output.suffix.lower() if output else "", "json")
+    if with_notes and form == "json":
+        raise InputError("The JSON document never holds notes. With --with-notes, use --format html or md.")
     from . import saved
 
     result = saved.read(run)
-    form = form or {".html": "html", ".htm": "html", ".md": "md"}.get(
-        output.suffix.lower() if output else "", "json"
-    )
     if form == "json":
         text = wording.json_text(result.document) + "\n"
     else:

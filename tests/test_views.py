@@ -126,6 +126,7 @@ def test_notes_stay_out_unless_asked_for(serve, cli, form):
     exported = cli("export", "last", "--format", form).out
     assert exported.count("Hush-hush") == 2  # the reasons of the guest who holds no notes
     assert cli("export", "last", "--format", form, "--with-notes").out.count("Hush-hush") == 5
+    assert "--format html or md" in cli("export", "last", "--with-notes").err
 
 
 @pytest.mark.parametrize(
