@@ -48,7 +48,7 @@ def test_the_brief_drops_agreement_that_is_invented_or_turned_round(point):
 
 def test_a_guests_first_question_is_an_open_one():
     given = {"topic": "Free buses?", "guests": ["Ana"], "min_turns": 2, "max_turns": 2}
-    script = Script(prompt_speaker="Who pays?")
+    script = Script(prompt_speaker='[4] Audience: "Who pays?"')
     first, second = build_panel(model=script.model).invoke(given)["transcript"][1:4:2]
     assert first["text"].endswith("Ana, what is your view?") and second["text"].endswith("Ana, who pays?")
 
@@ -63,8 +63,12 @@ def test_the_director_draws_notes_out_with_an_open_question_and_the_vote_is_the_
     assert not [call for call in script.of("brief") if result["transcript"][-1]["text"] in call.text]
 
 
-def test_each_name_that_the_documents_say_more_about_gets_a_task():
-    towns = ["Alby", "Brenn", "Corve", "Dunmow", "Eske", "Frome"]
+@pytest.mark.parametrize("joined", [False, True])
+def test_each_name_that_the_documents_say_more_about_gets_a_task(joined):
+    towns = [
+        f"{name} of the Vale" if joined else name
+        for name in ("Alby", "Brenn", "Corve", "Dunmow", "Eske", "Frome")
+    ]
     notes = [f"The member towns are {', '.join(towns)}.", *(f"{town} has a mayor." for town in towns)]
     script = Script(plan=plan("Which are the member towns?"), execute=[notes[0]])
     documents = [{"name": f"note {number}", "text": text} for number, text in enumerate(notes)]

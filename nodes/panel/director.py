@@ -1,7 +1,6 @@
 """The director's turn: a comment, a choice of speaker, and a question."""
 
 import contextlib
-import re
 from dataclasses import replace
 
 from ...services.account import NoReply
@@ -14,7 +13,7 @@ from ..step import Step
 from .notes import holding_back
 from .requests import Requests
 from .rules import eligible
-from .speech import ASKS, Repeated, addressed, draft, new_part, spoken, statements, take_turn
+from .speech import ASKS, Repeated, addressed, draft, new_part, own_words, spoken, statements, take_turn
 from .summary import folded_minutes
 
 
@@ -125,8 +124,7 @@ def _comment(reply: Reply, ask: Requests) -> str:
 def _question(reply: Reply, ask: Requests, speaker: str | None) -> str:
     """The first question in a reply, with the sentence that leads up to it."""
     # A small model takes a question for the audience's part, and labels it so.
-    label = re.escape(ask.state.transcript[0]["speaker"])
-    reply = replace(reply, text=re.sub(rf"^(?:\[\d+\] *)?{label}:", "", reply.text))
+    reply = replace(reply, text=own_words(reply.text, ask.state.transcript[0]["speaker"], []))
     said = sentences(spoken(reply, ask.state, ask.director, 10**6, to=speaker))
     end = next((at + 1 for at, sentence in enumerate(said) if ASKS.search(sentence)), len(said))
     limit = max(1, ask.words - count_words(speaker or "-"))

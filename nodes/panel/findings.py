@@ -5,11 +5,13 @@ from typing import Any
 
 from ...services.account import NoReply
 from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
-from ...services.text import one_line, repeats, whole_sentences
-from ...state.panel import PanelState
+from ...services.text import one_line, repeats, whole_sentences, within_words
+from ...state.records import Turn
 from ..step import Step
 from .requests import Requests
 from .speech import ASKS
+
+QUOTED_WORDS = 60
 
 
 @dataclass
@@ -27,7 +29,7 @@ def findings(ask: Requests, tally: str, step: Step) -> Findings:
         return step.model.ask(ask.brief(tally), _read)
     except NoReply as why:
         step.warn(f"The brief only quotes each guest's last words. The model wrote none, as {why}.")
-        return _last_words(ask.state)
+        return _last_words(ask)
 
 
 def _read(reply: Reply) -> Findings:
@@ -54,9 +56,14 @@ def _read(reply: Reply) -> Findings:
     return Findings(answer, agree, differ, open=[question for question, _ in still_open])
 
 
-def _last_words(state: PanelState) -> Findings:
-    last = {turn["speaker"]: turn for turn in state.speeches if turn["text"]}
-    quotes = "".join(f"\n- {name}: {turn['text']} [turn {turn['turn']}]" for name, turn in last.items())
+def quoted(turn: Turn) -> tuple[str, list[int]]:
+    return f"{turn['speaker']}: “{within_words(turn['text'], QUOTED_WORDS)}”", [turn["turn"]]
+
+
+def _last_words(ask: Requests) -> Findings:
+    last = {turn["speaker"]: turn for turn in ask.state.speeches if turn["text"]}
     return Findings(
-        f"The panel reached no written answer.\n{quotes}", open=[one_line(state.setup["question"])]
+        ask.language.say("The panel reached no written answer."),
+        stands=[*map(quoted, last.values())],
+        open=[one_line(ask.setup["question"])],
     )

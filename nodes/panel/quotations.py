@@ -4,15 +4,14 @@ import re
 
 from ...services.account import NoReply
 from ...services.replies import Reply, Unreadable
-from ...services.text import one_line, overlap, sentences, whole_sentences, within_words
+from ...services.text import one_line, overlap, sentences, whole_sentences
 from ...state.records import Turn
 from ..step import Step
-from .findings import Findings
+from .findings import Findings, quoted
 from .requests import Requests
 from .speech import ASKS, own_words
 
 SUPPORTED = 0.6  # the share of a point's words that a turn must hold
-QUOTED_WORDS = 60
 DENIES = re.compile(r"\b(?:not|no|never|cannot|against|opposes?)\b|n['’]t\b|않|없|ない|ません", re.IGNORECASE)
 
 Spoken = list[list[Turn]]  # each guest's speeches
@@ -28,10 +27,10 @@ def quotations(ask: Requests, winner: str | None, step: Step) -> Findings:
     if winner:
         answer = f"{ask.language.say('The vote chose:')} **{winner}**"
     else:
-        turn = _most_shared(spoken, state.setup["topic"])
+        words, [turn] = quoted(_most_shared(spoken, state.setup["topic"]))
         lead = ask.language.say("The speech that has most in common with the others:")
-        answer = f"{lead} {_quoted(turn)} [turn {turn['turn']}]"
-    found = Findings(answer, stands=[(_quoted(turns[0]), [turns[0]["turn"]]) for turns in spoken])
+        answer = f"{lead} {words} [turn {turn}]"
+    found = Findings(answer, stands=[quoted(turns[0]) for turns in spoken])
 
     def piece(name: str) -> list[str]:
         return step.model.ask(ask.brief_piece(name), lambda reply: _sentences(reply, ask))
@@ -65,10 +64,6 @@ def _backing(point: str, spoken: Spoken, topic: str) -> list[int]:
 
     found = [turn["turn"] for turns in spoken for turn in list(filter(bears, turns))[:1]]
     return found if len(found) == len(spoken) else []
-
-
-def _quoted(turn: Turn) -> str:
-    return f"{turn['speaker']}: “{within_words(turn['text'], QUOTED_WORDS)}”"
 
 
 def _sentences(reply: Reply, ask: Requests) -> list[str]:

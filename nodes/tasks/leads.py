@@ -13,7 +13,8 @@ from ..passages import relevant
 from ..step import Step
 
 NEAR = 12  # passages that may bear on the objective
-NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*\w(?: (?:[A-ZÀ-Þ\d][\w'’.-]*\w|[A-Z\d]\b\.?))*")
+NAME = r"[A-ZÀ-Þ][\w'’.-]*\w(?: (?:[A-ZÀ-Þ\d][\w'’.-]*\w|[A-Z\d]\b\.?))*"
+JOINED_NAME = rf"{NAME}(?: (?:of|the|de|da|van|von)(?: the)? {NAME})+"  # "Attack of the Clones"
 OPENER = re.compile(r"^(?:The|An?|In|On|As|It|This|These|They|What|Which|Who|However)\b ?")
 
 
@@ -29,7 +30,8 @@ def leads(state: TasksState, step: Step) -> list[str]:
     if not state.passages:
         return []
     asked = set(terms(" ".join([state.goal, *(task["title"] for task in state.tasks)])))
-    found = (OPENER.sub("", name) for task in state.done for name in NAME.findall(task["result"] or ""))
+    results = "\n".join(task["result"] or "" for task in state.done)
+    found = (OPENER.sub("", name) for form in (JOINED_NAME, NAME) for name in re.findall(form, results))
     names = [name for name in dict.fromkeys(found) if not set(terms(name)) <= asked]
     _, unread = near_the_goal(state, step)
     return list(dict.fromkeys(name for passage in unread for name in named(passage["text"], names)[:1]))
