@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from ..state import limits
 from ..state.errors import InputError
@@ -92,15 +93,10 @@ def _read(file: Path, warn: Warn) -> list[dict[str, Any]]:
 def _parts(file: Path, data: bytes, warn: Warn) -> Iterator[dict[str, Any]]:
     kind = file.suffix.lower()
     if kind == ".pdf":
-        logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-        for page in loader("PyPDFLoader")(file.absolute()).lazy_load():
-            yield {
-                "text": page.page_content.encode("utf-8", "replace").decode(),
-                "page": page.metadata["page"] + 1,
-            }
+        yield from _pages(file)
         return
     if kind == ".docx":
-        yield {"text": loader("Docx2txtLoader")(file.absolute()).load()[0].page_content}
+        yield {"text": loader("Docx2txtLoader")(file.absolute()).load()[0].page_content + _footnotes(file)}
         return
     encoding = encoding_of(data, str(file), warn)
     if kind in (".html", ".htm"):
@@ -110,6 +106,27 @@ def _parts(file: Path, data: bytes, warn: Warn) -> Iterator[dict[str, Any]]:
         yield from _rows(data.decode(encoding))
     else:
         yield {"text": loader("TextLoader")(file, encoding).load()[0].page_content.removeprefix("\ufeff")}
+
+
+def _pages(file: Path) -> Iterator[dict[str, Any]]:
+    from pypdf.errors import FileNotDecryptedError
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        for page in loader("PyPDFLoader")(file.absolute()).lazy_load():
+            text = page.page_content.encode("utf-8", "replace").decode()
+            yield {"text": text, "page": page.metadata["page"] + 1}
+    except FileNotDecryptedError:
+        raise InputError(f"{file}: it needs a password. Save a copy without one.") from None
+
+
+def _footnotes(file: Path) -> str:
+    """With the endnotes. The loader leaves both out."""
+    from docx2txt.docx2txt import xml2text
+
+    with ZipFile(file) as word:
+        names = (name for name in ("word/footnotes.xml", "word/endnotes.xml") if name in word.namelist())
+        return "".join(xml2text(word.read(name)) for name in names).rstrip()
 
 
 def _rows(text: str) -> Iterator[dict[str, Any]]:

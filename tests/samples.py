@@ -6,7 +6,7 @@ from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 
-def pdf(pages):
+def pdf(pages, password=None):
     def entries(**values):
         return DictionaryObject(
             {NameObject(f"/{key}"): NameObject(v) if isinstance(v, str) else v for key, v in values.items()}
@@ -21,5 +21,7 @@ def pdf(pages):
             Font=entries(F=entries(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica"))
         )
         page.replace_contents(content)
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-128")
     writer.write(file)
     return file.getvalue()

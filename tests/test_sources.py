@@ -27,13 +27,13 @@ def folder():
     (docs / "prices.csv").write_text(
         'Price list;\n\nitem;cost;note\n"tea\nbag";3,5;\ncake;4;fresh\n', "utf-8-sig"
     )
-    (docs / "offer.pdf").write_bytes(pdf(["First page", "Parking costs nine euros"]))
+    (docs / "offer.pdf").write_bytes(pdf(["First page", "Parking costs nine euros"], password=""))
     with zipfile.ZipFile(docs / "memo.docx", "w") as word:
         space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        word.writestr(
-            "word/document.xml",
-            f'<w:document xmlns:w="{space}"><w:p><w:t>Bring badges</w:t></w:p></w:document>',
-        )
+        for part, text in {"document": "Bring badges", "footnotes": "Blue ones"}.items():
+            word.writestr(
+                f"word/{part}.xml", f'<w:{part} xmlns:w="{space}"><w:p><w:t>{text}</w:t></w:p></w:{part}>'
+            )
     return docs
 
 
@@ -44,7 +44,7 @@ def test_every_kind_of_file_is_read_with_its_place(folder):
     }
     assert found.pop(("deep/venue.md", None)).endswith("Hall K-47.")
     assert found == {
-        ("memo.docx", None): "Bring badges",
+        ("memo.docx", None): "Bring badges Blue ones",
         ("offer.pdf", 1): "First page",
         ("offer.pdf", 2): "Parking costs nine euros",
         ("page.html", None): "T Café open",
@@ -75,6 +75,8 @@ def test_what_cannot_be_read_is_named_and_what_is_private_is_left_out(serve, cli
     ]
     assert "secret" not in str(server.embedded)
     assert cli("tasks", "Launch", "--docs", folder / "broken.pdf").status == 2
+    Path("locked.pdf").write_bytes(pdf(["Hidden"], password="sesame"))
+    assert "needs a password" in cli("tasks", "Launch", "--docs", "locked.pdf").err
 
 
 def test_citations_are_checked_and_a_resume_needs_neither_files_nor_new_vectors(serve, cli, folder):
