@@ -90,7 +90,7 @@ def test_citations_are_checked_and_a_resume_needs_neither_files_nor_new_vectors(
     assert "[deep/venue.md, line 62] The venue is Hall K-47." in server.script.of("execute")[-1].text
     assert result["tasks"][0]["sources"][0] == {"document": "deep/venue.md", "line": 62}
     assert "K-47 [deep/venue.md, line 62], cheap." in result["report"] and len(result["warnings"]) == 2
-    assert server.embedded.count("Bring badges") == 1
+    assert server.embedded.count("First page") == 1
 
 
 def test_a_guest_gets_the_passages_that_bear_on_the_question():
