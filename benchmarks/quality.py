@@ -4,7 +4,7 @@
     python benchmarks/quality.py fanoutqa DATA/fanoutqa.jsonl --count 10
 
 Each run is checkpointed in the folder that --work names, so the same command goes on where it stopped.
-The graphs run as they ship. Only the two baselines have a prompt of their own.
+The graphs run as they ship. Only FanOutQA's baselines have a prompt of their own.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from pathlib import Path
 from convener.graphs import build_panel, build_tasks
 from convener.nodes.passages import embed_documents, quoted, relevant
 from convener.nodes.step import Step
+from convener.nodes.tasks.forecast import PASSAGES
+from convener.nodes.tasks.leads import NEAR
 from convener.services.bundle import Services
 from convener.services.chat import Request
 from convener.services.documents import load
@@ -80,13 +82,10 @@ def fanoutqa(case, saver, cases):
     report = finish(build_tasks(checkpointer=saver), case["id"], given)["report"]
     answer = report.split("\n## ")[0]  # the criteria and open tasks below it name things too
     wanted = answers(case["answer"])
-    return {
-        "answers in the loop's report": [found(wanted, answer), len(wanted)],
-        "answers from one retrieval": [
-            found(wanted, one_retrieval(case["question"], documents)),
-            len(wanted),
-        ],
+    texts = {"answers in the loop's report": answer} | {
+        f"from one retrieval of {count}": text for count, text in one_retrieval(case["question"], documents)
     }
+    return {name: [found(wanted, text), len(wanted)] for name, text in texts.items()}
 
 
 def notes(cases):
@@ -100,16 +99,14 @@ def notes(cases):
 
 
 def one_retrieval(question, documents):
-    """The same retriever and model, with as many passages as one task gets."""
-    from convener.nodes.tasks.forecast import PASSAGES
-
+    """The same retriever and model, with as many passages as one task gets, and as the loop looks through."""
     step = Step(Services(Templates("convener.nodes.tasks")))
     passages = embed_documents([Document(**document) for document in documents], step)
-    nearest = relevant({"key": "baseline", "run": "baseline"}, passages, question, PASSAGES, step)
-    prompt = Prompt([Part("Answer the question in full, from the passages.")]).then(
-        *quoted(nearest), question
-    )
-    return step.model.ask(Request("baseline", prompt, 400), lambda reply: reply.text)
+    for count in (PASSAGES, NEAR):
+        nearest = relevant({"key": "baseline", "run": "baseline"}, passages, question, count, step)
+        prompt = Prompt([Part("Answer the question in full, from the passages.")])
+        request = Request("baseline", prompt.then(*quoted(nearest), question), 400)
+        yield count, step.model.ask(request, lambda reply: reply.text)
 
 
 def answers(value):

@@ -100,3 +100,12 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     assert [task["status"] for task in result["tasks"]] == ["done", "duplicate", "done"]
     assert (result["stop_reason"], len(script.of("check"))) == (ending, 1)
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
+
+
+def test_the_report_keeps_a_passage_that_only_a_task_led_to():
+    notes = [*(f"Harbour venue offer {number}" for number in range(20)), "Parking costs nine euros"]
+    script = Script(plan=plan("What does parking cost?"))
+    documents = [{"name": f"note {number}", "text": text} for number, text in enumerate(notes)]
+    given = {"objective": "Choose a harbour venue offer", "documents": documents}
+    build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke(given)
+    assert "Parking costs nine euros" in script.of("report")[0].text

@@ -12,10 +12,9 @@ from ...state.records import Passage, Task, ToolCall, cite
 from ...state.run import Update
 from ...state.tasks import Attempt, TasksState
 from ..citations import Citations
-from ..passages import relevant, sources_of
+from ..passages import sources_of
 from ..step import Step
-from .forecast import PASSAGES
-from .recall import recall, remember
+from .recall import passages_for, recall, remember
 from .requests import Requests
 
 LOOK_BACK = 100  # results in which a repeat is looked for
@@ -28,8 +27,7 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":
             step.warn(f"Task {task_id} runs without the result of task {other['id']} ({other['status']}).")
-    results, vector = recall(state, task, step), state.log[f"title:{task_id}"]
-    passages = relevant(state.setup, state.passages, task["title"], PASSAGES, step, vector)
+    results, passages = recall(state, task, step), passages_for(task, state, step)
     task["sources"], task["tool_calls"] = sources_of([*results, *passages]), []
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
     try:

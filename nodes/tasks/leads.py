@@ -11,6 +11,7 @@ from ...state.records import Passage, cite
 from ...state.tasks import TasksState
 from ..passages import relevant
 from ..step import Step
+from .recall import passages_for
 
 NEAR = 12  # passages that may bear on the objective
 NAME = r"[A-ZÀ-Þ][\w'’.-]*\w(?: (?:[A-ZÀ-Þ\d][\w'’.-]*\w|[A-Z\d]\b\.?))*"
@@ -23,6 +24,14 @@ def near_the_goal(state: TasksState, step: Step) -> tuple[list[Passage], list[Pa
     read = {cite(source) for task in state.done for source in task["sources"]}
     near = relevant(state.setup, state.passages, state.goal, NEAR, step)
     return [p for p in near if cite(p["source"]) in read], [p for p in near if cite(p["source"]) not in read]
+
+
+def best_read(state: TasksState, step: Step) -> list[Passage]:
+    """Of what the tasks read, the passages that bear most on the objective, and on each task."""
+    passages, _ = near_the_goal(state, step)
+    for task in state.done:
+        passages += [passage for passage in passages_for(task, state, step)[:1] if passage not in passages]
+    return passages
 
 
 def leads(state: TasksState, step: Step) -> list[str]:

@@ -6,7 +6,9 @@ from typing import Any
 from ...services.account import OutOfBudget
 from ...state.records import Passage, Task
 from ...state.tasks import TasksSetup, TasksState
+from ..passages import relevant
 from ..step import Step
+from .forecast import PASSAGES
 from .requests import finding
 
 
@@ -36,6 +38,12 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
     # In the order of their ids, tasks that recall the same results share a prefix.
     return sorted(
         [*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task"))
+    )
+
+
+def passages_for(task: Task, state: TasksState, step: Step) -> list[Passage]:
+    return relevant(
+        state.setup, state.passages, task["title"], PASSAGES, step, state.log[f"title:{task['id']}"]
     )
 
 

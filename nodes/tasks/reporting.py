@@ -10,7 +10,7 @@ from ...state.tasks import TasksState
 from .. import budget
 from ..citations import Citations, section, sources_section
 from ..step import Step
-from .leads import near_the_goal
+from .leads import best_read
 from .requests import Requests, finding
 
 MOST_LISTED = 20
@@ -64,7 +64,7 @@ def _answer(ask: Requests, step: Step) -> str:
         return "No task was finished, so there is no answer."
     try:
         # A small model's results mix what it read with what it made up, so it reports from their sources.
-        passages = near_the_goal(ask.state, step)[0] if ask.small else []
+        passages = best_read(ask.state, step) if ask.small else []
         answer = step.model.ask(
             ask.report(passages), lambda r: without_loops(whole_sentences(r.text)) if r.cut else r.text
         )
