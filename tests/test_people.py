@@ -62,6 +62,18 @@ def test_each_part_of_a_long_note_keeps_the_heading_that_says_whom_it_is_about(h
     assert told == [[name, f"- {item}"] for name, items in facts.items() for item in items]
 
 
+def test_a_fact_that_does_not_come_out_does_not_hold_up_the_rest():
+    facts = [
+        "The bridge closed yesterday.",
+        "Repairs will last until spring.",
+        "Lorries must take the ferry.",
+    ]
+    script = Script(speak=lambda call: None if facts[0] in call.text else call.find(r"know this:\n- (.*)"))
+    given = {"topic": "Where?", "guests": [{"name": "Ana", "notes": facts}], "word_limit": 8}
+    build_panel(model=script.model).invoke(given | {"min_turns": 0, "stop_probability": 1})
+    assert [call.find(r"know this:\n- (.*)") for call in script.of("speak")] == [*facts, facts[0]]
+
+
 def test_a_guest_who_copies_a_speech_in_place_of_notes_is_asked_again_without_it():
     first = "The old bridge is closed to lorries."
     script = Script(speak=lambda call: first if first in call.text else "The ferry runs.")

@@ -13,7 +13,8 @@ BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 Fact = tuple[str, list[str]]  # the heading that it stands under, if any, and its sentences
 
 
-def unsaid(state: PanelState, guest: Guest) -> list[str]:
+def unsaid(state: PanelState, guest: Guest, first: int = 0) -> list[str]:
+    """From the fact in that place on, and then those before it."""
     said = " ".join(turn["text"] for turn in state.speeches_of(guest["name"]))
     heard = [turn["text"] for turn in state.speeches if turn["speaker"] != guest["name"]]
 
@@ -22,15 +23,18 @@ def unsaid(state: PanelState, guest: Guest) -> list[str]:
         heading, own = fact
         return _written((heading, [s for s in own if count_words(s) < 5 or not repeats(s, heard)]))
 
-    return [fact for fact in map(news, _facts(state, guest)) if fact and overlap(fact, said) < SAID]
+    facts = [*map(news, _facts(state, guest))]
+    return [fact for fact in facts[first:] + facts[:first] if fact and overlap(fact, said) < SAID]
 
 
 def to_tell(state: PanelState, guest: Guest) -> list[str]:
     """As many unsaid facts as one speech holds. A guest gets one more turn for them than they need."""
-    needed = len(_portions([*map(_written, _facts(state, guest))], _room(state)))
-    if not needed or len(state.speeches_of(guest["name"])) > needed:
+    planned = _portions([*map(_written, _facts(state, guest))], _room(state))
+    turns = len(state.speeches_of(guest["name"]))
+    if not planned or turns > len(planned):
         return []
-    return next(iter(_portions(unsaid(state, guest), _room(state))), [])
+    tried = sum(map(len, planned[:turns]))  # a fact that did not come out must not hold up the rest
+    return next(iter(_portions(unsaid(state, guest, tried), _room(state))), [])
 
 
 def holding_back(state: PanelState) -> list[str]:
