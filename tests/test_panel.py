@@ -291,6 +291,34 @@ def test_citations_of_turns_that_do_not_exist_are_taken_out():
     assert len(result["warnings"]) == 3
 
 
+def test_a_brief_with_no_points_quotes_the_guests():
+    result = discuss(Script(brief={"answer": "Move.", "agree": [], "differ": [], "open": []}))
+    last = speeches(result)[-1]
+    assert f"- {last['speaker']}: “{last['text']}” [turn {last['turn']}]" in result["brief"]
+    assert "quotes each guest" in result["warnings"][0]
+
+
+def test_a_question_that_stands_in_the_comment_is_asked():
+    script = Script(direct={"comment": "Who pays?", "speaker": "Analyst", "why": "money", "question": ""})
+    result = discuss(script, director_calls=1, max_turns=1)
+    assert (result["transcript"][1]["text"], result["warnings"]) == ("Analyst, who pays?", [])
+
+
+def test_a_heading_in_brackets_is_not_spoken():
+    result = discuss(Script(close="[Summing up] Thank you all."))
+    assert result["transcript"][-1]["text"] == "Thank you all."
+
+
+def test_guests_with_no_description_are_given_different_sides():
+    script = Script()
+    discuss(script)
+    sides = {
+        call.find(r"say what (.*) believes"): call.find(r"make this one (.*)\.")
+        for call in script.of("persona")
+    }
+    assert len({sides[name] for name in CAST["guests"]} - {None}) == 3
+
+
 def test_a_brief_in_prose_is_kept_and_checked():
     result = discuss(Script(brief="We move [3] [42].\n\nOpen:\n- When?"))
     assert (result["brief"], result["open_questions"]) == ("We move [turn 3].\n\nOpen:\n- When?", ["When?"])

@@ -374,3 +374,9 @@ def test_a_strict_qdrant_server_gets_an_index_for_each_filtered_field():
     loop = build_tasks(model=Script().model, embeddings=WordEmbeddings(), qdrant=Strict(":memory:"))
     loop.invoke({"objective": "Launch", "max_tasks": 4, "memory": "team"})
     assert len(searched) == 2
+
+
+def test_a_plan_is_asked_to_fit_the_cap_on_tasks():
+    script = Script()
+    work(script, max_tasks=3)
+    assert "at most 3," in script.of("plan")[0].text

@@ -69,7 +69,8 @@ class TaskLines:
         lines = []
         if event["wave"] != self._wave or changed:
             when = f"After wave {event['wave']}" if event["wave"] else "Plan"
-            summary = f": {met} of {len(self._criteria)} criteria met, at most {count(event['at_most'], 'task')} to go"
+            summary = f": {met} of {len(self._criteria)} criteria met"
+            summary += f", at most {count(event['at_most'], 'task')} to go" if event["at_most"] else ""
             lines = [Line(""), Line(summary, lead=when), *(self._checklist() if changed else [])]
         self._wave = event["wave"]
         lines += [self._row(task, 1, new=True) for task in event["tasks"]]

@@ -95,10 +95,11 @@ def _in_one_call(ask: Requests, step: Step) -> Handover:
 
     def read(reply: Reply) -> Handover:
         fields = reply.fields() or {"comment": reply.text, "question": reply.text}
-        if not (question := as_text(fields.get("question"))):
+        comment = as_text(fields.get("comment"))
+        if not (question := as_text(fields.get("question")) or (comment if ASKS.search(comment) else "")):
             raise Unreadable("it held no question")
         handover = Handover(question=_question(Reply(question, reply.cut), ask, None))
-        if (comment := as_text(fields.get("comment"))) and statements(comment) != handover.get("question"):
+        if statements(comment) and statements(comment) not in handover.get("question", ""):
             handover["comment"] = _comment(Reply(comment), ask)
         if picks:
             with contextlib.suppress(Unreadable):  # choose_speaker then falls back, and says so

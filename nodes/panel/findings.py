@@ -6,6 +6,7 @@ from typing import Any
 from ...services.account import NoReply
 from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
 from ...services.text import one_line, repeats, whole_sentences, within_words
+from ...state.panel import PanelState
 from ...state.records import Turn
 from ..step import Step
 from .requests import Requests
@@ -26,10 +27,15 @@ class Findings:
 
 def findings(ask: Requests, tally: str, step: Step) -> Findings:
     try:
-        return step.model.ask(ask.brief(tally), _read)
+        found = step.model.ask(ask.brief(tally), _read)
     except NoReply as why:
         step.warn(f"The brief only quotes each guest's last words. The model wrote none, as {why}.")
-        return _last_words(ask)
+        answer = ask.language.say("The panel reached no written answer.")
+        return Findings(answer, stands=_last_words(ask.state), open=[one_line(ask.setup["question"])])
+    if not (found.prose or found.agree or found.differ) and len(stands := _last_words(ask.state)) > 1:
+        step.warn("The brief quotes each guest's last words. The model named no agreement and no difference.")
+        found.stands = stands
+    return found
 
 
 def _read(reply: Reply) -> Findings:
@@ -60,10 +66,5 @@ def quoted(turn: Turn) -> tuple[str, list[int]]:
     return f"{turn['speaker']}: “{within_words(turn['text'], QUOTED_WORDS)}”", [turn["turn"]]
 
 
-def _last_words(ask: Requests) -> Findings:
-    last = {turn["speaker"]: turn for turn in ask.state.speeches if turn["text"]}
-    return Findings(
-        ask.language.say("The panel reached no written answer."),
-        stands=[*map(quoted, last.values())],
-        open=[one_line(ask.setup["question"])],
-    )
+def _last_words(state: PanelState) -> list[tuple[str, list[int]]]:
+    return [*map(quoted, {turn["speaker"]: turn for turn in state.speeches if turn["text"]}.values())]

@@ -50,6 +50,7 @@ class Requests(BaseRequests):
         return self._request(
             "persona", self._opening, PERSONA_WORDS, None, CREATIVE,
             who=title(person), name=person["name"], leads=person["name"] == self.director,
+            seat=[*self.state.names, self.director].index(person["name"]),
             guests=[clip(title(guest), 100) for guest in self.setup["guests"]],
         )  # fmt: skip
 

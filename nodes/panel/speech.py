@@ -44,6 +44,7 @@ def own_words(text: str, speaker: str, others: Sequence[str]) -> str:
     introduced = own and before.rstrip().endswith(":")  # "Here is my answer:"
     words = before if before.strip() and not introduced else own[0] if own else ""
     words = re.sub(r"^\s*\[\d+\]\s*|\n\s*\[\d+\].*", "", words, flags=re.DOTALL).strip()
+    words = re.sub(r"^\[[A-Za-z ]+\]:?\s+(?=[A-Z])", "", words)  # "[Closing remarks] Thank you"
     if len(words) > 1 and words[0] in '"“「' and not re.search('["“”「」]', words[1:-1]):
         words = words[1:].rstrip('"”」')
     return words

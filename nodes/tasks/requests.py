@@ -36,13 +36,15 @@ class Requests(BaseRequests):
 
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Passage] = ()) -> Request:
         fields = {} if criteria else {"criteria": list_of(TEXT, 3 if self.small else MOST_CRITERIA, 1)}
-        fields |= {"tasks": self._tasks(1)} if with_tasks else {}
+        most = max(1, min(self.most, self.state.tasks_left))  # a longer plan would never reach its last step
+        fields |= {"tasks": self._tasks(1, most)} if with_tasks else {}
         prompt = self._results if self.state.tasks else self._opening
         return self._request(
             "plan",
             prompt.then(*quoted(passages)),
-            150 + TITLE_WORDS * self.most * with_tasks,
+            150 + TITLE_WORDS * most * with_tasks,
             record(**fields),
+            most=most,
             given=criteria,
             goal=self._goal,
             first_id=len(self.state.tasks) + 1 if with_tasks else None,
@@ -69,7 +71,7 @@ class Requests(BaseRequests):
         criteria = self.state.criteria
         unmet = [(number, c["text"]) for number, c in enumerate(criteria, 1) if not c["met"]] or [(1, "")]
         verdict = record(criterion=INTEGER, evidence=list_of(INTEGER, 8), met={"type": "boolean"})
-        schema = record(criteria=list_of(verdict, max(len(criteria), 1)), tasks=self._tasks(0))
+        schema = record(criteria=list_of(verdict, max(len(criteria), 1)), tasks=self._tasks(0, self.most))
         return self._request(
             "create",
             self._results,
@@ -161,10 +163,10 @@ class Requests(BaseRequests):
             {"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue
         ]
 
-    def _tasks(self, least: int) -> Schema:
+    def _tasks(self, least: int, most: int) -> Schema:
         return list_of(
             record(id=INTEGER, title=TEXT, depends_on=list_of(INTEGER, 24 if not self.small else 4)),
-            self.most,
+            most,
             least,
         )
 
