@@ -298,8 +298,17 @@ def test_a_brief_with_no_points_quotes_the_guests():
     assert "quotes each guest" in result["warnings"][0]
 
 
-def test_a_question_that_stands_in_the_comment_is_asked():
-    script = Script(direct={"comment": "Who pays?", "speaker": "Analyst", "why": "money", "question": ""})
+@pytest.mark.parametrize("nothing", ["...?", "Analyst?"])
+def test_a_question_with_no_words_is_asked_for_again(nothing):
+    result = discuss(Script(prompt_speaker=[nothing, "Who pays?"]), max_turns=1)
+    assert result["transcript"][1]["text"].endswith("Analyst, who pays?")
+
+
+@pytest.mark.parametrize("question", ["", "...?"])
+def test_a_question_that_stands_in_the_comment_is_asked(question):
+    script = Script(
+        direct={"comment": "Who pays?", "speaker": "Analyst", "why": "money", "question": question}
+    )
     result = discuss(script, director_calls=1, max_turns=1)
     assert (result["transcript"][1]["text"], result["warnings"]) == ("Analyst, who pays?", [])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...services.account import NoReply
 from ...services.replies import Reply, Unreadable, as_text, choice
-from ...services.text import count_words, sentences, within_words
+from ...services.text import count_words, sentences, terms, within_words
 from ...state.panel import Handover, PanelState
 from ...state.run import Update
 from .. import budget
@@ -95,8 +95,9 @@ def _in_one_call(ask: Requests, step: Step) -> Handover:
 
     def read(reply: Reply) -> Handover:
         fields = reply.fields() or {"comment": reply.text, "question": reply.text}
-        comment = as_text(fields.get("comment"))
-        if not (question := as_text(fields.get("question")) or (comment if ASKS.search(comment) else "")):
+        texts = (as_text(fields.get(key)) for key in ("comment", "question"))
+        comment, question = (text if terms(text) else "" for text in texts)  # not the "..." of the example
+        if not (question := question or (comment if ASKS.search(comment) else "")):
             raise Unreadable("it held no question")
         handover = Handover(question=_question(Reply(question, reply.cut), ask, None))
         if statements(comment) and statements(comment) not in handover.get("question", ""):
@@ -130,4 +131,6 @@ def _question(reply: Reply, ask: Requests, speaker: str | None) -> str:
     end = next((at + 1 for at, sentence in enumerate(said) if ASKS.search(sentence)), len(said))
     limit = max(1, ask.words - count_words(speaker or "-"))
     question = "".join(said[max(0, end - 2) : end])
+    if set(terms(question)) <= set(terms(" ".join(ask.state.names))):
+        raise Unreadable("it held no question")
     return within_words(question if count_words(question) <= limit * 0.7 else said[end - 1], limit)
