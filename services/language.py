@@ -32,7 +32,9 @@ PHRASES = {
         "Where they differ": "의견이 갈린 점",
         "Where each guest stands": "각자의 입장",
         "The vote chose:": "투표 결과:",
-        "The speech that has most in common with the others:": "다른 발언과 가장 많이 겹치는 발언:",
+        "No vote decided it. This speech shares most words with the others, and may be a minority view:": (
+            "투표로 정한 답은 없습니다. 다른 발언과 낱말이 가장 많이 겹치는 발언이며, 소수 의견일 수 있습니다:"
+        ),
         "Still open": "남은 과제",
         "The vote": "투표",
         "Sources": "출처",
@@ -51,7 +53,9 @@ PHRASES = {
         "Where they differ": "意見が分かれた点",
         "Where each guest stands": "それぞれの立場",
         "The vote chose:": "投票の結果:",
-        "The speech that has most in common with the others:": "ほかの発言と最も重なる発言:",
+        "No vote decided it. This speech shares most words with the others, and may be a minority view:": (
+            "投票で決まった答えはありません。ほかの発言と語が最も重なる発言で、少数意見の場合もあります:"
+        ),
         "Still open": "残る課題",
         "The vote": "投票",
         "Sources": "出典",

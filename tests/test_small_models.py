@@ -33,7 +33,7 @@ def brief_of(**pieces):
 
 def test_the_brief_quotes_the_guests_and_keeps_agreement_that_each_bears_out():
     brief = brief_of(agree="[9] Director: They agree that drivers need safety.")
-    assert f"in common with the others: Ana: “{VIEWS['Ana']}” [turn 3]" in brief
+    assert f"may be a minority view: Ana: “{VIEWS['Ana']}” [turn 3]" in brief
     assert "- They agree that drivers need safety. [turn 3] [turn 5]" in brief
     assert f"- Ana: “{VIEWS['Ana']}” [turn 3]" in brief and brief.endswith("- Who pays?")
 

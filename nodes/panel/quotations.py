@@ -28,7 +28,9 @@ def quotations(ask: Requests, winner: str | None, step: Step) -> Findings:
         answer = f"{ask.language.say('The vote chose:')} **{winner}**"
     else:
         words, [turn] = quoted(_most_shared(spoken, state.setup["topic"]))
-        lead = ask.language.say("The speech that has most in common with the others:")
+        lead = ask.language.say(
+            "No vote decided it. This speech shares most words with the others, and may be a minority view:"
+        )
         answer = f"{lead} {words} [turn {turn}]"
     found = Findings(answer, stands=[quoted(turns[0]) for turns in spoken])
 
