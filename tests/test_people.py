@@ -48,10 +48,12 @@ def test_a_long_note_is_told_a_speech_at_a_time_and_recalled_for_the_vote():
         assert "have told:\n- " + "\n- ".join(parts) in call.text and "Only you" not in call.text
 
 
-@pytest.mark.parametrize("heading", ["{}:", "## {}", " About {}"])
+@pytest.mark.parametrize(
+    "heading", ["{}:", "## {}", " About {}", "References gathered concerning candidate {}:"]
+)
 def test_each_part_of_a_long_note_keeps_the_heading_that_says_whom_it_is_about(heading):
     facts = {
-        "Orla": ["Doubled exports within three years", "Shouts during budget meetings"],
+        "Orla": ["Doubled exports within three years", "Is rude to us all"],
         "Piet": ["Speaks fluent Portuguese already", "Cannot start before autumn"],
     }
     note = "\n".join("\n- ".join([heading.format(name), *items]) for name, items in facts.items())

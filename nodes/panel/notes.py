@@ -8,6 +8,7 @@ from ...state.records import Turn
 
 SAID = 0.6  # the share of a fact's words that a guest must have spoken
 ROOM = 0.8  # the share of a speech that facts may take
+HEADING = 8  # words, at most
 BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 
 Fact = tuple[str, list[str]]  # the heading that it stands under, if any, and its sentences
@@ -18,13 +19,13 @@ def unsaid(state: PanelState, guest: Guest, first: int = 0) -> list[str]:
     said = " ".join(turn["text"] for turn in state.speeches_of(guest["name"]))
     heard = [turn["text"] for turn in state.speeches if turn["speaker"] != guest["name"]]
 
-    def news(fact: Fact) -> str:
+    def news(fact: Fact) -> Fact:
         """Less the sentences that another guest, who knew them too, has told."""
         heading, own = fact
-        return _written((heading, [s for s in own if count_words(s) < 5 or not repeats(s, heard)]))
+        return heading, [s for s in own if count_words(s) < 5 or not repeats(s, heard)]
 
     facts = [*map(news, _facts(state, guest))]
-    return [fact for fact in facts[first:] + facts[:first] if fact and overlap(fact, said) < SAID]
+    return [_written(fact) for fact in facts[first:] + facts[:first] if fact[1] and not _is_in(fact, said)]
 
 
 def to_tell(state: PanelState, guest: Guest) -> list[str]:
@@ -45,8 +46,8 @@ def revelations(state: PanelState) -> list[Turn]:
     """For each fact that has come out, the first speech that told it."""
     turns = {}
     for guest in state.setup["guests"]:
-        for fact in map(_written, _facts(state, guest)):
-            telling = (t for t in state.speeches_of(guest["name"]) if overlap(fact, t["text"]) >= SAID)
+        for fact in _facts(state, guest):
+            telling = (t for t in state.speeches_of(guest["name"]) if _is_in(fact, t["text"]))
             if turn := next(telling, None):
                 turns[turn["turn"]] = turn
     return [turns[number] for number in sorted(turns)]
@@ -68,8 +69,8 @@ def _sections(note: str) -> list[tuple[str, str]]:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         heading, text = sections[-1]
         marked = line.startswith("#") or line.rstrip().endswith((":", "："))
-        opens_list = BULLET.match(following) and count_words(line) < 8 and not line.startswith("  ")
-        if following and not BULLET.match(line) and (marked or opens_list):
+        opens_list = BULLET.match(following) and not line.startswith("  ")
+        if following and (marked or opens_list) and count_words(line) <= HEADING and not BULLET.match(line):
             sections.append((line if text else heading + line, ""))
         else:
             sections[-1] = heading, text + line
@@ -78,7 +79,13 @@ def _sections(note: str) -> list[tuple[str, str]]:
 
 def _written(fact: Fact) -> str:
     heading, own = fact
-    return (heading + "".join(own)).strip() if own else ""
+    return (heading + "".join(own)).strip()
+
+
+def _is_in(fact: Fact, speech: str) -> bool:
+    """A heading is said with each of its parts, so it counts only where the part has no telling word."""
+    own = "".join(fact[1])
+    return overlap(own if overlap(own, own) else _written(fact), speech) >= SAID
 
 
 def _room(state: PanelState) -> float:
