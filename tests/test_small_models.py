@@ -102,6 +102,16 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
 
 
+def test_a_run_is_not_done_while_planned_tasks_wait():
+    steps = ["Which are the largest clubs?", ("When was Alby founded?", [1])]
+    script = Script(
+        plan=plan(*steps, criteria=["The answer gives the years of the largest clubs"]),
+        execute=["The largest clubs are Alby and Brenn.", "In 1902."],
+    )
+    result = build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke({"objective": "Club years"})
+    assert ([task["status"] for task in result["tasks"]], result["stop_reason"]) == (["done", "done"], "done")
+
+
 def test_the_report_keeps_a_passage_that_only_a_task_led_to():
     notes = [*(f"Harbour venue offer {number}" for number in range(20)), "Parking costs nine euros"]
     script = Script(plan=plan("What does parking cost?"))

@@ -44,15 +44,18 @@ def is_evidence(task: Task, state: TasksState) -> bool:
 def _piece_by_piece(ask: Requests, step: Step) -> tuple[Verdicts, list[Proposal]]:
     """A small model calls anything met. So code first looks for the evidence, and the model may only refuse it."""
     state, verdicts, missing = ask.state, {}, []
-    for number, criterion in enumerate(state.criteria, 1):
-        if criterion["met"]:
-            continue
+    unmet = [
+        (number, criterion) for number, criterion in enumerate(state.criteria, 1) if not criterion["met"]
+    ]
+    for number, criterion in unmet:
 
         def bears(text: str, criterion: str = criterion["text"]) -> bool:
             return overlap(criterion, text, FRAME) >= BEARS_ON
 
         evidence = [task for task in state.done if is_evidence(task, state) and bears(finding(task))][-8:]
         awaited = any(bears(state.task(at)["title"]) for at in state.queue)
+        # Its yes is too weak to end a run whose planned tasks can still be done.
+        awaited |= bool(state.queue and state.tasks_left) and len(verdicts) == len(unmet) - 1
         if evidence and not awaited and step.model.ask(ask.check(criterion["text"], evidence), _says_yes):
             verdicts[number] = [task["id"] for task in evidence]
         else:
