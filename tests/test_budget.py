@@ -26,7 +26,7 @@ def dollars(server):
 
 @pytest.mark.parametrize("kind", LONG)
 def test_an_estimate_calls_no_model_and_bounds_the_run(serve, cli, kind):
-    server = serve(**PRICED)
+    server = serve(Script(execute=lambda call: f"{call.words(240)}."), **PRICED)  # a result of usual length
     estimate = cli(*LONG[kind], "--estimate", "--json").json
     assert (server.requests, server.embedded, cli("runs", "--json").json) == ([], [], [])
     result = cli(*LONG[kind], "--json").json
