@@ -155,7 +155,7 @@ def start_up():
 
     engine = min(seconds("-c", "import langgraph.graph, langchain_openai, qdrant_client") for _ in range(3))
     commands = [["--help"], ["runs"], ["panel", "x", "--max-turns", "0"]]
-    times = [min(seconds("-m", "convener.cli", *command) for _ in range(3)) for command in commands]
+    times = [min(seconds("-m", "convener.apps.cli", *command) for _ in range(3)) for command in commands]
     ours = ", ".join(f"{each:.2f}" for each in times)
     row(
         "seconds for `--help`, `runs` and a refusal",

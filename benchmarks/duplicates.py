@@ -10,10 +10,10 @@ import sys
 import tomllib
 from pathlib import Path
 
-from convener.nodes.step import Step
+from convener.nodes.common.step import Step
 from convener.nodes.tasks.duplicates import Titles, bare
 from convener.services.bundle import Services
-from convener.services.templates import Templates
+from convener.services.llm.templates import Templates
 
 step = Step(Services(Templates("convener.nodes.tasks")))
 

@@ -16,15 +16,15 @@ import time
 from pathlib import Path
 
 from convener.graphs import build_panel, build_tasks
-from convener.nodes.passages import embed_documents, quoted, relevant
-from convener.nodes.step import Step
+from convener.nodes.common.passages import embed_documents, quoted, relevant
+from convener.nodes.common.step import Step
 from convener.nodes.tasks.forecast import PASSAGES
 from convener.nodes.tasks.leads import NEAR
 from convener.services.bundle import Services
-from convener.services.chat import Request
-from convener.services.documents import load
-from convener.services.prompt import Part, Prompt
-from convener.services.templates import Templates
+from convener.services.llm.chat import Request
+from convener.services.llm.prompt import Part, Prompt
+from convener.services.llm.templates import Templates
+from convener.services.readers.documents import load
 from convener.services.text import overlap, terms
 from convener.state.inputs import Document
 from langgraph.checkpoint.sqlite import SqliteSaver

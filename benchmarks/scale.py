@@ -76,7 +76,7 @@ def memory():
 
 def index(kind, size):
     """Reads, embeds and searches, with the embedder that the settings name."""
-    from convener.services.documents import load
+    from convener.services.readers.documents import load
 
     loop = build_tasks(model=Script().model)
     words = [

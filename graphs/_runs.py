@@ -8,10 +8,10 @@ from langgraph.types import Checkpointer
 
 from ..nodes import panel as panel_nodes
 from ..nodes import tasks as tasks_nodes
-from ..nodes.step import Step
-from ..services.account import Account
+from ..nodes.common.step import Step
+from ..services.budget import Account
 from ..services.bundle import Services
-from ..services.templates import Templates
+from ..services.llm import Templates
 from ..state.inputs import PanelInput, TasksInput
 from ..state.panel import PanelState
 from ..state.records import Usage

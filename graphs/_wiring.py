@@ -19,12 +19,11 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 from pydantic import create_model
 
-from ..nodes.budget import allowance
-from ..nodes.intake import within
-from ..nodes.step import Step
-from ..services.account import Account
+from ..nodes.common.budget import allowance
+from ..nodes.common.intake import within
+from ..nodes.common.step import Step
+from ..services.budget import Account, Journal
 from ..services.bundle import Services
-from ..services.journal import Journal
 from ..services.threads import Cancel, current_cancel, spawn
 from ..state import limits
 from ..state.channels import replace
@@ -125,7 +124,7 @@ class Wiring:
         if state.setup:
             # At every step, since a caller can also edit the state.
             state.setup = state.setup | within(self._services.caps, state.setup)
-            account.allowance = allowance(state.setup, state.used)
+            account.budget.limit = allowance(state.setup, state.used)
         given = {name: getattr(state, name) for name in self._given} if isinstance(state, self._whole) else {}
         user = getattr(configurable.get("langgraph_auth_user"), "identity", None)
         thread = configurable.get("thread_id")

@@ -17,10 +17,8 @@ from langgraph.constants import END, START
 from langgraph.types import Checkpointer
 
 from ..nodes import panel as nodes
-from ..services.agents import Agent
 from ..services.bundle import Services
-from ..services.chat import ChatModel
-from ..services.templates import Templates
+from ..services.llm import Agent, ChatModel, Templates
 from ..state.errors import InputError, suggestion
 from ..state.inputs import Caps, PanelInput
 from ..state.panel import PanelOutput, PanelState

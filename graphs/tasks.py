@@ -17,8 +17,7 @@ from langgraph.types import Checkpointer, Send
 
 from ..nodes import tasks as nodes
 from ..services.bundle import Services
-from ..services.chat import ChatModel
-from ..services.templates import Templates
+from ..services.llm import ChatModel, Templates
 from ..state.inputs import Caps, TasksInput
 from ..state.tasks import TasksOutput, TasksState
 from ._wiring import Graph, Wiring

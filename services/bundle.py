@@ -9,17 +9,14 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool
 
 from ..state.inputs import Caps
-from .agents import Agent
-from .chat import Chat, ChatModel
-from .embedder import Embedder
+from .llm import Agent, Chat, ChatModel, Templates
+from .retrieval import Embedder
 from .settings import Settings, home
-from .templates import Templates
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
 
-    from .index import Index
-    from .memory import Memories
+    from .retrieval import Index, Memories
 
 
 @dataclass
@@ -50,19 +47,19 @@ class Services:
 
     @cached_property
     def index(self) -> "Index":
-        from .index import Index  # a panel without documents never pays for importing Qdrant
+        from .retrieval import Index  # a panel without documents never pays for importing Qdrant
 
         return Index(lambda: self._server)
 
     @cached_property
     def memories(self) -> "Memories":
-        from .memory import Memories
+        from .retrieval import Memories
 
         return Memories(self._server, home())
 
     @cached_property
     def _server(self) -> "QdrantClient | None":
-        from .index import connect
+        from .retrieval import connect
 
         return self.qdrant or (connect(self.settings) if self.settings.qdrant_url else None)
 

@@ -83,6 +83,14 @@ def home() -> Path:
     return Path(os.environ.get("CONVENER_HOME") or user_data_path("convener")).expanduser()
 
 
+def switch(name: str) -> bool | None:
+    """A variable that is 1, 0 or not set."""
+    value = os.environ.get(name, "").strip().lower()
+    if value not in ("", "1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise InputError(f"{name} should be 1 or 0, not {value!r}.")
+    return value in ("1", "true", "yes", "on") if value else None
+
+
 def is_openai(url: str | None) -> bool:
     return urlsplit(url or "").hostname == "api.openai.com"
 

@@ -12,6 +12,10 @@ class RunError(RuntimeError):
     """The run cannot go on for now. With a checkpointer it can be resumed."""
 
 
+class NoReply(Exception):
+    """There is no usable reply, and a step must do without. The message says why."""
+
+
 def describe(error: Exception) -> str:
     if isinstance(error, InputError | RunError):
         return str(error)

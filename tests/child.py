@@ -5,9 +5,9 @@ import os
 import sys
 
 PRELOADED = [
-    "convener.cli.launch",
-    "convener.cli.driver",
-    "convener.services.memory",
+    "convener.apps.cli.launch",
+    "convener.apps.cli.driver",
+    "convener.services.retrieval.memory",
     "genai_prices.data",
     "openai.resources",
 ]
@@ -22,7 +22,7 @@ def start(*arguments):
 
 
 def _run(arguments, env):
-    from convener.cli.main import run
+    from convener.apps.cli.main import run
 
     os.environ.clear()
     os.environ.update(env)

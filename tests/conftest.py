@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 import pytest
-from convener.cli.main import run
-from convener.services import faults
+from convener.apps.cli.main import run
+from convener.services.llm import faults
 from hypothesis import HealthCheck, settings
 
 from scripted import Script

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from convener.graphs import RunError, build_tasks
-from convener.services.embedded import convert, fetch
+from convener.services.llm.embedded import convert, fetch
 
 from scripted import Script, judged, plan
 from scripted_server import Refuse

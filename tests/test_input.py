@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from convener.cli.request import gather
+from convener.apps.cli.request import gather
 from convener.graphs import InputError, build_panel, build_tasks
 
 from scripted import Script
@@ -190,7 +190,7 @@ def test_a_server_with_one_model_needs_no_name_and_one_with_several_lists_them(s
 
 @pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["panel", "x", "--max-turns", "0"]])
 def test_help_listing_and_refusal_do_not_load_the_engine(arguments):
-    code = f"import sys; from convener.cli.main import run; run({arguments}); sys.exit('langchain_core' in sys.modules)"
+    code = f"import sys; from convener.apps.cli.main import run; run({arguments}); sys.exit('langchain_core' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

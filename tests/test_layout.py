@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["cli", "graphs", "nodes", "services", "state"]
+LAYERS = ["apps", "runs", "graphs", "nodes", "services", "state"]
 
 
 def trees(layer):

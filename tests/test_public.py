@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer.main
 from convener import graphs
-from convener.cli.commands import app
-from convener.services.templates import variables_of
+from convener.apps.cli.commands import app
+from convener.services.llm.templates import variables_of
 
 PROMISED = Path(__file__).with_name("public.json")
 

@@ -10,7 +10,8 @@ from collections import Counter
 
 import pytest
 from convener.graphs import build_panel
-from convener.services import journal, model
+from convener.services.budget import journal
+from convener.services.llm import model
 from langgraph.checkpoint.memory import InMemorySaver
 
 import child
@@ -98,7 +99,7 @@ def test_a_death_between_two_calls_that_end_together_counts_neither_twice(monkey
 def test_ctrl_c_stops_a_blocked_call_and_prints_how_to_go_on(serve, cli):
     blocked = threading.Event()
     serve(Script(speak=[None, lambda call: blocked.set() or Break("hang")]))
-    command = [sys.executable, "-m", "convener.cli", *map(str, COMMANDS["panel"]), "--json"]
+    command = [sys.executable, "-m", "convener.apps.cli", *map(str, COMMANDS["panel"]), "--json"]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     assert blocked.wait(60)
 

@@ -2,7 +2,7 @@
 
 import pytest
 from convener.graphs import build_panel, build_tasks
-from convener.services.chat import Chat
+from convener.services.llm.chat import Chat
 
 from scripted import Script, WordEmbeddings, plan
 

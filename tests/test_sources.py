@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from convener.graphs import build_panel, build_tasks
-from convener.services.documents import load
+from convener.services.readers.documents import load
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 

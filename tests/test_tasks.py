@@ -293,7 +293,7 @@ def test_eight_branches_of_three_runs_share_memory_and_lose_nothing(cli):
 
 def test_two_processes_share_one_memory(serve, cli):
     serve(delay=0.05)
-    command = [sys.executable, "-m", "convener.cli", "tasks", "--memory", "m", "--max-tasks", "9"]
+    command = [sys.executable, "-m", "convener.apps.cli", "tasks", "--memory", "m", "--max-tasks", "9"]
     processes = [
         subprocess.Popen([*command, objective], stdout=subprocess.DEVNULL) for objective in ("One", "Two")
     ]

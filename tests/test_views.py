@@ -162,7 +162,7 @@ def in_a_terminal(arguments, typed=b"", **env):
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24"} | env
     process = subprocess.Popen(
-        [sys.executable, "-m", "convener.cli", *arguments],
+        [sys.executable, "-m", "convener.apps.cli", *arguments],
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from convener.cli.main import run
+from convener.apps.cli.main import run
 from convener.graphs import build_panel, build_tasks
 from playwright.sync_api import sync_playwright
 

@@ -6,23 +6,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...services.account import NoReply
 from ...services.language import Language
-from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of
+from ...services.llm import Reply, Unreadable, as_list, as_text, bullets, fields_of
 from ...services.text import clip, one_line, sentences, whole_sentences, within_words
 from ...state import limits
 from ...state.channels import replace as anew
-from ...state.errors import InputError
+from ...state.errors import InputError, NoReply
 from ...state.fields import folded
 from ...state.inputs import PanelInput, Person
 from ...state.panel import Guest, PanelSetup, PanelState
 from ...state.records import Turn, Usage, persona
 from ...state.run import Update
 from ...state.usage import usage
-from .. import budget
-from ..intake import Arrival, identity, lower_to_caps, receive
-from ..passages import embed_documents, embedded_size
-from ..step import Step
+from ..common import budget
+from ..common.intake import Arrival, identity, lower_to_caps, receive
+from ..common.passages import embed_documents, embedded_size
+from ..common.step import Step
 from .forecast import forecast
 from .requests import PERSONA_WORDS, Requests
 from .speech import ASKS, announce, own_words, take_turn
@@ -46,7 +45,7 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     state = PanelState(setup=_setup(arrival, step))
     setup = state.setup
     budget.fund(setup, _forecast(state, given, step), usage(), step)
-    step.account.allowance = budget.allowance(setup, usage())
+    step.account.budget.limit = budget.allowance(setup, usage())
 
     passages = embed_documents(given.documents, step)
     ask = Requests(state, step)
@@ -129,7 +128,7 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Updat
             "transcript": [take_turn(state, step, state.asked["name"], arrival.follow_up)],
         }
     setup = continued(state, arrival.caps, arrival.follow_up, step)
-    step.account.allowance = budget.allowance(setup, state.used)
+    step.account.budget.limit = budget.allowance(setup, state.used)
     text = arrival.follow_up or Language.of(setup["topic"], setup["language"]).say("Please go on.")
     return {
         "setup": setup,

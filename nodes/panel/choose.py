@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from copy import deepcopy
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable, as_text, choice
+from ...services.llm import Reply, Unreadable, as_text, choice
 from ...services.text import terms, within_words
+from ...state.errors import NoReply
 from ...state.panel import PanelState
 from ...state.records import Persona, Turn, persona
 from ...state.run import Update
-from ..step import Step
+from ..common.step import Step
 from .notes import holding_back
 from .requests import Requests
 from .rules import dice, eligible

@@ -7,9 +7,9 @@ from langchain_core.messages import AIMessage
 from ...state.panel import PanelState
 from ...state.records import Vote, persona
 from ...state.run import Update
-from .. import budget
-from ..citations import Citations, section, sources_section
-from ..step import Step
+from ..common import budget
+from ..common.citations import Citations, section, sources_section
+from ..common.step import Step
 from .findings import findings
 from .quotations import quotations
 from .requests import Requests
@@ -19,7 +19,7 @@ from .voting import outcome, tally
 def brief(state: PanelState, step: Step) -> Update:
     """Write the brief, and put the result together."""
     setup, ask, vote = state.setup, Requests(state, step), outcome(state)
-    step.account.allowance = budget.allowance(setup, state.used, keeping=(0, 0))
+    step.account.budget.limit = budget.allowance(setup, state.used, keeping=(0, 0))
     if ask.small:
         found = quotations(ask, vote["winner"] if vote else None, step)
     else:

@@ -3,13 +3,13 @@
 import contextlib
 from dataclasses import replace
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable, as_text, choice
+from ...services.llm import Reply, Unreadable, as_text, choice
 from ...services.text import count_words, sentences, terms, within_words
+from ...state.errors import NoReply
 from ...state.panel import Handover, PanelState
 from ...state.run import Update
-from .. import budget
-from ..step import Step
+from ..common import budget
+from ..common.step import Step
 from .notes import holding_back
 from .requests import Requests
 from .rules import eligible
@@ -66,7 +66,7 @@ def prompt_speaker(state: PanelState, step: Step) -> Update:
 
 
 def _close(state: PanelState, step: Step) -> Update:
-    step.account.allowance = budget.allowance(state.setup, state.used, keeping=state.setup["last_call"])
+    step.account.budget.limit = budget.allowance(state.setup, state.used, keeping=state.setup["last_call"])
     ask = Requests(state, step)
     try:
         text = step.model.ask(

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
+from ...services.llm import Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
 from ...services.text import one_line, repeats, whole_sentences, within_words
+from ...state.errors import NoReply
 from ...state.panel import PanelState
 from ...state.records import Turn
-from ..step import Step
+from ..common.step import Step
 from .requests import Requests
 from .speech import ASKS
 

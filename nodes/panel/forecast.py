@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 
-from ...services.embedder import LONGEST
+from ...services.retrieval import LONGEST
 from ...services.text import size
 from ...state.panel import Guest, PanelState
-from ..budget import Call, Forecast
-from ..step import Step
+from ..common.budget import Call, Forecast
+from ..common.step import Step
 from .requests import PERSONA_WORDS, Requests
 
 PASSAGES = 3  # for each speech or vote

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from ...services.account import NoReply, OutOfBudget
-from ...services.replies import Reply, Unreadable
+from ...services.budget import OutOfBudget
+from ...services.llm import Reply, Unreadable
+from ...state.errors import NoReply
 from ...state.panel import PanelState
 from ...state.run import Update
-from ..citations import Citations
-from ..passages import relevant, sources_of
-from ..people import ask_person
-from ..step import Step
+from ..common.citations import Citations
+from ..common.passages import relevant, sources_of
+from ..common.people import ask_person
+from ..common.step import Step
 from .forecast import PASSAGES
 from .notes import to_tell
 from .requests import Requests

@@ -2,11 +2,11 @@
 
 import re
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable
+from ...services.llm import Reply, Unreadable
 from ...services.text import one_line, overlap, sentences, whole_sentences
+from ...state.errors import NoReply
 from ...state.records import Turn
-from ..step import Step
+from ..common.step import Step
 from .findings import Findings, quoted
 from .requests import Requests
 from .speech import ASKS, own_words

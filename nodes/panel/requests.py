@@ -6,17 +6,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...services.chat import Request
 from ...services.language import Language
-from ...services.prompt import Part, Prompt
-from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
+from ...services.llm import INTEGER, TEXT, Part, Prompt, Request, Schema, list_of, one_of, record
 from ...services.text import clip, sentences
 from ...state.inputs import PROPOSED_GUESTS
 from ...state.panel import Guest, PanelState
 from ...state.records import Passage, Persona, Turn, position
-from ..passages import quoted
-from ..requests import BaseRequests
-from ..step import Step
+from ..common.passages import quoted
+from ..common.requests import BaseRequests
+from ..common.step import Step
 from .notes import revelations, unsaid
 
 CREATIVE = 1.0
@@ -101,7 +99,7 @@ class Requests(BaseRequests):
         )  # fmt: skip
         # A guest who copies an earlier speech in place of their notes is asked again with none to copy.
         alone = [part for part in request.prompt.user if part.kind != "history"]
-        return replace(request, second_try=replace(request.prompt, user=alone)) if facts else request
+        return replace(request, second_try=Prompt(request.prompt.system, (), alone)) if facts else request
 
     def bid(self, guest: Guest) -> Request:
         return self._request("bid", self._private(guest), 10, record(bid=INTEGER), speaker=guest["name"])

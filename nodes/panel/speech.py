@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...services.replies import Reply, Unreadable, named
+from ...services.llm import Reply, Unreadable, named
 from ...services.text import (
     count_words,
     one_line,
@@ -16,7 +16,7 @@ from ...services.text import (
 )
 from ...state.panel import PanelState
 from ...state.records import Source, Turn
-from ..step import Step
+from ..common.step import Step
 
 LOOK_BACK = 60  # turns in which a near repeat is looked for
 ASKS = re.compile(r"[?？؟][\"'”’*)]*\s*$|[かの]。\s*$")

@@ -2,8 +2,8 @@
 
 from ...state.panel import PanelState
 from ...state.run import Update
-from ..budget import affords
-from ..step import Step
+from ..common.budget import affords
+from ..common.step import Step
 from .forecast import exchange
 from .notes import holding_back
 from .requests import Requests

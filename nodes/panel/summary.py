@@ -1,10 +1,10 @@
 """Folding the older part of a long transcript into a summary."""
 
-from ...services.account import NoReply
 from ...services.text import clip, whole_sentences
+from ...state.errors import NoReply
 from ...state.panel import PanelState
 from ...state.run import Update
-from ..step import Step
+from ..common.step import Step
 from .requests import Requests
 
 # Shares of the model's window. Each fold empties the server's cache, so folds are large and rare.

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...services.account import NoReply, OutOfBudget
-from ...services.replies import Reply, Unreadable, as_text, choice, fields_of
+from ...services.budget import OutOfBudget
+from ...services.llm import Reply, Unreadable, as_text, choice, fields_of
 from ...services.text import within_words
+from ...state.errors import NoReply
 from ...state.panel import Guest, PanelState
 from ...state.records import Ballot, Vote
 from ...state.run import Update
-from .. import budget
-from ..passages import relevant
-from ..people import ask_person
-from ..step import Step
+from ..common import budget
+from ..common.passages import relevant
+from ..common.people import ask_person
+from ..common.step import Step
 from .forecast import PASSAGES
 from .requests import Requests
 
@@ -23,7 +24,7 @@ def vote(state: PanelState, step: Step) -> Update:
     setup, ask = state.setup, Requests(state, step)
     when = "after" if state.stop_reason else "before"
     if state.stop_reason:
-        step.account.allowance = budget.allowance(setup, state.used, keeping=setup["last_call"])
+        step.account.budget.limit = budget.allowance(setup, state.used, keeping=setup["last_call"])
     ballots = {
         guest["name"]: _in_person(guest, setup["options"]) for guest in setup["guests"] if guest["human"]
     }

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...services.account import OutOfBudget
+from ...services.budget import OutOfBudget
 from ...state.channels import upsert
 from ...state.records import Task
 from ...state.run import Update
 from ...state.tasks import Progress, TasksState
-from ..step import Step
+from ..common.step import Step
 from .duplicates import Titles, bare
 from .proposals import Proposal
 

@@ -2,12 +2,13 @@
 
 import re
 
-from ...services.account import NoReply, OutOfBudget
-from ...services.replies import Reply, Unreadable, numbers
+from ...services.budget import OutOfBudget
+from ...services.llm import Reply, Unreadable, numbers
+from ...state.errors import NoReply
 from ...state.records import Criterion
 from ...state.run import Update
 from ...state.tasks import TasksState
-from ..step import Step
+from ..common.step import Step
 from .board import Board
 from .judging import Verdicts, is_evidence, judge
 from .requests import Requests

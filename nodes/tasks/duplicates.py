@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from ...services.embedder import cosine, unpack
+from ...services.retrieval import cosine, unpack
 from ...services.text import terms
 
 NEAR = 0.8

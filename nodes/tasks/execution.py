@@ -2,18 +2,17 @@
 
 import time
 
-from ...services.account import NoReply, OutOfBudget
-from ...services.faults import Fatal
-from ...services.replies import Reply
+from ...services.budget import OutOfBudget
+from ...services.llm import Fatal, Reply
 from ...services.text import count_words, repeats, whole_sentences, without_loops
 from ...services.tools import answer_with_tools
-from ...state.errors import RunError
+from ...state.errors import NoReply, RunError
 from ...state.records import Passage, Task, ToolCall, cite
 from ...state.run import Update
 from ...state.tasks import Attempt, TasksState
-from ..citations import Citations
-from ..passages import sources_of
-from ..step import Step
+from ..common.citations import Citations
+from ..common.passages import sources_of
+from ..common.step import Step
 from .recall import passages_for, recall, remember
 from .requests import Requests
 
@@ -22,7 +21,7 @@ LOOK_BACK = 100  # results in which a repeat is looked for
 
 def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
     """Do one task of the wave, on an equal share of the budget."""
-    step.account.allowance *= 1 / len(state.wave)
+    step.account.budget.limit *= 1 / len(state.wave)
     task, started = state.task(task_id).copy(), time.time()
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":

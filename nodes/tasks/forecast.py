@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 
-from ...services.embedder import LONGEST
+from ...services.retrieval import LONGEST
 from ...services.tools import LONGEST_OUTPUT, ROUNDS, specifications
 from ...state.tasks import TasksState
-from ..budget import Call, Forecast
-from ..step import Step
+from ..common.budget import Call, Forecast
+from ..common.step import Step
 from .requests import Requests
 
 PASSAGES = 4  # for each task

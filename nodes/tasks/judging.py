@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from ...services.replies import Reply, as_list, fields_of, numbers
+from ...services.llm import Reply, as_list, fields_of, numbers
 from ...services.text import overlap, terms
 from ...state.records import Task
 from ...state.tasks import TasksState
-from ..step import Step
+from ..common.step import Step
 from .leads import leads
 from .proposals import Proposal, read_proposals
 from .requests import Requests, finding

@@ -5,12 +5,12 @@ One retrieval finds a list, or a few of its items. A model seldom notices that t
 
 import re
 
-from ...services.replies import named
+from ...services.llm import named
 from ...services.text import terms
 from ...state.records import Passage, cite
 from ...state.tasks import TasksState
-from ..passages import relevant
-from ..step import Step
+from ..common.passages import relevant
+from ..common.step import Step
 from .recall import passages_for
 
 NEAR = 12  # passages that may bear on the objective

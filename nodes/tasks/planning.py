@@ -5,20 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...services.account import NoReply
-from ...services.replies import Reply, Unreadable, as_list, as_text, fields_of
+from ...services.llm import Reply, Unreadable, as_list, as_text, fields_of
 from ...services.text import clip, terms
 from ...state.channels import replace as anew
-from ...state.errors import InputError
+from ...state.errors import InputError, NoReply
 from ...state.inputs import TasksInput
 from ...state.records import Criterion, Usage
 from ...state.run import Update
 from ...state.tasks import TasksSetup, TasksState
 from ...state.usage import usage
-from .. import budget
-from ..intake import Arrival, identity, lower_to_caps, receive
-from ..passages import embed_documents, embedded_size, relevant
-from ..step import Step
+from ..common import budget
+from ..common.intake import Arrival, identity, lower_to_caps, receive
+from ..common.passages import embed_documents, embedded_size, relevant
+from ..common.step import Step
 from .board import Board
 from .forecast import PASSAGES, forecast
 from .proposals import LONGEST_TITLE, Proposal, read_proposals
@@ -39,7 +38,7 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Updat
     budget.fund(
         state.setup, forecast(state, step, documents=embedded_size(given.documents)), state.used, step
     )
-    step.account.allowance = budget.allowance(state.setup, state.used)
+    step.account.budget.limit = budget.allowance(state.setup, state.used)
     open_memory(state.setup, step)
     passages = embed_documents(given.documents, step)
     board = Board(replace(state, passages=[*state.passages, *passages]), step)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...services.replies import BULLET, Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
+from ...services.llm import BULLET, Reply, Unreadable, as_list, as_text, bullets, fields_of, numbers
 from ...services.text import clip, terms
 
 NOTHING = re.compile(

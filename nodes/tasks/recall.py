@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from ...services.account import OutOfBudget
+from ...services.budget import OutOfBudget
 from ...state.records import Passage, Task
 from ...state.tasks import TasksSetup, TasksState
-from ..passages import relevant
-from ..step import Step
+from ..common.passages import relevant
+from ..common.step import Step
 from .forecast import PASSAGES
 from .requests import finding
 
@@ -80,6 +80,6 @@ def _stored(state: TasksState, task: Task) -> Passage:
 
 
 def _probe(step: Step) -> str:
-    from ...services.memory import PROBE
+    from ...services.retrieval import PROBE
 
     return step.embed(PROBE)[0]

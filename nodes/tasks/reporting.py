@@ -2,14 +2,14 @@
 
 from langchain_core.messages import AIMessage
 
-from ...services.account import NoReply
 from ...services.text import clip, count_words, one_line, overlap, whole_sentences, without_loops
+from ...state.errors import NoReply
 from ...state.records import Task
 from ...state.run import Update
 from ...state.tasks import TasksState
-from .. import budget
-from ..citations import Citations, section, sources_section
-from ..step import Step
+from ..common import budget
+from ..common.citations import Citations, section, sources_section
+from ..common.step import Step
 from .leads import best_read
 from .requests import Requests, finding
 
@@ -18,7 +18,7 @@ MOST_LISTED = 20
 
 def report(state: TasksState, step: Step) -> Update:
     """Always runs, whatever ended the loop."""
-    step.account.allowance = budget.allowance(state.setup, state.used, keeping=(0, 0))
+    step.account.budget.limit = budget.allowance(state.setup, state.used, keeping=(0, 0))
     ask, done = Requests(state, step), state.done
     uses = [(task["id"], task["sources"]) for task in done]
     citations = Citations(

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ...services.chat import Request
 from ...services.language import Language
-from ...services.prompt import Part, Prompt
-from ...services.replies import INTEGER, TEXT, Schema, list_of, one_of, record
+from ...services.llm import INTEGER, TEXT, Part, Prompt, Request, Schema, list_of, one_of, record
 from ...services.text import clip, count_words
 from ...state.records import Passage, Task
 from ...state.tasks import TasksState
-from ..passages import quoted
-from ..requests import BaseRequests
-from ..step import Step
+from ..common.passages import quoted
+from ..common.requests import BaseRequests
+from ..common.step import Step
 
 MOST_CRITERIA = 5
 TITLE_WORDS = 45  # with the JSON around it

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...services.replies import Unreadable, numbers
+from ...services.llm import Unreadable, numbers
 from ...state.fields import ONE_OR_MANY, Fields, Sentence
 from ...state.run import Update
 from ...state.tasks import TasksState
-from ..people import ask_person
-from ..step import Step
+from ..common.people import ask_person
+from ..common.step import Step
 from .board import Board
 from .proposals import Proposal
 from .schedule import STEPS_TO_GO_ON, next_wave

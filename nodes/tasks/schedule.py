@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ...services.account import Amount
+from ...services.budget import Amount
 from ...state.run import Update
 from ...state.tasks import TasksState
-from ..budget import affords, bound
-from ..step import Step
+from ..common.budget import affords, bound
+from ..common.step import Step
 from .forecast import execution, judgement
 from .requests import Requests
 

@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from convener.cli.main import run
-from convener.cli.store import FORMAT
+from convener.apps.cli.main import run
+from convener.runs.store import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from scripted import Script

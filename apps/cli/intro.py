@@ -1,0 +1,58 @@
+"""What a run says at its start: which model, and whether text leaves the machine."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from ...runs.store import Run
+from ...services.language import Language
+from ...services.settings import BETTER_EMBEDDED_MODEL, is_on_this_machine
+from ...state.inputs import TasksInput
+from .lines import Line
+
+
+def introduction(run: Run, given: Mapping[str, Any]) -> list[Line]:
+    embedded = run.model.startswith("local:")
+    where = "embedded" if embedded else f"at {run.base_url}"
+    lines = [
+        Line(f" · run {run.id}", "dim", lead=f"convener {run.kind}"),
+        Line(f"Model: {run.model.removeprefix('local:')}, {where}. {_privacy(run, given)}", "dim"),
+    ]
+    if embedded and "smollm" in run.model.lower():
+        lines.append(_advice(run, Language.of(run.subject, given.get("language"))))
+    if run.kind == "tasks":
+        usual = {name: given.get(name, field.default) for name, field in TasksInput.model_fields.items()}
+        names = ("max_tasks", "parallel", "prioritize", "context_size", "memory", "review")
+        settings = {name: usual[name] for name in names} | {
+            "embeddings": run.embeddings,
+            "qdrant": run.qdrant_url or "local",
+        }
+        lines.append(
+            Line("Configuration: " + ", ".join(f"{name}={value}" for name, value in settings.items()), "dim")
+        )
+    return [*lines, Line(run.subject, lead="Topic: " if run.kind == "panel" else "Objective: ")]
+
+
+def _privacy(run: Run, given: Mapping[str, Any]) -> str:
+    embeds = run.kind == "tasks" or bool(given.get("documents"))
+    model_server = not run.model.startswith("local:") or (embeds and run.embeddings != "local")
+    urls = [run.base_url if model_server else None, run.qdrant_url if embeds else None]
+    places = [urlsplit(url).hostname or url for url in urls if url and not is_on_this_machine(url)]
+    places += ["a search engine"] * run.web + ["your MCP servers"] * bool(run.mcp)
+    return (
+        f"Text leaves this machine, for {' and '.join(places)}." if places else "No text leaves this machine."
+    )
+
+
+def _advice(run: Run, language: Language) -> Line:
+    hosted = "set OPENAI_API_KEY, or use --base-url with Ollama or vLLM"
+    is_best = BETTER_EMBEDDED_MODEL in run.model
+    if language.name != "English" and not is_best:
+        return Line(
+            f"This small model knows only English. Use --model local:{BETTER_EMBEDDED_MODEL}, or {hosted}.",
+            "yellow",
+        )
+    return Line(
+        f"This is a small model, so expect simple answers and check its facts. For a better one, {hosted}.",
+        "dim",
+    )

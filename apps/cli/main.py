@@ -1,0 +1,54 @@
+"""The entry point: settings from .env, errors as one line, and the exit status."""
+
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+from ...state.errors import InputError, describe
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
+    logging.getLogger("convener").addHandler(logging.NullHandler())  # the views show the same
+    status = run(sys.argv[1:])
+    if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        from .commands import app
+
+        _load_dotenv()
+        return app(arguments or ["--help"], prog_name="convener", standalone_mode=False) or 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("CONVENER_DEBUG"):
+            raise
+        from ..views.wording import safe
+
+        if explain := getattr(error, "format_message", None):  # a usage error of Typer's
+            error = InputError(f"{explain()} --help shows the usage.")
+        print(" ".join(safe(describe(error)).splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def _load_dotenv() -> None:
+    if Path(".env").is_file():
+        from io import StringIO
+
+        from dotenv import load_dotenv
+
+        from ...services.readers import read_text
+
+        load_dotenv(stream=StringIO(read_text(Path(".env"), 10**6, lambda warning: None)))

@@ -1,0 +1,146 @@
+"""A task run's events as lines."""
+
+import json
+from collections.abc import Iterator
+
+from ...state.events import Board, Event
+from ...state.records import Criterion, Task, cite
+from ..views.wording import count
+from .lines import Line
+
+MARKS = {
+    "running": ("▶", "bold cyan"),
+    "pending": ("○", ""),
+    "done": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "duplicate": ("=", "dim"),
+    "dropped": ("-", "dim"),
+}
+DEEPEST = 8  # levels of the tree that are indented
+
+
+class TaskLines:
+    def __init__(self) -> None:
+        self._tasks: dict[int, Task] = {}
+        self._criteria: list[Criterion] = []
+        self._running: dict[int, str] = {}  # with the result so far
+        self._wave = -1
+
+    def take(self, event: Event) -> list[Line]:
+        if event["event"] == "board":
+            return self._board(event)
+        if event["event"] == "started":
+            self._running[event["task"]] = ""
+        elif event["event"] == "draft" and event["task"] in self._running:
+            self._running[event["task"] or 0] = event["text"]
+        elif event["event"] == "result":
+            self._running.pop(event["task"]["id"], None)
+            self._tasks[event["task"]["id"]] = event["task"]
+            return self._result(event["task"])
+        return []
+
+    def under_way(self, height: int) -> list[Line]:
+        """The criteria and the tree. Where the screen is short, what is finished gives way."""
+        if not self._tasks:
+            return []
+        criteria = self._checklist(clipped=True)[: height // 3]
+        room, rows = height - len(criteria) - len(self._running) - 2, list(self._tree())
+        urgent = sorted(
+            self._tasks, key=lambda at: (at not in self._running, self._tasks[at]["status"] != "pending", -at)
+        )
+        shown = set([at for at in urgent if self._tasks[at]["status"] != "duplicate"][: max(1, room)])
+        lines = [Line(""), *criteria]
+        for depth, task in rows:
+            if task["id"] in shown:
+                lines.append(self._row(task, depth, clipped=True))
+                if draft := " ".join(self._running.get(task["id"], "").split())[-60:]:
+                    lines.append(Line(f"…{draft}", "dim", 2 * depth + 4, clipped=True))
+        return lines + [Line(f"and {len(rows) - len(shown)} more", "dim")] * (len(rows) > len(shown))
+
+    def close(self) -> list[Line]:
+        lines = [self._row(task, depth) for depth, task in self._tree()]
+        self._tasks, self._running = {}, {}
+        return [Line("Tasks", "bold"), *lines, Line("")] if lines else []
+
+    def _board(self, event: Board) -> list[Line]:
+        changed, self._criteria = event["criteria"] != self._criteria, event["criteria"]
+        self._tasks |= {task["id"]: task for task in event["tasks"]}
+        met = sum(criterion["met"] for criterion in self._criteria)
+        lines = []
+        if event["wave"] != self._wave or changed:
+            when = f"After wave {event['wave']}" if event["wave"] else "Plan"
+            summary = f": {met} of {len(self._criteria)} criteria met"
+            summary += f", at most {count(event['at_most'], 'task')} to go" if event["at_most"] else ""
+            lines = [Line(""), Line(summary, lead=when), *(self._checklist() if changed else [])]
+        self._wave = event["wave"]
+        lines += [self._row(task, 1, new=True) for task in event["tasks"]]
+        return lines + [Line(f"Queue: {', '.join(map(str, event['queue']))}", "dim", 2)] * bool(
+            event["queue"]
+        )
+
+    def _checklist(self, clipped: bool = False) -> list[Line]:
+        return [
+            Line(
+                c["text"] + (f" (task {', '.join(map(str, c['evidence']))})" if c["met"] else ""),
+                indent=2 * (not clipped),
+                lead="[x] " if c["met"] else "[ ] ",
+                lead_style="green" if c["met"] else "",
+                clipped=clipped,
+            )
+            for c in self._criteria
+        ]
+
+    def _result(self, task: Task) -> list[Line]:
+        lines = [
+            Line(""),
+            Line(f": {task['title']}", "bold", lead=f"Task {task['id']}", lead_style="bold cyan"),
+        ]
+        recalled = [
+            cite(source)
+            + (
+                f" ({known['title']})"
+                if source.keys() == {"task"} and (known := self._tasks.get(source.get("task", 0)))
+                else ""
+            )
+            for source in task["sources"]
+        ]
+        lines.append(Line(f"Context: {'; '.join(recalled) or 'none'}", "dim", 2))
+        for call in task["tool_calls"]:
+            output = " ".join(call["output"].split())[:200]
+            lines.append(
+                Line(
+                    f"Tool: {call['name']}({json.dumps(call['args'], ensure_ascii=False)}) → {output}",
+                    "dim",
+                    2,
+                )
+            )
+        return [
+            *lines,
+            Line(task["result"] or f"Failed: {task.get('error')}", "" if task["result"] else "red", 2),
+        ]
+
+    def _row(self, task: Task, depth: int, *, clipped: bool = False, new: bool = False) -> Line:
+        mark, style = MARKS["running" if task["id"] in self._running else task["status"]]
+        note = f" (after {', '.join(map(str, task['depends_on']))})" if task["depends_on"] else ""
+        if task["status"] == "duplicate":
+            note = f" (duplicate of {task.get('duplicate_of')})"
+        elif task["status"] in ("dropped", "failed"):
+            note = f" ({task['status']})"
+        mark = "+" if new and task["status"] == "pending" else mark
+        title = " ".join(task["title"].split())
+        return Line(
+            title + note, "dim" if style == "dim" else "", 2 * depth, f"{mark} {task['id']}. ", style, clipped
+        )
+
+    def _tree(self) -> Iterator[tuple[int, Task]]:
+        children: dict[int | None, list[Task]] = {}
+        for task in self._tasks.values():
+            if task["status"] != "duplicate":  # each was shown when it was proposed
+                children.setdefault(task["parent"] if task["parent"] in self._tasks else None, []).append(
+                    task
+                )
+        ahead = [(0, task) for task in reversed(children.get(None, []))]
+        while ahead:
+            depth, task = ahead.pop()
+            yield min(depth, DEEPEST), task
+            ahead += [(depth + 1, child) for child in reversed(children.get(task["id"], []))]

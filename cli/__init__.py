@@ -1,1 +1,0 @@
-"""Private. The `convener` command, its store of runs and its views."""

@@ -1,1 +1,0 @@
-"""A run as people see it: in the terminal, as Markdown and as HTML."""

@@ -1,0 +1,70 @@
+"""The events of a saved run, so that it is drawn as it was when it ran."""
+
+from collections.abc import Iterator
+
+from ..state.events import Event
+from ..state.panel import PanelState
+from ..state.records import Criterion, Task
+from ..state.tasks import TasksState
+from .saved import Saved
+
+
+def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
+    state = saved.state
+    if not state.setup:
+        return
+    yield from _panel(state, saved) if isinstance(state, PanelState) else _tasks(state)
+    for warning in state.warnings:
+        yield {"event": "warning", "text": warning}
+    yield {"event": "usage", "usage": saved.usage, "ceiling": state.setup["ceiling"]}
+    if saved.ended and with_ending:
+        yield {
+            "event": "closed",
+            "stop_reason": state.stop_reason,
+            "text": saved.result.get("brief") or saved.result["report"],
+        }
+
+
+def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
+    yield {
+        "event": "cast",
+        "question": state.setup["question"],
+        "director": saved.result["director"],
+        "guests": saved.result["guests"],
+    }
+    for turn in state.transcript:
+        yield {"event": "turn", "turn": turn}
+        if turn["turn"] == 1 and "before" in state.minutes:
+            yield {"event": "vote", "when": "before", "ballots": state.minutes["before"]}
+    if "after" in state.minutes and state.stop_reason:
+        yield {"event": "vote", "when": "after", "ballots": state.minutes["after"]}
+
+
+def _tasks(state: TasksState) -> Iterator[Event]:
+    waves: dict[int, list[Task]] = {}
+    for task in state.tasks:
+        if attempt := state.log.get(f"attempt:{task['id']}"):
+            waves.setdefault(attempt["wave"], []).append(task)
+    known = 0
+    for wave in range(max([state.waves, *waves]) + 1):
+        for task in waves.get(wave, []):
+            yield {"event": "started", "task": task["id"], "sources": task["sources"]}
+            yield {"event": "result", "task": task}
+        if progress := state.log.get(f"progress:{wave}"):
+            new = [
+                t | {"status": "pending"} if t["status"] in ("done", "failed") else t
+                for t in state.tasks[known : progress["known"]]
+            ]
+            known = progress["known"]
+            criteria = [
+                c if number in progress["met"] else Criterion(text=c["text"], met=False, evidence=[])
+                for number, c in enumerate(state.criteria[: progress["criteria"]], 1)
+            ]
+            yield {
+                "event": "board",
+                "wave": wave,
+                "criteria": criteria,
+                "tasks": new,
+                "queue": progress["queue"],
+                "at_most": progress["at_most"],
+            }  # pyright: ignore[reportReturnType]

@@ -1,0 +1,108 @@
+"""A stored run, read back through its graph."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from ..graphs._runs import Machine
+from ..graphs._wiring import Graph
+from ..services.budget import entries
+from ..state.errors import RunError
+from ..state.events import Waiting
+from ..state.records import Usage
+from ..state.usage import total
+from .store import Run, cannot_save
+
+FIELDS = {
+    "panel": [
+        "topic",
+        "question",
+        "seed",
+        "director",
+        "guests",
+        "transcript",
+        "brief",
+        "open_questions",
+        "vote",
+    ],
+    "tasks": ["objective", "criteria", "tasks", "report"],
+}
+LISTS = {"guests", "transcript", "open_questions", "criteria", "tasks"}
+
+
+@dataclass
+class Saved:
+    run: Run
+    state: Any  # a PanelState or a TasksState, whose setup is empty if the first step never finished
+    result: dict[str, Any]
+    spent: dict[str, Usage]  # by step, with the step that was under way
+    waiting: Waiting | None
+    started: bool
+    ended: bool
+
+    @property
+    def usage(self) -> Usage:
+        return total(self.spent.values())
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        run, known = self.run, vars(self.state) | self.result
+        return {
+            "run": run.id,
+            "kind": run.kind,
+            "model": run.model,
+            "status": run.status,
+            "error": run.error,
+            "waiting_for": self.waiting,
+            "stop_reason": self.state.stop_reason,
+            **{name: known.get(name, [] if name in LISTS else None) for name in FIELDS[run.kind]},
+            "warnings": [*run.warnings, *self.state.warnings],
+            "usage": self.usage,
+        }
+
+
+def thread(run: Run) -> RunnableConfig:
+    return {"configurable": {"thread_id": run.id}}
+
+
+@contextmanager
+def opened(run: Run, machine: Machine) -> Iterator[Graph]:
+    try:
+        with closing(sqlite3.connect(run.database, check_same_thread=False, timeout=30)) as connection:
+            yield machine.graph(SqliteSaver(connection))
+    except sqlite3.OperationalError as error:
+        raise cannot_save(error) from error
+    except sqlite3.DatabaseError as error:
+        raise RunError(
+            f"{run.database} is damaged ({error}). Restore it, or: convener delete {run.id}"
+        ) from error
+
+
+def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -> Saved:
+    machine = machine or Machine(run.kind)
+    if graph is None:
+        with opened(run, machine) as graph:
+            return read(run, machine, graph)
+    snapshot = graph.get_state(thread(run))
+    state = machine.state(snapshot.values)
+    spent = dict(state.spent)
+    assert isinstance(graph.checkpointer, SqliteSaver)
+    checkpoint = graph.checkpointer.get_tuple(snapshot.config)
+    unfinished = {
+        task.id: task.name for task in snapshot.tasks if task.name in snapshot.next and not task.result
+    }
+    for entry in entries(checkpoint.pending_writes if checkpoint else None):
+        if step := unfinished.get(entry["step"]):
+            spent[step] = total([*entry["charges"], *([spent[step]] if step in spent else [])])
+    waiting = next((pause.value for pause in snapshot.interrupts), None)
+    ended = bool(state.setup) and not snapshot.tasks
+    if ended and run.status != "running":  # it may have died between its last checkpoint and its record
+        run.status, run.error, run.stop_reason = "finished", None, state.stop_reason
+    result = machine.result(state) if state.setup else {FIELDS[run.kind][0]: run.subject}
+    return Saved(run, state, result, spent, waiting, checkpoint is not None, ended)

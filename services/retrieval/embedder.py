@@ -1,0 +1,115 @@
+"""Text to vectors: the caller's embedder, the server's, or the embedded multilingual one."""
+
+import base64
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import openai
+from langchain_core.embeddings import Embeddings
+
+from ...state.errors import RunError
+from ...state.usage import usage
+from ..budget import Account, Amount, Price
+from ..llm import EMBEDDING_CONTEXT, Fatal, Fault, as_error, diagnose, patiently, serve
+from ..settings import EMBEDDED_EMBEDDINGS, Settings
+from ..text import size
+
+BATCH = 32
+LONGEST = 480  # characters; even at a token each, they fit the smallest embedders
+
+
+def pack(vector: Sequence[float]) -> str:
+    """Unit length, half precision, as text: a fifth of the size of a list of floats in a checkpoint."""
+    values = np.asarray(vector, np.float64)
+    return base64.b64encode((values / (np.linalg.norm(values) or 1)).astype("<f2").tobytes()).decode()
+
+
+def unpack(vector: str) -> np.ndarray:
+    return np.frombuffer(base64.b64decode(vector), "<f2").astype(np.float32)
+
+
+def cosine(one: str, other: str) -> float:
+    return float(unpack(one) @ unpack(other)) if one and len(one) == len(other) else 0.0
+
+
+class Embedder:
+    def __init__(self, source: Embeddings | Settings) -> None:
+        self._source = source
+        self.hosted = isinstance(source, Settings) and source.embeddings != "local"
+
+    @cached_property
+    def name(self) -> str:
+        if isinstance(self._source, Settings):
+            return self._source.embeddings if self.hosted else EMBEDDED_EMBEDDINGS
+        names = (getattr(self._source, attribute, None) for attribute in ("model", "model_name"))
+        return next((name for name in names if isinstance(name, str)), type(self._source).__name__)
+
+    @cached_property
+    def price(self) -> Price | None:
+        return Price.find(self.name, self._source.base_url) if isinstance(self._source, Settings) else None
+
+    def at_most(self, sent: int) -> Amount:
+        """Only a server's embedder counts toward the budget."""
+        return Amount(sent, self.price.of(sent) if self.price else 0.0) if self.hosted else Amount(0, 0)
+
+    def embed(self, texts: Sequence[str], account: Account, label: str | None = None) -> list[str]:
+        """Packed vectors of each text's beginning. With a label, progress is reported."""
+        vectors: list[str] = []
+        for start in range(0, len(texts), BATCH):
+            batch = [text[:LONGEST] or " " for text in texts[start : start + BATCH]]
+            vectors += account.once(repr(batch), lambda batch=batch: self._batch(batch, account))
+            if label:
+                account.emit({"event": "working", "text": label, "done": len(vectors), "total": len(texts)})
+        return vectors
+
+    def _batch(self, texts: list[str], account: Account) -> list[str]:
+        try:
+            return [pack(vector) for vector in patiently(lambda: self._attempt(texts, account), account)]
+        except Fault as fault:
+            if fault.kind == "overflow" and (longest := max(map(len, texts))) > 30:
+                return self._batch([text[: longest // 2] for text in texts], account)
+            if fault.kind == "passing":
+                raise as_error(fault) from None
+            raise Fatal(
+                f"The embedder {self.name} failed: {fault}. CONVENER_EMBEDDINGS chooses it."
+            ) from None
+
+    def _attempt(self, texts: list[str], account: Account) -> list[list[float]]:
+        source, most = self._source, sum(size(text) + 2 for text in texts)
+        with account.reserve(self.at_most(most)):
+            try:
+                if isinstance(source, Settings):
+                    vectors, counted = account.cancel.run(lambda: self._request(source, texts, account))
+                else:
+                    vectors, counted = account.cancel.run(lambda: source.embed_documents(texts)), None
+            except Exception as error:
+                fault = diagnose(error, source.redact if isinstance(source, Settings) else str)
+                if fault.may_be_billed:
+                    self._charge(account, None, most)
+                raise fault from None
+            self._charge(account, counted, most)
+        if len(vectors) != len(texts):
+            raise RunError(
+                f"The embedder {self.name} gave {len(vectors)} vectors for {len(texts)} texts. Use another."
+            )
+        return vectors
+
+    def _charge(self, account: Account, counted: int | None, most: int) -> None:
+        if self.hosted:
+            cost = self.price and self.price.of(counted or most)
+            account.charge(
+                usage(embedding_tokens=counted or most, cost=cost, estimated=not counted), self.name
+            )
+
+    def _request(
+        self, settings: Settings, texts: list[str], account: Account
+    ) -> tuple[list[list[float]], int | None]:
+        if "_client" not in vars(self):
+            url, key, timeout = settings.base_url, settings.api_key, settings.timeout
+            if not self.hosted:
+                server = serve(self.name, account.emit, context=EMBEDDING_CONTEXT, embedding=True)
+                url, key, timeout = server.url, server.key, 3600
+            self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
+        response = self._client.embeddings.create(model=self.name, input=texts, encoding_format="float")
+        return [item.embedding for item in response.data], response.usage and response.usage.prompt_tokens
