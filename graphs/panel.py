@@ -1,43 +1,49 @@
 """The panel.
 
-START → cast → stop_check → respond → choose_speaker → prompt_speaker → a speaker ─┐
-                   ▲           └─(closing)→ brief → END                            │
-                   └───────────────────────────────────────────────────────────────┘
+START → cast → vote → open ×N → frame → stop_check → respond → choose_speaker → prompt_speaker → a speaker ─┐
+                                            ▲           │             └→ research ─┘                        │
+                                            │           └─(closing)→ vote → write → check → brief → END     │
+                                            └───────────────────────────────────────────────────────────────┘
 
-With options, `vote` comes after `cast` and again before `brief`.
+Only a panel with options votes. A show has no `open`, `frame` or `research`.
 """
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
-from langgraph.constants import END, START
-from langgraph.types import Checkpointer
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Checkpointer, Send
 
 from ..nodes import panel as nodes
+from ..nodes import tasks as task_nodes
+from ..nodes.common.step import GUEST
 from ..services.bundle import Services
-from ..services.llm import Agent, ChatModel, Templates
+from ..services.llm import Agent, ChatModel, Templates, is_chat_model
 from ..state.errors import InputError, suggestion
 from ..state.inputs import Caps, PanelInput
 from ..state.panel import PanelOutput, PanelState
-from ._wiring import Graph, Wiring
+from . import tasks
+from ._schema import LIMITS, Graph, Tools, as_tools, check_roles, given_fields, schemas
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
 
-TAKEN = {"cast", "vote", "stop_check", "respond", "choose_speaker", "prompt_speaker", "brief", START, END}
+ROLES = ("director", "guests", *tasks.ROLES)
 
 
 def build_panel(
     *,
-    model: ChatModel | None = None,
+    model: ChatModel | str | None = None,
+    models: Mapping[str, ChatModel | str] | None = None,
     guests: Sequence[str | Mapping[str, Any]] | None = None,
     agents: Mapping[str, Runnable[Any, Any]] | None = None,
     selector: nodes.Selector | None = None,
     embeddings: Embeddings | None = None,
     qdrant: "QdrantClient | None" = None,
+    tools: Tools = (),
     prompts: Mapping[str, str] | None = None,
     defaults: Mapping[str, Any] | None = None,
     caps: Caps | None = None,
@@ -45,73 +51,110 @@ def build_panel(
 ) -> Graph:
     """A director leads guests through a topic, and writes a brief.
 
-    `guests` fixes the cast, with a node for each guest. `agents` gives some of them a chat model or
-    an agent of their own. `defaults` is input that a caller need not repeat. What is left out comes
-    from the settings, when a run first needs it.
+    `models` gives a role or a guest a model of its own. `guests` fixes the cast, with a node for each
+    guest, and `agents` seats agents of yours. `tools` are offered to the guests and to research.
+    `defaults` is input that a caller need not repeat. What is left out comes from the settings, when a
+    run first needs it.
     """
-    services = Services(
-        Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, caps=caps or Caps()
-    )
-    usual = PanelInput.parse(
-        {**(defaults or {}), **({"guests": guests or [*(agents or {})]} if guests or agents else {})}
-    )
+    models, agents = models or {}, agents or {}
+    usual = PanelInput.parse({**(defaults or {}), **({"guests": guests or [*agents]} if guests or agents else {})})
     names = [guest.name for guest in usual.guests] if guests or agents else []
-    for name in (agents or {}).keys() - names:
+    for name in agents.keys() - names:
         raise InputError(f'The agent "{name}" is no guest. {suggestion(name, names)}')
-    services.agents = {name: Agent(runnable) for name, runnable in (agents or {}).items()}
-    given = {name: getattr(usual, name) for name in usual.model_fields_set}
-    return wire(services, _seats(names), selector, given).compile("panel", checkpointer)
+    if names:  # else the guests come with the input, and `cast` checks their names
+        check_roles(models, [*ROLES, *names])
+    seated = {GUEST + name: agent for name, agent in agents.items() if is_chat_model(agent)}
+    services = Services(
+        Templates(nodes.__name__, prompts), None, model, _by_role(models) | seated, embeddings, qdrant,
+        as_tools(tools), caps or Caps(), {name: Agent(agent) for name, agent in agents.items() if not is_chat_model(agent)},
+    )  # fmt: skip
+    return _graph(services, checkpointer, given_fields(usual), names, selector)
 
 
-def wire(
+def _graph(
     services: Services,
-    seats: Mapping[str, str] = {},
-    selector: nodes.Selector | None = None,
+    checkpointer: Checkpointer = None,
     defaults: Mapping[str, Any] = {},
-) -> Wiring:
-    def after_cast(state: PanelState) -> str:
-        return "vote" if state.setup["options"] and "before" not in state.minutes else "stop_check"
-
-    def after_vote(state: PanelState) -> str:
-        return "brief" if state.stop_reason else "stop_check"
-
-    def after_respond(state: PanelState) -> str:
-        if not state.stop_reason:
-            return "choose_speaker"
-        return "vote" if state.setup["options"] else "brief"
+    cast: Sequence[str] = (),
+    selector: nodes.Selector | None = None,
+) -> Graph:
+    loop = tasks._graph(services.with_prompts(Templates(task_nodes.__name__)))
+    builder = StateGraph(**schemas(PanelState, PanelInput, PanelOutput))
+    builder.add_node(nodes.cast(services, defaults=defaults, fixed=bool(cast)))
+    builder.add_node(nodes.vote(services))
+    builder.add_node(nodes.open_(services))
+    builder.add_node(nodes.frame(services))
+    builder.add_node(nodes.stop_check(services))
+    builder.add_node(nodes.respond(services))
+    builder.add_node(nodes.research(services, loop=loop))
+    builder.add_node(nodes.choose_speaker(services, selector=selector))
+    builder.add_node(nodes.prompt_speaker(services))
+    builder.add_node(nodes.write(services))
+    builder.add_node(nodes.check(services))
+    builder.add_node(nodes.brief(services))
+    seats = _seats(cast, taken={START, END, *builder.nodes})
+    speakers = [*seats.values()] or ["guest", "human"]
+    for speaker in speakers:
+        builder.add_node(speaker, nodes.guest(services))
 
     def to_speaker(state: PanelState) -> str:
         return seats.get(state.asked["name"]) or ("human" if state.asked["human"] else "guest")
 
-    speakers = list(seats.values()) or ["guest", "human"]
-    graph = Wiring(PanelState, PanelInput, PanelOutput, services)
-    graph.first("cast", nodes.cast, defaults=defaults, fixed=bool(seats))
-    graph.node("vote", nodes.vote)
-    graph.node("stop_check", nodes.stop_check)
-    graph.node("respond", nodes.respond)
-    graph.node("choose_speaker", nodes.choose_speaker, selector=selector)
-    graph.node("prompt_speaker", nodes.prompt_speaker)
-    graph.node("brief", nodes.brief)
-
-    graph.route("cast", after_cast, ["stop_check", "vote"])
-    graph.route("vote", after_vote, ["stop_check", "brief"])
-    graph.edges("stop_check", "respond")
-    graph.route("respond", after_respond, ["choose_speaker", "vote", "brief"])
-    graph.edges("choose_speaker", "prompt_speaker")
-    graph.route("prompt_speaker", to_speaker, speakers)
+    builder.add_edge(START, "cast")
+    builder.add_conditional_edges("cast", _after_cast, ["vote", "open", "stop_check"])
+    builder.add_conditional_edges("vote", _after_vote, ["open", "stop_check", "write", "brief"])
+    builder.add_edge("open", "frame")
+    builder.add_edge("frame", "stop_check")
+    builder.add_edge("stop_check", "respond")
+    builder.add_conditional_edges("respond", _after_respond)
+    builder.add_edge("research", "choose_speaker")
+    builder.add_edge("choose_speaker", "prompt_speaker")
+    builder.add_conditional_edges("prompt_speaker", to_speaker, speakers)
     for speaker in speakers:
-        graph.node(speaker, nodes.guest)
-        graph.edges(speaker, "stop_check")
-    graph.edges("brief", END)
-    return graph
+        builder.add_edge(speaker, "stop_check")
+    builder.add_edge("write", "check")
+    builder.add_edge("check", "brief")
+    builder.add_edge("brief", END)
+
+    graph = builder.compile(checkpointer, name="panel")
+    graph.nodes["research"].subgraphs = [loop]  # so that Studio draws it, and get_state finds its checkpoints
+    return graph.with_config(LIMITS)
 
 
-def _seats(names: Sequence[str]) -> dict[str, str]:
+def _after_cast(state: PanelState) -> Literal["vote", "stop_check"] | list[Send]:
+    return "vote" if state.setup.options and "before" not in state.minutes else _to_the_openings(state)
+
+
+def _after_vote(state: PanelState) -> Literal["stop_check", "write", "brief"] | list[Send]:
+    return _to_the_answer(state) if state.stop_reason else _to_the_openings(state)
+
+
+def _after_respond(state: PanelState) -> Literal["choose_speaker", "research", "vote", "write", "brief"]:
+    if not state.stop_reason:
+        return "research" if state.handover.get("research") else "choose_speaker"
+    return "vote" if state.setup.options else _to_the_answer(state)
+
+
+def _to_the_openings(state: PanelState) -> Literal["stop_check"] | list[Send]:
+    names = state.minutes.get("to_open", []) if len(state.transcript) == 1 else []
+    return [Send("open", {"name": name}) for name in names] or "stop_check"
+
+
+def _to_the_answer(state: PanelState) -> Literal["write", "brief"]:
+    """Under a caller's tight step limit, `brief` writes the answer itself."""
+    return "write" if state.remaining_steps > 3 else "brief"
+
+
+def _by_role(models: Mapping[str, ChatModel | str]) -> dict[str, ChatModel | str]:
+    return {role if role in ROLES else GUEST + role: model for role, model in models.items()}
+
+
+def _seats(names: Sequence[str], taken: set[str]) -> dict[str, str]:
     """A node for each guest, named as nearly as LangGraph allows."""
     seats: dict[str, str] = {}
     for name in names:
         node = re.sub(r"^_+|[:|]", "", name) or "guest"
-        while node in TAKEN or node in seats.values():
+        while node in taken or node in seats.values():
             node += " (guest)"
         seats[name] = node
     return seats

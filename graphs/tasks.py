@@ -1,18 +1,17 @@
 """The task loop.
 
-START → plan → execute ×N → store → create → prioritize ─┬→ report → END
+START → plan → execute ×N → store → create → prioritize ─┬→ write → check → report → END
                   ▲                                      │
                   └──────────────────────────────────────┘
 
 With `review`, that node comes before each wave.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.tools import BaseTool, tool
-from langgraph.constants import END
+from langgraph.graph import END, START, StateGraph
 from langgraph.types import Checkpointer, Send
 
 from ..nodes import tasks as nodes
@@ -20,18 +19,21 @@ from ..services.bundle import Services
 from ..services.llm import ChatModel, Templates
 from ..state.inputs import Caps, TasksInput
 from ..state.tasks import TasksOutput, TasksState
-from ._wiring import Graph, Wiring
+from ._schema import LIMITS, Graph, Tools, as_tools, check_roles, given_fields, schemas
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
 
+ROLES = ("planner", "worker", "writer", "checker")
+
 
 def build_tasks(
     *,
-    model: ChatModel | None = None,
+    model: ChatModel | str | None = None,
+    models: Mapping[str, ChatModel | str] | None = None,
     embeddings: Embeddings | None = None,
     qdrant: "QdrantClient | None" = None,
-    tools: Sequence[BaseTool | Callable[..., Any]] = (),
+    tools: Tools = (),
     prompts: Mapping[str, str] | None = None,
     defaults: Mapping[str, Any] | None = None,
     caps: Caps | None = None,
@@ -39,42 +41,49 @@ def build_tasks(
 ) -> Graph:
     """Work toward an objective in waves of tasks, and write a report.
 
-    `tools` are offered to every task. `defaults` is input that a caller need not repeat. What is left
-    out comes from the settings, when a run first needs it.
+    `models` gives the planner, the worker, the writer or the checker a model of its own. `tools` are
+    offered to every task. `defaults` is input that a caller need not repeat. What is left out comes
+    from the settings, when a run first needs it.
     """
-    offered = [each if isinstance(each, BaseTool) else tool(each) for each in tools]
+    check_roles(models or {}, ROLES)
     services = Services(
-        Templates(nodes.__name__, prompts), None, model, embeddings, qdrant, offered, caps or Caps()
-    )
-    usual = TasksInput.parse(defaults or {})
-    return wire(services, {name: getattr(usual, name) for name in usual.model_fields_set}).compile(
-        "tasks", checkpointer
-    )
+        Templates(nodes.__name__, prompts), None, model, models or {}, embeddings, qdrant,
+        as_tools(tools), caps or Caps(),
+    )  # fmt: skip
+    return _graph(services, checkpointer, given_fields(TasksInput.parse(defaults or {})))
 
 
-def wire(services: Services, defaults: Mapping[str, Any] = {}) -> Wiring:
-    def to_wave(state: TasksState) -> str | list[Send]:
-        return (
-            "report"
-            if state.stop_reason
-            else [Send("execute", {"task_id": task_id}) for task_id in state.wave]
-        )
+def _graph(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:
+    builder = StateGraph(**schemas(TasksState, TasksInput, TasksOutput))
+    builder.add_node(nodes.plan(services, defaults=defaults))
+    builder.add_node(nodes.review(services))
+    builder.add_node(nodes.execute(services))
+    builder.add_node(nodes.store(services))
+    builder.add_node(nodes.create(services))
+    builder.add_node(nodes.prioritize(services))
+    builder.add_node(nodes.write(services))
+    builder.add_node(nodes.check(services))
+    builder.add_node(nodes.report(services))
 
-    def to_review_or_wave(state: TasksState) -> str | list[Send]:
-        return "review" if state.setup["review"] and not state.stop_reason else to_wave(state)
+    builder.add_edge(START, "plan")
+    builder.add_conditional_edges("plan", _before_a_wave, ["review", "execute", "write", "report"])
+    builder.add_conditional_edges("review", _to_the_wave, ["execute", "write", "report"])
+    builder.add_edge("execute", "store")
+    builder.add_edge("store", "create")
+    builder.add_edge("create", "prioritize")
+    builder.add_conditional_edges("prioritize", _before_a_wave, ["review", "execute", "write", "report"])
+    builder.add_edge("write", "check")
+    builder.add_edge("check", "report")
+    builder.add_edge("report", END)
+    return builder.compile(checkpointer, name="tasks").with_config(LIMITS)
 
-    graph = Wiring(TasksState, TasksInput, TasksOutput, services)
-    graph.first("plan", nodes.plan, defaults=defaults)
-    graph.node("review", nodes.review)
-    graph.node("execute", nodes.execute)
-    graph.node("store", nodes.store)
-    graph.node("create", nodes.create)
-    graph.node("prioritize", nodes.prioritize)
-    graph.node("report", nodes.report)
 
-    graph.route("plan", to_review_or_wave, ["execute", "review", "report"])
-    graph.route("review", to_wave, ["execute", "report"])
-    graph.edges("execute", "store", "create", "prioritize")
-    graph.route("prioritize", to_review_or_wave, ["execute", "review", "report"])
-    graph.edges("report", END)
-    return graph
+def _before_a_wave(state: TasksState) -> Literal["review", "write", "report"] | list[Send]:
+    return "review" if state.setup.review and not state.stop_reason else _to_the_wave(state)
+
+
+def _to_the_wave(state: TasksState) -> Literal["write", "report"] | list[Send]:
+    if not state.stop_reason:
+        return [Send("execute", {"task_id": task_id}) for task_id in state.wave]
+    # Under a caller's tight step limit, `report` writes the answer itself.
+    return "write" if state.remaining_steps > 3 else "report"

@@ -3,104 +3,72 @@
 import re
 from dataclasses import dataclass
 
-from .text import DENSE, terms
+from .text import DENSE
 
-SCRIPTS = {
-    "Korean": "[\uac00-\ud7a3]",
-    "Japanese": "[\u3040-\u30ff]",
-    "Chinese": f"[{DENSE}]",
-    "Thai": "[\u0e00-\u0e7f]",
-}
 ALIASES = {
     "en": "English", "ko": "Korean", "한국어": "Korean", "ja": "Japanese", "日本語": "Japanese",
     "zh": "Chinese", "中文": "Chinese", "th": "Thai", "de": "German", "es": "Spanish", "fr": "French",
     "it": "Italian", "nl": "Dutch", "no": "Norwegian", "pt": "Portuguese", "ru": "Russian",
 }  # fmt: skip
-# Frequent words of other languages in Latin letters, which English text rarely has.
-FOREIGN = frozenset(
-    terms("der das und ist wir ein eine für el las una que por para del es le les une des est pour nous il che di "
-          "uma não het een yang dan untuk")
-)  # fmt: skip
-ENGLISH = frozenset(terms("the should what how is are and of to for with we our which will"))
 CHARACTERS_A_WORD = {"Japanese": 2, "Chinese": 2, "Thai": 5}
 
+# English, Korean and Japanese.
+_PHRASES = [
+    ("Audience", "청중", "聴衆"),
+    ("Answer", "결론", "結論"),
+    ("Where each guest stands", "각자의 입장", "それぞれの立場"),
+    ("The vote", "투표", "投票"),
+    ("Checks", "근거 확인", "根拠の確認"),
+    ("Sources", "출처", "出典"),
+    ("Criteria met", "충족한 기준", "満たした基準"),
+    ("Still open", "남은 과제", "残る課題"),
+    ("Failed", "실패한 작업", "失敗したタスク"),
+    ("Chairs the discussion, and takes no side.", "토론을 이끌며 어느 편도 들지 않는다.", "議論を進行し、どちらの側にも立たない。"),
+    ("What is your view?", "어떻게 생각하십니까?", "どうお考えですか。"),
+    ("What do you know that the others have not heard?", "다른 분들이 아직 듣지 못한 사실이 있습니까?", "皆さんがまだ知らないことを何かご存じですか。"),
+    ("Which option do the facts rule out?", "사실에 비추어 제외할 선택지는 무엇입니까?", "事実から見て、外すべき選択肢はどれですか。"),
+    ("Please go on.", "계속해 주십시오.", "続けてください。"),
+    ("Thank you all. That closes our discussion.", "모두 감사합니다. 토론을 마치겠습니다.", "皆さん、ありがとうございました。これで議論を終わります。"),
+    ("The panel reached no written answer.", "패널의 결론을 글로 정리하지 못했습니다.", "パネルの結論を文章にまとめられませんでした。"),
+    ("{supported} of {all} cited claims are supported by their sources.", "출처를 밝힌 주장 {all}개 가운데 {supported}개가 출처로 확인되었습니다.", "出典のある主張{all}件のうち、{supported}件が出典で裏づけられました。"),
+    ("The answer cites no source, so nothing in it was checked.", "출처를 밝힌 주장이 없어 확인한 내용이 없습니다.", "出典のある主張がないため、何も確認していません。"),
+    ("This run had no documents and no tools. Any fact that you did not give it is the model's own, and unchecked.", "문서와 도구 없이 실행했습니다. 직접 알려 주신 것 외의 사실은 모델의 지식이며 확인되지 않았습니다.", "文書もツールも使っていません。お伝えいただいた以外の事実はモデル自身の知識で、未確認です。"),
+]  # fmt: skip
 PHRASES = {
-    "Korean": {
-        "Audience": "청중",
-        "Answer": "결론",
-        "Where the guests agree": "의견이 일치한 점",
-        "Where they differ": "의견이 갈린 점",
-        "Where each guest stands": "각자의 입장",
-        "The vote chose:": "투표 결과:",
-        "No vote decided it. This speech shares most words with the others, and may be a minority view:": (
-            "투표로 정한 답은 없습니다. 다른 발언과 낱말이 가장 많이 겹치는 발언이며, 소수 의견일 수 있습니다:"
-        ),
-        "Still open": "남은 과제",
-        "The vote": "투표",
-        "Sources": "출처",
-        "Criteria met": "충족한 기준",
-        "Failed": "실패한 작업",
-        "What is your view?": "어떻게 생각하십니까?",
-        "What do you know that the others have not heard?": "다른 분들이 아직 듣지 못한 사실이 있습니까?",
-        "The panel reached no written answer.": "패널의 결론을 글로 정리하지 못했습니다.",
-        "Please go on.": "계속해 주십시오.",
-        "Thank you all. That closes our discussion.": "모두 감사합니다. 토론을 마치겠습니다.",
-    },
-    "Japanese": {
-        "Audience": "聴衆",
-        "Answer": "結論",
-        "Where the guests agree": "一致した点",
-        "Where they differ": "意見が分かれた点",
-        "Where each guest stands": "それぞれの立場",
-        "The vote chose:": "投票の結果:",
-        "No vote decided it. This speech shares most words with the others, and may be a minority view:": (
-            "投票で決まった答えはありません。ほかの発言と語が最も重なる発言で、少数意見の場合もあります:"
-        ),
-        "Still open": "残る課題",
-        "The vote": "投票",
-        "Sources": "出典",
-        "Criteria met": "満たした基準",
-        "Failed": "失敗したタスク",
-        "What is your view?": "どうお考えですか。",
-        "What do you know that the others have not heard?": "皆さんがまだ知らないことを何かご存じですか。",
-        "The panel reached no written answer.": "パネルの結論を文章にまとめられませんでした。",
-        "Please go on.": "続けてください。",
-        "Thank you all. That closes our discussion.": "皆さん、ありがとうございました。これで議論を終わります。",
-    },
+    "Korean": {english: korean for english, korean, _ in _PHRASES},
+    "Japanese": {english: japanese for english, _, japanese in _PHRASES},
 }
 
 
 @dataclass(frozen=True)
 class Language:
-    name: str | None  # None: not English, and nothing more is known
+    """No language is guessed. A model is told the user's choice, or else to follow the user's own words."""
+
+    chosen: str | None
+    script: str | None  # "Korean" or "Japanese", where most words are written so
 
     @classmethod
     def of(cls, text: str, chosen: str | None = None) -> "Language":
-        """Small models keep to a language only when it is named, so name it where that is safe."""
-        if chosen:
-            return cls(ALIASES.get(chosen.lower().split("-")[0], chosen[0].upper() + chosen[1:]))
-        words = terms(text)
-        ours, theirs = sum(word in ENGLISH for word in words), sum(word in FOREIGN for word in words)
-        unusual = sum(not word.isascii() for word in words)
-        if theirs + unusual <= ours:
-            return cls("English")
-        return cls(next((name for name, script in SCRIPTS.items() if re.search(script, text)), None))
+        korean, other = len(re.findall("[가-힣]+", text)), len(re.findall("[A-Za-z]+", text))
+        japanese = len(re.findall(f"[{DENSE}]", text)) / 2 if re.search("[ぁ-ヿ]", text) else 0
+        script = None if max(korean, japanese) < max(other, 1) else "Korean" if korean > japanese else "Japanese"
+        return cls(chosen and ALIASES.get(chosen.lower().split("-")[0], chosen[0].upper() + chosen[1:]), script)
+
+    @property
+    def name(self) -> str | None:
+        return self.chosen or self.script
 
     def __str__(self) -> str:
-        return self.name or "the language of the user's own words"
+        return self.chosen or "the language of the user's question"
 
     def length(self, words: int) -> str:
-        """A word limit, in the unit that writers of this language count in."""
+        """A number of words, in the unit that writers of this language count in."""
         each = CHARACTERS_A_WORD.get(self.name or "")
-        return f"{words * each} characters" if each else f"{words} words"
-
-    def tokens(self, words: int) -> int:
-        """Enough tokens for this many words."""
-        return int(words * (1.7 if self.name == "English" else 3.5)) + 12
+        return f"{words * each:,} characters" if each else f"{words:,} words"
 
     def bytes(self, words: float) -> int:
         """The usual size of this many words."""
-        return int(words * {"English": 6.2, "Korean": 10.5, "Thai": 15}.get(self.name or "", 7.5))
+        return int(words * {"Korean": 10.5, "Japanese": 7.5, "Thai": 15}.get(self.name or "", 6.2))
 
     def say(self, phrase: str) -> str:
         return PHRASES.get(self.name or "", {}).get(phrase, phrase)

@@ -11,7 +11,11 @@ JOINED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 WORD = re.compile(rf"(?:[{DENSE}][、。！？]?){{1,2}}|[{JOINED}]{{1,5}}|[^\s{DENSE}{JOINED}]+")
 TERM = re.compile(rf"[{DENSE}{JOINED}]|[^\W_{DENSE}{JOINED}]+[+#]*")
 CLOSERS = "\"'”’»)\\]*」』）"
-SENTENCE_END = re.compile(rf"[.!?…؟।]+[{CLOSERS}]*(?:\s+|$)|[。！？]+[{CLOSERS}]*\s*|\n\s*")
+# Each alternative starts a run and never gives any of it back, which keeps the time linear.
+SENTENCE_END = re.compile(
+    rf"(?<![.!?…؟।])[.!?…؟।]++[{CLOSERS}]*+(?:\s++|$)|[。！？]++[{CLOSERS}]*+\s*+|\n\s*+"
+)
+CODE = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^ {0,3}\1|\Z)|`[^`\n]++`", re.MULTILINE | re.DOTALL)
 NOT_AN_END = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|ret|e\.g|i\.e|U\.S)|^\W*\d+)$")
 
 
@@ -43,7 +47,7 @@ def sentences(text: str) -> list[str]:
     """Each with the space that follows it, so that joining them gives the text back."""
     found, start = [], 0
     for end in SENTENCE_END.finditer(text):
-        if "\n" in end[0] or end[0][0] != "." or not NOT_AN_END.search(text[start : end.start()][-40:]):
+        if "\n" in end[0] or end[0][0] != "." or not NOT_AN_END.search(text[max(start, end.start() - 40) : end.start()]):
             found.append(text[start : end.end()])
             start = end.end()
     return [*found, text[start:]] if text[start:] else found
@@ -52,7 +56,8 @@ def sentences(text: str) -> list[str]:
 def whole_sentences(text: str) -> str:
     """Drop the sentence that a token limit cut, unless it is the only one."""
     *whole, last = sentences(text) or [""]
-    if re.search(rf"[.!?…؟।。！？][{CLOSERS}]*\s*$", last) and not re.fullmatch(r"\W*\d+\.\s*", last):
+    ending = last.strip()[-40:]
+    if re.search(rf"[.!?…؟।。！？][{CLOSERS}]*$", ending) and not re.fullmatch(r"\W*\d+\.", ending):
         return text.strip()
     return "".join(whole).strip() or (text.strip() and f"{text.strip()}…")
 
@@ -66,6 +71,11 @@ def within_words(text: str, limit: int) -> str:
             return kept.strip() or text[: list(WORD.finditer(text))[limit - 1].end()].rstrip(",;:、") + "…"
         kept += sentence
     return kept.strip()
+
+
+def without_code(text: str) -> str:
+    """With spaces in the place of code, fenced or inline, so that every offset still holds."""
+    return CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]), text)
 
 
 def terms(text: str) -> list[str]:

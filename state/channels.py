@@ -20,7 +20,18 @@ def delta(reducer: Callable[[Any, Sequence[Any]], Any], snapshot_every: int = 10
     return DeltaChannel(reducer, snapshot_frequency=snapshot_every)
 
 
-def replace(value: Any) -> Any:
+class _Settings(DeltaChannel[Any]):
+    """It holds a plain dict, whatever type the state reads that into."""
+
+    def __init__(self, reducer: Any, typ: Any = None, **options: Any) -> None:
+        super().__init__(reducer, dict, **options)
+
+
+def settings() -> DeltaChannel[Any]:
+    return _Settings(merge, snapshot_frequency=10**9)
+
+
+def overwrite(value: Any) -> Any:
     """A write that goes past the reducer: LangGraph's `Overwrite`, as plain JSON."""
     return {"__overwrite__": value}
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from .records import Ballot, Criterion, Persona, Source, Task, Turn, Usage
+from .records import Ballot, Claim, Criterion, Finding, Opening, Persona, Point, Source, Task, Turn, Usage
 
 
 class Notice(TypedDict):
@@ -53,6 +53,31 @@ class Spoke(TypedDict):
     turn: Turn
 
 
+class Opened(TypedDict):
+    event: Literal["opening"]
+    opening: Opening
+
+
+class Points(TypedDict):
+    """The whole list, each time that it changes."""
+
+    event: Literal["points"]
+    points: list[Point]
+
+
+class Researching(TypedDict):
+    """The director has ordered research. `step` is None at its start, and then each event of the task graph."""
+
+    event: Literal["research"]
+    question: str
+    step: "Board | Started | Finished | None"
+
+
+class Found(TypedDict):
+    event: Literal["finding"]
+    finding: Finding
+
+
 class Voted(TypedDict):
     event: Literal["vote"]
     when: Literal["before", "after"]
@@ -81,6 +106,18 @@ class Finished(TypedDict):
     task: Task
 
 
+class Writing(TypedDict):
+    """The answer as far as it has come."""
+
+    event: Literal["writing"]
+    text: str
+
+
+class Checked(TypedDict):
+    event: Literal["claims"]
+    claims: list[Claim]
+
+
 class Closed(TypedDict):
     """`text` is the brief or the report."""
 
@@ -89,7 +126,11 @@ class Closed(TypedDict):
     text: str
 
 
-Event = Notice | Working | Spent | Draft | Cast | Spoke | Voted | Board | Started | Finished | Closed
+Event = (
+    Notice | Working | Spent | Draft | Writing | Checked | Closed
+    | Cast | Opened | Points | Spoke | Researching | Found | Voted
+    | Board | Started | Finished
+)  # fmt: skip
 Emit = Callable[[Event], None]
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
+from .errors import suggestion
 from .fields import NUMBER, ONE_OR_MANY, WHOLE, Fields, Name, Sentence, Text, about, refuse_repeats, spelling
 
 Count = Annotated[int, Field(ge=1, le=10**15), WHOLE]
@@ -19,6 +20,8 @@ TaskCount = Annotated[int, Field(ge=1, le=limits.TASKS), WHOLE]
 Parallel = Annotated[int, Field(ge=1, le=limits.PARALLEL), WHOLE]
 Facts = Annotated[list[Sentence], Field(max_length=limits.ITEMS), ONE_OR_MANY]
 Temperature = Annotated[float, Field(ge=0, le=2), NUMBER]
+Words = Annotated[int, Field(ge=1, le=limits.WORDS), WHOLE]
+Purpose = Literal["decide", "critique", "show"]
 Selection = Literal["director", "bid", "round-robin"]
 
 PROPOSED_GUESTS = 3
@@ -51,12 +54,22 @@ class Person(Fields):
 class RunInput(Fields):
     language: Name | None = about("The language to write in. By default, that of the topic or objective.")
     temperature: Temperature = about("Of the results.", 0.2)
+    form: Text = about('The form of the answer, such as "a CSV file". By default what the question asks for.', "")
+    length: Annotated[int, Field(ge=1, le=limits.ANSWER_WORDS), WHOLE] | None = about(
+        "Words in the answer. By default what the question asks for, or else what it needs."
+    )
+    check: bool = about("Whether the answer's claims are checked against their sources.", True)
     token_budget: Count | None = about("The most tokens that the whole run may use.")
     max_cost: Dollars | None = about("The most US dollars that the whole run may cost.")
     documents: Annotated[list[Document], Field(max_length=limits.DOCUMENTS)] = about(
         "Texts to draw on and cite.", []
     )
     messages: list[Any] = about("A chat. Its last human message is the topic, objective or follow-up.", [])
+
+    @property
+    def implied_subject(self) -> str:
+        """The topic or objective, where the rest of the input makes it plain."""
+        return ""
 
     @model_validator(mode="after")
     def _bound_documents(self) -> Self:
@@ -69,6 +82,10 @@ class PanelInput(RunInput):
     # At 0.2 the guests of a small model echo each other's phrases from turn to turn.
     temperature: Temperature = about("Of the speeches.", 0.7)
     topic: Text = about("What the panel discusses.", "")
+    purpose: Annotated[Purpose, BeforeValidator(spelling)] | None = about(
+        "By default critique with under_review, show with a setting and no options, and else decide."
+    )
+    under_review: Sentence | None = about("The name of the document to criticise.")
     guests: Annotated[list[Person], Field(max_length=limits.GUESTS), ONE_OR_MANY] = about(
         "Who takes part. Proposed by the model when empty.", []
     )
@@ -88,7 +105,10 @@ class PanelInput(RunInput):
     director_calls: Annotated[Literal[1, 3], BeforeValidator(lambda n: {"1": 1, "3": 3}.get(str(n), n))] = (
         about("Model calls for each of the director's turns. 1 is faster, and 3 is more reliable.", 3)
     )
-    word_limit: Annotated[int, Field(ge=1, le=limits.WORDS), WHOLE] = about("For each speech.", 50)
+    word_limit: Words | None = about("For each speech. By default 150, and 50 in a show or on a small model.")
+    research: Annotated[int, Field(ge=0, le=limits.RESEARCH), WHOLE] | None = about(
+        "How often the director may order research. By default twice, where there is something to look in."
+    )
     stop_probability: Annotated[float, Field(ge=0, le=1), NUMBER] = about(
         "The chance of closing after each guest turn, once min_turns is reached.", 0.2
     )
@@ -113,7 +133,20 @@ class PanelInput(RunInput):
             raise ValueError(
                 f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one"
             )
+        names = dict.fromkeys(document.name for document in self.documents)
+        if self.under_review and names and self.under_review not in names:
+            raise ValueError(f'under_review: there is no document "{self.under_review}". {suggestion(self.under_review, names)}')
         return self
+
+    @property
+    def implied_subject(self) -> str:
+        return f"What is wrong with {self.under_review}, and how can it be mended?" if self.under_review else ""
+
+    @property
+    def chosen_purpose(self) -> Purpose:
+        if self.purpose or self.under_review:
+            return self.purpose or "critique"
+        return "show" if self.setting and not self.options else "decide"
 
     @property
     def open_seats(self) -> int:

@@ -1,16 +1,17 @@
 """The panel's state and output."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, cast
+from typing import Annotated, Any, Literal
 
-from langchain_core.messages import AnyMessage
+from pydantic import Field, NonNegativeInt, model_validator
 from typing_extensions import TypedDict
 
-from .channels import append, delta, merge
-from .inputs import Selection
-from .records import Ballot, Persona, Turn, Usage, Vote
-from .run import RunState, Setup
+from .channels import append, delta, merge, settings
+from .inputs import Purpose, Selection, Turns, Words
+from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote
+from .run import RunOutput, RunState, Setup, Update
 
 
 class Guest(Persona):
@@ -18,35 +19,60 @@ class Guest(Persona):
     human: bool
 
 
+def seat(name: str, description: str = "") -> Guest:
+    return Guest(name=name, role="", affiliation="", description=description, notes=[], human=False)
+
+
 class PanelSetup(Setup):
-    topic: str
-    question: str
-    guests: list[Guest]
-    director: Guest
-    setting: str
-    background: list[str]
-    options: list[str]
-    selection: Selection
-    director_calls: int
-    word_limit: int
-    stop_probability: float
-    min_turns: int
-    max_turns: int
-    seed: int
+    topic: str = ""
+    question: str = ""
+    purpose: Purpose = "decide"
+    under_review: str | None = None
+    guests: list[Guest] = Field(default=[])
+    director: Guest = seat("Director")
+    setting: str = ""
+    background: list[str] = Field(default=[])
+    options: list[str] = Field(default=[])
+    selection: Selection = "director"
+    director_calls: int = 3
+    word_limit: Words = 50
+    research: NonNegativeInt = 0
+    stop_probability: float = 0.2
+    min_turns: NonNegativeInt = 0
+    min_turns_given: bool = True
+    max_turns: Turns = 1
+    seed: int = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _purpose_of_format_1(cls, stored: Any) -> Any:
+        is_show = isinstance(stored, dict) and stored.get("setting") and not stored.get("options")
+        return {"purpose": "show", **stored} if is_show else stored
 
 
 class Handover(TypedDict, total=False):
-    """The director's turn, while its three nodes put it together."""
+    """The director's turn, while its nodes put it together."""
 
     comment: str
+    point: int  # the number of the one to press
+    research: str
     speaker: str
     why: str
     question: str
 
 
+class Aside(TypedDict):
+    """What joined the record between two turns, as the models read it."""
+
+    after: int
+    text: str
+
+
 class Minutes(TypedDict, total=False):
+    to_open: list[str]  # the guests who are to give an opening
     summary: str
     folded: int  # how many turns the summary stands for
+    researched: int  # orders since the latest follow-up
     repeats: int  # guest turns in a row that added nothing
     before: dict[str, Ballot]
     after: dict[str, Ballot]
@@ -56,10 +82,17 @@ class Minutes(TypedDict, total=False):
 
 @dataclass(kw_only=True)
 class PanelState(RunState):
-    setup: Annotated[PanelSetup, delta(merge)] = field(default_factory=lambda: cast(PanelSetup, {}))
+    setup: Annotated[PanelSetup, settings()] = field(default_factory=PanelSetup)  # pyright: ignore[reportIncompatibleVariableOverride]
+    openings: Annotated[list[Opening], delta(append)] = field(default_factory=list)
     transcript: Annotated[list[Turn], delta(append)] = field(default_factory=list)
+    asides: Annotated[list[Aside], delta(append)] = field(default_factory=list)
+    findings: Annotated[list[Finding], delta(append)] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
     minutes: Annotated[Minutes, delta(merge)] = field(default_factory=Minutes)
     handover: Handover = field(default_factory=Handover)
+
+    def __post_init__(self) -> None:
+        self.setup = PanelSetup.of(self.setup)
 
     @cached_property
     def speeches(self) -> list[Turn]:
@@ -68,35 +101,81 @@ class PanelState(RunState):
     @property
     def guest_turns(self) -> int:
         """Since the start, or since the latest follow-up."""
-        return len(self.speeches) - self.setup["base"]
+        return len(self.speeches) - self.setup.base
+
+    @property
+    def next_turn(self) -> int:
+        return len(self.transcript) + 1
 
     @property
     def names(self) -> list[str]:
-        return [guest["name"] for guest in self.setup["guests"]]
+        return [guest["name"] for guest in self.setup.guests]
+
+    @property
+    def director(self) -> str:
+        return self.setup.director["name"]
 
     @property
     def asked(self) -> Guest:
         """The guest to whom the director has just put a question."""
         return self.guest(self.transcript[-1]["next_speaker"] or "")
 
+    @property
+    def research_left(self) -> int:
+        return max(0, self.setup.research - self.minutes.get("researched", 0))
+
+    def tally(self, when: Literal["before", "after"]) -> str:
+        """Such as "West 2, East 1". It is empty where there is no vote."""
+        counts = ", ".join(f"{option} {count}" for option, count in self._counts(when))
+        return counts or "no votes" * bool(self.setup.options)
+
+    @property
+    def winner(self) -> str | None:
+        counts = self._counts("after")
+        leaders = [option for option, count in counts if count == counts[0][1]]
+        return leaders[0] if len(leaders) == 1 else None
+
+    @property
+    def outcome(self) -> Vote | None:
+        before, after = self.minutes.get("before", {}), self.minutes.get("after", {})
+        return Vote(before=before, after=after, winner=self.winner) if self.setup.options else None
+
+    def _counts(self, when: Literal["before", "after"]) -> list[tuple[str, int]]:
+        ballots: dict[str, Ballot] = self.minutes.get(when, {})
+        return Counter(ballot["option"] for ballot in ballots.values() if ballot["option"]).most_common()
+
     def speeches_of(self, name: str) -> list[Turn]:
         return [turn for turn in self.speeches if turn["speaker"] == name]
 
+    def words_of(self, name: str) -> list[str]:
+        """All that a guest has said, from their opening on."""
+        opened = [opening["text"] for opening in self.openings if opening["guest"] == name]
+        return [*opened, *(turn["text"] for turn in self.speeches_of(name) if turn["text"])]
+
     def guest(self, name: str) -> Guest:
-        return self.setup["guests"][self.names.index(name)]
+        return self.setup.guests[self.names.index(name)]
 
 
-class PanelOutput(TypedDict):
-    stop_reason: str | None
+class PanelUpdate(Update, total=False):
+    openings: list[Opening]
+    transcript: list[Turn]
+    asides: list[Aside]
+    findings: list[Finding]
+    points: list[Point]
+    minutes: Minutes
+    handover: Handover
+
+
+class PanelOutput(RunOutput):
     topic: str
     question: str
     seed: int
     director: Persona
     guests: list[Persona]
+    openings: list[Opening]
+    points: list[Point]
+    findings: list[Finding]
     transcript: list[Turn]
     brief: str
     open_questions: list[str]
     vote: Vote | None
-    warnings: list[str]
-    usage: Usage
-    messages: list[AnyMessage]

@@ -25,10 +25,34 @@ class Source(TypedDict, total=False):
     line: int
 
 
+class DocumentText(TypedDict):
+    """A document or a part of one: a page, or the text from a line on."""
+
+    name: str
+    text: str
+    page: NotRequired[int | None]
+    line: NotRequired[int]
+
+
+class Range(TypedDict):
+    """Pages of a document, or lines where it has no pages."""
+
+    document: str
+    first: int
+    last: int
+
+
 class Passage(TypedDict):
     source: Source
     text: str
     vector: str
+
+
+class ToolCall(TypedDict):
+    name: str
+    args: dict[str, Any]
+    output: str
+    failed: bool
 
 
 class Persona(TypedDict):
@@ -46,6 +70,31 @@ class Turn(TypedDict):
     sources: list[Source]
     next_speaker: str | None
     why: str | None
+    tool_calls: NotRequired[list[ToolCall]]
+
+
+class Opening(TypedDict):
+    guest: str
+    text: str
+    tool_calls: NotRequired[list[ToolCall]]
+
+
+PointStatus = Literal["open", "disputed", "agreed"]
+
+
+class Point(TypedDict):
+    """Something on which the answer turns, and the turns in which guests spoke to it."""
+
+    text: str
+    status: PointStatus
+    turns: list[int]
+
+
+class Finding(TypedDict):
+    question: str
+    text: str
+    sources: list[Source]
+    tool_calls: NotRequired[list[ToolCall]]
 
 
 class Ballot(TypedDict):
@@ -59,17 +108,38 @@ class Vote(TypedDict):
     winner: str | None
 
 
+class Earlier(TypedDict):
+    """An answer that a follow-up came after."""
+
+    question: str
+    answer: str
+    vote: Vote | None
+
+
+class Quote(TypedDict):
+    """A source's own words: from a document's page or line, from an address, or from a tool's output."""
+
+    quote: str
+    document: NotRequired[str]
+    page: NotRequired[int]
+    line: NotRequired[int]
+    url: NotRequired[str]
+    tool: NotRequired[str]
+
+
+class Claim(TypedDict):
+    """A sentence or a table row of the answer that cites something."""
+
+    text: str
+    status: Literal["supported", "unsupported", "unconfirmed"]
+    why: str | None
+    evidence: list[Quote]
+
+
 class Criterion(TypedDict):
     text: str
     met: bool
     evidence: list[int]
-
-
-class ToolCall(TypedDict):
-    name: str
-    args: dict[str, Any]
-    output: str
-    failed: bool
 
 
 class Task(TypedDict):

@@ -1,25 +1,33 @@
 """The task loop's state and output."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
-from langchain_core.messages import AnyMessage
+from pydantic import NonNegativeInt
 from typing_extensions import TypedDict
 
-from .channels import delta, merge, upsert
-from .records import Criterion, Task, Usage
-from .run import RunState, Setup
+from .channels import delta, merge, settings, upsert
+from .inputs import Parallel, TaskCount
+from .records import Criterion, Task
+from .run import RunOutput, RunState, Setup, Update
 
 
 class TasksSetup(Setup):
-    objective: str
-    follow_up: str
-    max_tasks: int
-    parallel: int
-    prioritize: bool
-    context_size: int
-    memory: str | None
-    review: bool
+    objective: str = ""
+    follow_up: str = ""
+    max_tasks: TaskCount = 12
+    parallel: Parallel = 4
+    prioritize: bool = True
+    context_size: NonNegativeInt = 5
+    memory: str | None = None
+    review: bool = False
+
+
+class Deliverable(TypedDict):
+    """What the plan says that the answer is to be. The user's `form` and `length` go before it."""
+
+    form: str
+    words: int | None
 
 
 class Attempt(TypedDict):
@@ -44,19 +52,23 @@ class Progress(TypedDict):
 
 @dataclass(kw_only=True)
 class TasksState(RunState):
-    setup: Annotated[TasksSetup, delta(merge)] = field(default_factory=lambda: cast(TasksSetup, {}))
+    setup: Annotated[TasksSetup, settings()] = field(default_factory=TasksSetup)  # pyright: ignore[reportIncompatibleVariableOverride]
     tasks: Annotated[list[Task], delta(upsert)] = field(default_factory=list)
     # Keyed "title:3" and "result:3" (vectors), "attempt:3", "progress:2" (by wave) and "report".
     log: Annotated[dict[str, Any], delta(merge)] = field(default_factory=dict)
+    deliverable: Deliverable = field(default_factory=lambda: Deliverable(form="", words=None))
     criteria: list[Criterion] = field(default_factory=list)
     queue: list[int] = field(default_factory=list)  # pending tasks, most urgent first
     wave: list[int] = field(default_factory=list)  # the tasks that run together
     waves: int = 0  # finished so far
     stale_waves: int = 0  # in a row, that only repeated earlier results
 
+    def __post_init__(self) -> None:
+        self.setup = TasksSetup.of(self.setup)
+
     @property
     def goal(self) -> str:
-        return self.setup["follow_up"] or self.setup["objective"]
+        return self.setup.follow_up or self.setup.objective
 
     def task(self, task_id: int) -> Task:
         return self.tasks[task_id - 1]
@@ -73,15 +85,22 @@ class TasksState(RunState):
 
     @property
     def tasks_left(self) -> int:
-        return max(0, self.setup["base"] + self.setup["max_tasks"] - self.executed)
+        return max(0, self.setup.base + self.setup.max_tasks - self.executed)
 
 
-class TasksOutput(TypedDict):
-    stop_reason: str | None
+class TasksUpdate(Update, total=False):
+    tasks: list[Task]
+    log: dict[str, Any]
+    deliverable: Deliverable
+    criteria: list[Criterion]
+    queue: list[int]
+    wave: list[int]
+    waves: int
+    stale_waves: int
+
+
+class TasksOutput(RunOutput):
     objective: str
     criteria: list[Criterion]
     tasks: list[Task]
     report: str
-    warnings: list[str]
-    usage: Usage
-    messages: list[AnyMessage]

@@ -1,94 +1,121 @@
-"""Citations in a model's text, checked against what exists and what was retrieved."""
+"""Citations in a model's text: found, checked against what exists and what was shown, and left where they stand."""
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from ...services.language import Language
-from ...services.llm import numbers
-from ...state.fields import folded
-from ...state.records import Source, cite
+from ...services.text import without_code
+from ...state.records import Source, ToolCall
+from .evidence import Evidence, distinct
 from .step import Step
 
-CODE = r"```.*?```|`[^`\n]*`"
-PLACE = re.compile(r"(.+?)(?:[,:]\s*|\s+)(page|p\.?|line)\s*(\d+)(?:\s*[-–]\s*\d+)?", re.IGNORECASE)
-FILE = re.compile(r".+\.(?:txt|md|html?|csv|pdf|docx)", re.IGNORECASE)
+BRACKETS = re.compile(r"\[([^\[\]\n]{1,400}+)\](?!\()|\(([^()\n]{1,400}+)\)")
+SPAN = r"\d{1,9}(?: ?[-–—] ?\d{1,9})?"
+SPANS = rf"{SPAN}(?:(?:,| and| &|, and) ?{SPAN})*"
+ENTRY = re.compile(rf"(turn|task|opening|finding)s? ?#?({SPANS})", re.IGNORECASE)
+PLACE = re.compile(rf"(?:(.+?)[,:]? )?(pages?|pp?\.?|slides?|lines?|rows?) ?({SPANS})", re.IGNORECASE)
+FILE = re.compile(r"[^,]+\.(?:txt|md|html?|csv|tsv|pdf|docx|xlsx|pptx|epub|eml|json)", re.IGNORECASE)
+ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
 
 
-@dataclass
-class Citations:
-    unit: str  # "turn" or "task"
-    known: Collection[int]
-    retrieved: Iterable[Source]
-    step: Step
-    where: str  # such as "The brief"
+@dataclass(frozen=True)
+class Entry:
+    """A turn, an opening, a finding or a task's result, as something to cite."""
 
-    def __post_init__(self) -> None:
-        self._places = {folded(cite(s)): s for s in self.retrieved if "document" in s}
-
-    def marks(self, cited: Iterable[int]) -> str:
-        return " ".join(f"[{self.unit} {number}]" for number in cited if self._exists(number))
-
-    def checked(self, text: str) -> str:
-        """With every citation in one form, and without those that point at nothing."""
-        pattern = rf"{CODE}|( ?)(?:\[([^\[\]\n]+)\](?!\()|\(([^()\n]+)\)|\b{self.unit} (\d{{1,9}})\b)"
-        return re.sub(pattern, self._rewrite, text, flags=re.DOTALL | re.IGNORECASE).strip()
-
-    def _rewrite(self, found: re.Match[str]) -> str:
-        space, square, round_, bare = found.groups()
-        if bare:
-            return found[0] if self._exists(int(bare)) else f"{space}an unknown {self.unit}"
-        inside = (square or round_ or "").strip()
-        # A transcript numbers its turns "[3]". Elsewhere that may be anything.
-        unit = rf"(?:{self.unit}s?\s*#?)" + ("?" if square and self.unit == "turn" else "")
-        if re.fullmatch(rf"{unit}\d+(?:(?:[\s,;&–-]|and|{self.unit})+\d+)*", inside, re.IGNORECASE):
-            marks = self.marks(numbers(inside))
-        elif (
-            PLACE.fullmatch(inside)
-            if square
-            else (place := PLACE.fullmatch(inside)) and FILE.fullmatch(place[1])
-        ):
-            marks = " ".join(filter(None, map(self._place, inside.split(";"))))
-        elif square and self._places and FILE.fullmatch(inside):
-            marks = self._place(inside)
-        else:
-            return found[0]
-        return marks and f"{space}{marks}"
-
-    def _exists(self, number: int) -> bool:
-        if number not in self.known:
-            self.step.warn(
-                f"{self.where} cited {self.unit} {number}, which is no source. That was taken out."
-            )
-        return number in self.known
-
-    def _place(self, text: str) -> str:
-        if place := PLACE.fullmatch(text.strip()):
-            source = self._places.get(
-                folded(f"{place[1]}, {'line' if place[2].lower() == 'line' else 'page'} {place[3]}")
-            )
-        else:
-            source = next(
-                (s for s in self._places.values() if folded(s.get("document", "")) == folded(text)), None
-            )
-        if not source:
-            self.step.warn(
-                f'{self.where} cited "{text.strip()}", which was not retrieved. That was taken out.'
-            )
-        return f"[{cite(source)}]" if source else ""
+    text: str
+    sources: Sequence[Source] = ()
+    tool_calls: Sequence[ToolCall] = ()
 
 
-def section(language: Language, heading: str, items: Iterable[str]) -> str:
-    """A Markdown list under a heading, or nothing if there are no items."""
-    lines = [f"- {item}" for item in items]
-    return "\n".join([f"## {language.say(heading)}\n", *lines]) if lines else ""
+Record = Mapping[str, Entry]  # by label, such as "turn 3"
 
 
-def sources_section(language: Language, unit: str, uses: Iterable[tuple[int, list[Source]]]) -> str:
-    """Each place in a document that was retrieved, and for which turns or tasks."""
-    users: dict[str, list[str]] = {}
-    for number, sources in uses:
-        for source in sources:
-            if "document" in source:
-                users.setdefault(cite(source), []).append(f"[{unit} {number}]")
-    return section(language, "Sources", (f"[{place}] · {' '.join(marks)}" for place, marks in users.items()))
+@dataclass(frozen=True)
+class Citation:
+    start: int  # where its brackets stand in the text
+    end: int
+    kind: Literal["entry", "document", "address"]
+    name: str  # "turn 3", a document's name, or an address
+    unit: Literal["page", "line"] | None = None
+    first: int | None = None
+    last: int | None = None
+
+    def __str__(self) -> str:
+        if self.first is None:
+            return self.name
+        span = f" {self.first}" if self.first == self.last else f"s {self.first}-{self.last}"
+        return f"{self.name}, {self.unit}{span}"
+
+    @property
+    def source(self) -> Source:
+        place = {self.unit: self.first} if self.unit and self.first else {}
+        return Source(document=self.name, **place)  # pyright: ignore[reportArgumentType]
+
+
+def citations_in(text: str, evidence: Evidence) -> list[Citation]:
+    """In their order. `[Knuth 1997, page 12]` is none of ours: it names no document and no file."""
+    prose, found = without_code(text), []
+    for brackets in BRACKETS.finditer(prose):
+        inside, at = (brackets[1] or brackets[2]).strip(), brackets.span()
+        name = ""
+        for part in map(str.strip, inside.split(";")):
+            new = [*_read(part, name, at, evidence, square=bool(brackets[1]))]
+            name = new[-1].name if new and new[-1].kind == "document" else ""
+            found += new
+    cited = {(citation.start, citation.end) for citation in found if citation.name.startswith("http")}
+    for address in ADDRESS.finditer(prose):
+        if not any(start <= address.start() < end for start, end in cited):
+            url = address[0].rstrip(".,;:!?*_'")
+            found.append(Citation(address.start(), address.start() + len(url), "address", url))
+    return sorted(found, key=lambda citation: citation.start)
+
+
+def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
+    """Why a citation of an entry or a document points at nothing that a model has seen."""
+    if citation.kind != "document":
+        return f"there is no {citation.name} to cite" if citation.kind == "entry" and citation.name not in record else None
+    if not (found := evidence.find(citation.name)):
+        return "there is no such document"
+    unit, first, last = found[0].extent(citation.name)
+    if citation.first is None or citation.last is None:
+        return None
+    if citation.unit != unit or not first <= citation.first <= citation.last <= last:
+        return f"{citation.name} has {unit}s {first} to {last}"
+    return None if evidence.was_shown(citation.name, citation.first, citation.last) else "no model was shown that part"
+
+
+def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who: str) -> list[Source]:
+    """The places in documents that a text cites well. Each doubtful citation gets a warning."""
+    sources = []
+    for citation in citations_in(text, evidence):
+        if why := doubt(citation, evidence, record):
+            step.warn(f"{who} cites [{citation}], but {why}.")
+        elif citation.kind == "document":
+            sources.append(citation.source)
+    return distinct(sources)
+
+
+def _read(part: str, last_name: str, at: tuple[int, int], evidence: Evidence, square: bool) -> Iterator[Citation]:
+    if entries := ENTRY.findall(part) if not ENTRY.sub("", part).strip(", &and") else []:
+        for kind, spans in entries:
+            numbers = (n for first, last in _spans(spans) for n in range(first, min(last, first + 50) + 1))
+            yield from (Citation(*at, "entry", f"{kind.lower()} {number}") for number in numbers)
+        return
+    place = PLACE.fullmatch(part)
+    name = (place[1] or last_name) if place else part
+    known = evidence.find(name) if name and (place or square) else None
+    if not known and not (FILE.fullmatch(name) and not ADDRESS.match(name) and (place or (square and evidence.documents))):
+        return
+    citation = Citation(*at, "document", known[1] if known else name)
+    if not place:
+        yield citation
+        return
+    unit = "line" if place[2].lower().startswith(("l", "r")) else "page"
+    yield from (replace(citation, unit=unit, first=first, last=last) for first, last in _spans(place[3]))
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    for span in re.findall(SPAN, text):
+        numbers = [int(number) for number in re.findall(r"\d+", span)]
+        yield numbers[0], numbers[-1]

@@ -1,78 +1,133 @@
 """What an input means on its thread: a new run, a follow-up, or a higher cap."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
+from langchain_core.messages import AnyMessage
+
+from ...services.llm import storable
+from ...services.text import clip
+from ...state import limits
 from ...state.errors import InputError
 from ...state.fields import is_blank
-from ...state.inputs import Caps, RunInput
-from ...state.run import RunState
+from ...state.inputs import Caps, Document, RunInput
+from ...state.records import DocumentText
+from ...state.run import RunState, Setup
 from .step import Step
 
 Input = TypeVar("Input", bound=RunInput)
+S = TypeVar("S", bound=Setup)
+
+CONVERSATION = 20  # messages before the question that are kept as its context
+MESSAGE_BYTES = 6_000
 
 
 @dataclass
 class Arrival(Generic[Input]):
     input: Input
-    afresh: bool
-    follow_up: str
-    heard: str | None
-    caps: dict[str, Any]  # those that this input gives
+    afresh: bool = True
+    follow_up: str = ""
+    last_message: str | None = None
+    caps: dict[str, Any] = field(default_factory=dict)  # those that this input gives
+    conversation: list[str] = field(default_factory=list)
+
+    def settings(self, step: Step) -> dict[str, Any]:
+        """What a new run's setup is made of."""
+        key = uuid4().hex
+        own = {"key": key, "run": step.thread or key[:8], "last_message": self.last_message}
+        return self.input.model_dump(exclude={"documents", "messages"}) | own | {"conversation": self.conversation}
 
 
 def receive(
-    state: RunState,
-    setup: Mapping[str, Any],
-    step: Step,
-    model: type[Input],
-    subject: str,
-    defaults: Mapping[str, Any],
+    state: RunState, step: Step, model: type[Input], subject: str, defaults: Mapping[str, Any]
 ) -> Arrival[Input]:
     """`subject` is the field that a chat message stands in for."""
-    given = {name: value for name, value in step.given.items() if not is_blank(value)}
-    last = next((message for message in reversed(state.messages) if message.type == "human"), None)
-    heard = last.id if last else None
-    message = last.text.strip() if last and heard != setup.get("heard") else ""
+    setup, given = state.setup, {name: getattr(state, name, None) for name in model.model_fields}
+    given = {name: value for name, value in given.items() if not is_blank(value) and name != "messages"}
+    *before, last = _new_messages(state) or [None]
+    message = last.text.strip() if last else ""
     # A form may send the old topic again, beside a new message.
-    afresh = not setup or (subject in given and not (message and given[subject] == setup[subject]))
+    afresh = not setup or (subject in given and not (message and given[subject] == getattr(setup, subject)))
     caps = given.keys() & Caps.model_fields.keys()
     if message and not (afresh and subject in given):
         given[subject] = message
+    elif last and message != given[subject]:
+        before.append(last)
     parsed = model.parse({**defaults, **given} if afresh else given)
-    text = getattr(parsed, subject)
+    text = getattr(parsed, subject) or (afresh and parsed.implied_subject)
     if afresh and not text:
         raise InputError(f'There is no {subject}. Give "{subject}", or a human message in "messages".')
-    if not (afresh or text or caps):
-        raise InputError(
-            f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
-        )
+    if not (afresh or text or caps or parsed.documents):
+        raise InputError(f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap.")
     if afresh:  # it owes nothing to the thread's last run
         step.account.learned.clear()
         step.account.warnings.clear()
     return Arrival(
-        parsed, afresh, "" if afresh else text, heard, {name: getattr(parsed, name) for name in caps}
-    )
+        parsed, afresh, "" if afresh else text or "", last.id if last else setup.last_message,
+        {name: getattr(parsed, name) for name in caps}, [] if setup else _conversation(before),
+    )  # fmt: skip
 
 
-def identity(step: Step) -> dict[str, str]:
-    key = uuid4().hex
-    return {"key": key, "run": step.thread or key[:8]}
-
-
-def within(caps: Caps, setup: Mapping[str, Any]) -> dict[str, Any]:
-    """The changes that bring a setup within an operator's caps."""
-    return {
+def within_caps(setup: S, caps: Caps) -> S:
+    """A setup, lowered to an operator's caps."""
+    lower = {
         name: cap
         for name, cap in vars(caps).items()
-        if cap is not None and name in setup and (setup[name] is None or setup[name] > cap)
+        if cap is not None and name in type(setup).model_fields and (getattr(setup, name) or cap + 1) > cap
     }
+    return setup.but(**lower) if lower else setup
 
 
-def lower_to_caps(setup: Any, asked: Mapping[str, Any], step: Step) -> None:
-    for name, cap in within(step.services.caps, setup).items():
-        if name in asked:
-            step.warn(f"{name} was lowered from {setup[name]} to {cap}, the most that this service allows.")
-        setup[name] = cap
+def lowered(setup: S, asked: Mapping[str, Any], step: Step) -> S:
+    """The same, with a warning where the user asked for more."""
+    capped = within_caps(setup, step.services.caps)
+    for name in asked:
+        if (before := getattr(setup, name)) != (cap := getattr(capped, name)):
+            step.warn(f"{name} was lowered from {before} to {cap}, the most that this service allows.")
+    return capped
+
+
+def new_documents(documents: Sequence[Document], known: Sequence[DocumentText], step: Step) -> list[DocumentText]:
+    """One that the run has already is left out. Another under a name that is taken gets a number."""
+    old: dict[str, list[str]] = {}
+    given: dict[str, list[Document]] = {}
+    for entry in known:
+        old.setdefault(entry["name"], []).append(entry["text"])
+    for document in documents:
+        given.setdefault(document.name, []).extend([document] * bool(document.text.strip()))
+    added: list[DocumentText] = []
+    for name, parts in given.items():
+        if not parts:
+            step.warn(f"The document {name} holds no text.")
+        elif (texts := [storable(part.text) for part in parts]) != old.get(name):
+            free = next(n for n in (f"{name} ({at})" if at > 1 else name for at in count(1)) if n not in old)
+            if free != name:
+                step.warn(f"The run has another document called {name}. The new one is {free}.")
+            added += [
+                DocumentText(name=free, text=text, page=part.page, line=part.line)
+                for part, text in zip(parts, texts, strict=True)
+            ]
+    if sum(len(entry["text"]) for entry in (*known, *added)) > limits.DOCUMENT_TEXT and added:
+        raise InputError(f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer.")
+    return added
+
+
+def _new_messages(state: RunState) -> list[Any]:
+    """Those after the last one that was taken in, up to the newest from a person."""
+    ids = [message.id for message in state.messages]
+    new = state.messages[ids.index(state.setup.last_message) + 1 if state.setup.last_message in ids else 0 :]
+    if len(new) > limits.MESSAGES or sum(len(str(message.content)) for message in new) > limits.MESSAGE_TEXT:
+        raise InputError(
+            f"messages: at most {limits.MESSAGES:,} messages and {limits.MESSAGE_TEXT:,} characters. "
+            'Send the last ones alone, or give long texts as "documents".'
+        )
+    return new[: max((at + 1 for at, message in enumerate(new) if message.type == "human"), default=0)]
+
+
+def _conversation(messages: Sequence[AnyMessage]) -> list[str]:
+    speakers = {"human": "User", "ai": "Assistant"}
+    said = [f"{speakers[m.type]}: {m.text}" for m in messages if m.type in speakers and m.text.strip()]
+    return [clip(storable(line), MESSAGE_BYTES) for line in said[-CONVERSATION:]]

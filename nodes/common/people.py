@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 
 from langgraph.types import interrupt
 
-from ...services.llm import Unreadable, storable
+from ...services.llm import ModelRetry, storable
 from ...state import limits
 from ...state.errors import InputError
 from ...state.events import Waiting
@@ -31,9 +31,9 @@ def ask_person(
         answer = interrupt(waiting)
         try:
             if len(str(answer)) > limits.TEXT:
-                raise Unreadable(f"it is longer than {limits.TEXT:,} characters")
+                raise ModelRetry(f"it is longer than {limits.TEXT:,} characters")
             return read(storable(answer).strip() if isinstance(answer, str) else answer)
-        except (Unreadable, InputError) as problem:
+        except (ModelRetry, InputError) as problem:
             waiting = Waiting(
                 **{**waiting, "problem": f"That answer cannot be used: {str(problem).rstrip('.')}."}
             )

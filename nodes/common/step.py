@@ -1,34 +1,62 @@
 """What a node is given besides the state."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langgraph.graph.message import push_message
 
-from ...services.budget import Account
+from ...services.budget import Account, Amount
 from ...services.bundle import Services
-from ...services.llm import Model
+from ...services.llm import Call, Model, OnText, complete
+from ...state.errors import NoReply
 from ...state.events import Event
+from ...state.records import DocumentText, Range
+
+T = TypeVar("T")
+GUEST = "guest:"  # and a name, as a role. So a guest may be called "writer".
 
 
 @dataclass
 class Step:
     services: Services
     account: Account = field(default_factory=Account)
-    given: dict[str, Any] = field(default_factory=dict)  # the input, in a graph's first step
     thread: str | None = None
     user: str | None = None  # who the server has authenticated
+    shown: list[Range] = field(default_factory=list)  # to a model, in this step
+    pages: list[DocumentText] = field(default_factory=list)  # read from the web, in this step
 
-    @cached_property
-    def model(self) -> Model:
-        return Model(self.services.chat, self.account)
+    def model(self, role: str) -> Model:
+        name = role.removeprefix(GUEST)
+        if name == role:
+            return Model(self.services.chat(role), self.account)
+        chat, agent = self.services.chat(role, "guests"), self.services.agents.get(name)
+        return agent.model(self.account, chat) if agent else Model(chat, self.account)
 
-    def model_of(self, guest: str | None) -> Model:
-        agent = self.services.agents.get(guest or "")
-        return agent.door(self.account, self.model) if agent else self.model
+    def call(self, call: Call[T], on_text: OnText | None = None) -> T:
+        """Raises NoReply."""
+        return complete(self.model(call.role), call, on_text)
+
+    def try_call(self, call: Call[T] | None, otherwise: str, on_text: OnText | None = None) -> T | None:
+        """None where there is no call to make. With no usable reply too, and then `otherwise` is a warning."""
+        try:
+            return call and self.call(call, on_text)
+        except NoReply as why:
+            self.warn(f"{otherwise}, as {why}.")
+            return None
+
+    @property
+    def allowance(self) -> Amount:
+        """What this step may spend in all. It is the same when a step is run again, so decisions go by it."""
+        return self.account.budget.limit
+
+    @property
+    def spent(self) -> Amount:
+        return Amount.of(self.account.spent)
+
+    def limit_to(self, amount: Amount) -> None:
+        self.account.budget = self.account.budget.child(amount)
 
     def emit(self, event: Event) -> None:
         self.account.emit(event)

@@ -1,225 +1,175 @@
 """The panel's first step: take the input in, and put the cast and the question together."""
 
 import secrets
-import typing
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...services.language import Language
-from ...services.llm import Reply, Unreadable, as_list, as_text, bullets, fields_of
-from ...services.text import clip, one_line, sentences, whole_sentences, within_words
+from ...services.text import clip, one_line
 from ...state import limits
-from ...state.channels import replace as anew
-from ...state.errors import InputError, NoReply
-from ...state.fields import folded
+from ...state.errors import InputError, suggestion
 from ...state.inputs import PanelInput, Person
-from ...state.panel import Guest, PanelSetup, PanelState
-from ...state.records import Turn, Usage, persona
-from ...state.run import Update
+from ...state.panel import Aside, Guest, Handover, PanelSetup, PanelState, PanelUpdate, seat
+from ...state.records import Earlier, Turn, Usage, persona
 from ...state.usage import usage
-from ..common import budget
-from ..common.intake import Arrival, identity, lower_to_caps, receive
-from ..common.passages import embed_documents, embedded_size
-from ..common.step import Step
-from .forecast import forecast
-from .requests import PERSONA_WORDS, Requests
-from .speech import ASKS, announce, own_words, take_turn
+from ..common import funding
+from ..common.intake import Arrival, lowered, new_documents, receive
+from ..common.node import node
+from ..common.step import GUEST, Step
+from .forecast import forecast, openings_are_affordable
+from .small import calls_for
+from .speech import take_turn
 
+SHOW_WORDS = 50
+STEPS_FOR_OPENINGS = 13  # the vote, the openings and the points, and then one exchange and the ending
 STAND_INS = {
-    "Advocate": "Makes the strongest case for it.",
+    "Analyst": "Checks the facts and the figures.",
     "Sceptic": "Looks for what could go wrong.",
     "Pragmatist": "Asks what can be done now, and at what cost.",
 }
 
 
-def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: bool) -> Update:
+@node
+def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: bool) -> PanelUpdate:
     """Write whatever the user left open, and have the audience put the question."""
-    arrival = receive(state, state.setup, step, PanelInput, "topic", defaults)
+    arrival = receive(state, step, PanelInput, "topic", defaults)
     if not arrival.afresh:
         return _go_on(state, arrival, step)
-    given = arrival.input
+    given, steps = arrival.input, state.remaining_steps
     if fixed and (given.open_seats or {g.name for g in given.guests} != {g.name for g in defaults["guests"]}):
         names = ", ".join(guest.name for guest in defaults["guests"])
         raise InputError(f'This panel has a fixed cast ({names}). Leave "guests" out, or name the same ones.')
-    state = PanelState(setup=_setup(arrival, step))
-    setup = state.setup
-    budget.fund(setup, _forecast(state, given, step), usage(), step)
-    step.account.budget.limit = budget.allowance(setup, usage())
+    state = _start(arrival, step)
+    ahead = forecast(state, step, given)
+    state.setup = funding.funded(state.setup, ahead, usage(), step)
+    step.account.budget.limit = funding.allowance(state)
+    with funding.leaving_room_for(ahead.least, step):
+        if given.open_seats:
+            state.setup = state.setup.but(guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]])
+        setup = state.setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
+    step.account.budget.limit -= step.spent  # for the decision on openings
 
-    passages = embed_documents(given.documents, step)
-    ask = Requests(state, step)
-
-    def sharpen() -> None:
-        setup["question"] = _sharpened(ask, step)
-
-    def describe(person: Guest) -> None:
-        person["description"] = _description(person, ask, step)
-
-    if given.open_seats:
-        setup["guests"] += _proposed(ask, step)[: given.open_seats]
-    blank = [p for p in (setup["director"], *setup["guests"]) if not (p["description"] or p["human"])]
-    step.account.each(lambda job: describe(job) if job else sharpen(), [None] * given.refine_topic + blank)
-
-    guests = [persona(guest) for guest in setup["guests"]]
-    step.emit(
-        {
-            "event": "cast",
-            "question": setup["question"],
-            "director": persona(setup["director"]),
-            "guests": guests,
-        }
-    )
+    guests = [persona(guest) for guest in setup.guests]
+    step.emit({"event": "cast", "question": setup.question, "director": persona(setup.director), "guests": guests})
+    opens = setup.purpose != "show" and steps >= STEPS_FOR_OPENINGS and openings_are_affordable(state, step)
+    if setup.purpose != "show" and not opens:
+        step.warn("The guests give no openings, as the budget or the step limit leaves no room for them.")
     return {
-        "setup": anew(setup),
-        "transcript": anew([_from_the_audience(state, setup["question"], step)]),
-        "passages": anew(passages),
-        "minutes": anew({}),
-        "stop_reason": None,
+        "restart": True,
+        "setup": setup,
+        "library": state.library,
+        "transcript": [_from_the_audience(state, setup.question, step)],
+        "minutes": {"to_open": [guest["name"] for guest in setup.guests if opens and not guest["human"]]},
     }
 
 
 def estimate(given: PanelInput, step: Step) -> dict[str, Usage]:
-    state = PanelState(setup=_setup(Arrival(given, True, "", None, {}), step))
-    return budget.estimate(state.setup, _forecast(state, given, step), step)
+    state = _start(Arrival(given), step)
+    return funding.estimate(state.setup, forecast(state, step, given), step)
 
 
 def continued(state: PanelState, caps: Mapping[str, Any], follow_up: str, step: Step) -> PanelSetup:
     """The setup of a run that goes on, after a follow-up or under other caps."""
-    setup = typing.cast(PanelSetup, {**state.setup, **caps})
-    lower_to_caps(setup, caps, step)
+    setup = lowered(state.setup.but(**caps), caps, step)
     if follow_up:
-        setup["base"] = len(state.speeches)
-    elif state.stop_reason and state.guest_turns >= setup["max_turns"]:
+        setup = setup.but(base=len(state.speeches))
+    elif state.stop_reason and state.guest_turns >= setup.max_turns:
         raise InputError(f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that.")
-    budget.fund(setup, forecast(replace(state, setup=setup), step), state.used, step)
-    return setup
+    return funding.funded(setup, forecast(replace(state, setup=setup, stop_reason=None), step), state.used, step)
 
 
-def _forecast(state: PanelState, given: PanelInput, step: Step) -> budget.Forecast:
-    return forecast(
-        state,
-        step,
-        sharpen=given.refine_topic,
-        open_seats=given.open_seats,
-        documents=embedded_size(given.documents),
-    )
-
-
-def _setup(arrival: Arrival[PanelInput], step: Step) -> PanelSetup:
+def _start(arrival: Arrival[PanelInput], step: Step) -> PanelState:
     given = arrival.input
-    setup = given.model_dump(exclude={"documents", "messages", "refine_topic", "propose_guests"}) | identity(
-        step
+    _check_names(given, step)
+    least, most = given.turn_range()
+    settings = arrival.settings(step) | {
+        "topic": given.topic or given.implied_subject,
+        "purpose": given.chosen_purpose,
+        "director": (given.director or Person(name="Director")).model_dump(),
+        "min_turns": least,
+        "min_turns_given": given.min_turns is not None,
+        "max_turns": most,
+        "seed": secrets.randbelow(2**31) if given.seed is None else given.seed,
+        "word_limit": 1,
+        "research": 0,
+    }
+    setup = lowered(PanelSetup.of(settings | {"question": settings["topic"]}), arrival.caps, step)
+    state = PanelState(setup=setup, library=new_documents(given.documents, [], step))
+    # These two defaults depend on the models, and on whether the documents fit them.
+    director, is_show = calls_for("director", state, step), setup.purpose == "show"
+    words = min(calls_for(GUEST + name, state, step).word_limit for name in state.names or [""])
+    can_look = bool(step.services.tools) or not director.evidence.fits("director")
+    research = director.research * can_look if given.research is None else given.research
+    state.setup = setup.but(
+        word_limit=given.word_limit or (SHOW_WORDS if is_show else words), research=0 if is_show else research
     )
-    setup["min_turns"], setup["max_turns"] = given.turn_range()
-    setup["director"] = (given.director or Person(name="Director")).model_dump()
-    setup["seed"] = secrets.randbelow(2**31) if given.seed is None else given.seed
-    setup |= {"question": given.topic, "base": 0, "heard": arrival.heard}
-    lower_to_caps(setup, arrival.caps, step)
-    return typing.cast(PanelSetup, setup)
+    return state
 
 
-def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Update:
-    state = replace(state, setup={**state.setup, "heard": arrival.heard})
+def _check_names(given: PanelInput, step: Step) -> None:
+    if given.under_review and not given.documents:
+        raise InputError(f'under_review: there is no document "{given.under_review}". Give it in "documents".')
+    names = [guest.name for guest in given.guests]
+    for role in step.services.models:
+        if role.startswith(GUEST) and (name := role.removeprefix(GUEST)) not in names:
+            known = ["director", "guests", "planner", "worker", "writer", "checker", *names]
+            raise InputError(f'A model is given for "{name}", which is no role and no guest. {suggestion(name, known)}')
+
+
+def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> PanelUpdate:
     if state.transcript[-1]["next_speaker"] and state.asked["human"] and arrival.follow_up:
         # In a chat, the person who was asked answers with a message.
-        return {
-            "setup": state.setup,
-            "transcript": [take_turn(state, step, state.asked["name"], arrival.follow_up)],
-        }
-    setup = continued(state, arrival.caps, arrival.follow_up, step)
-    step.account.budget.limit = budget.allowance(setup, state.used)
-    text = arrival.follow_up or Language.of(setup["topic"], setup["language"]).say("Please go on.")
-    return {
-        "setup": setup,
-        "passages": embed_documents(arrival.input.documents, step),
-        "transcript": [_from_the_audience(state, text, step)],
-        "minutes": {"repeats": 0},
+        turn = take_turn(state, step, state.asked["name"], arrival.follow_up)
+        return {"setup": state.setup.but(last_message=arrival.last_message), "transcript": [turn]}
+    calls = calls_for("writer", state, step)
+    added = new_documents(arrival.input.documents, state.documents, step)
+    names = ", ".join(dict.fromkeys(document["name"] for document in added))
+    follow_up = arrival.follow_up or (names and f"{calls.question} ({names})")
+    setup = continued(replace(state, library=[*state.library, *added]), arrival.caps, follow_up, step)
+    update: PanelUpdate = {
+        "setup": setup.but(last_message=arrival.last_message),
+        "library": added,
+        "transcript": [_from_the_audience(state, follow_up or calls.language.say("Please go on."), step)],
+        "minutes": {"repeats": 0, "researched": 0},
+        "handover": Handover(),
         "stop_reason": None,
+        "answer": "",
+        "claims": [],
     }
+    if follow_up and state.stop_reason and (answer := state.answer or state.minutes.get("brief")):
+        update["earlier"] = [Earlier(question=calls.question, answer=answer, vote=state.outcome)]
+        update["asides"] = [Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{answer}")]
+    return update
 
 
 def _from_the_audience(state: PanelState, text: str, step: Step) -> Turn:
-    name = Language.of(state.setup["topic"], state.setup["language"]).say("Audience")
-    turn = Turn(
-        turn=len(state.transcript) + 1,
-        speaker=name,
-        kind="audience",
-        text=text,
-        sources=[],
-        next_speaker=None,
-        why=None,
-    )
-    announce(turn, step)
-    return turn
+    name = calls_for("director", state, step).language.say("Audience")
+    return take_turn(state, step, name, text, kind="audience")
 
 
-def _sharpened(ask: Requests, step: Step) -> str:
-    def read(reply: Reply) -> str:
-        text = own_words(reply.text, "Question", [])
-        questions = [sentence for sentence in sentences(text) if ASKS.search(sentence)]
-        if not text or (not questions and (reply.cut or ASKS.search(ask.setup["topic"]))):
-            raise Unreadable("it held no whole question")
-        return within_words(one_line(own_words(questions[0], "Question", []) if questions else text), 60)
-
-    try:
-        return step.model.ask(ask.sharpen(), read)
-    except NoReply as why:
-        step.warn(f"The topic stands as it was given. The model could not sharpen it, as {why}.")
-        return ask.setup["topic"]
+def _proposed(state: PanelState, step: Step) -> list[Guest]:
+    found = step.try_call(calls_for("director", state, step).propose(), "Stand-ins take the seats. The model proposed no guests")
+    views = {guest.job: guest.outlook for guest in found.guests} if found else STAND_INS
+    guests = [seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), view) for job, view in views.items()]
+    return [guest for guest in guests if guest["name"] not in (*state.names, state.director)]
 
 
-def _description(person: Guest, ask: Requests, step: Step) -> str:
-    def read(reply: Reply) -> str:
-        others = [name for name in ask.state.names if name != person["name"]]
-        if not (text := own_words(reply.text, person["name"], others)):
-            raise Unreadable(f"it was not about {person['name']}")
-        return within_words(one_line(whole_sentences(text) if reply.cut else text), PERSONA_WORDS)
+def _described(state: PanelState, step: Step, *, sharpen: bool) -> PanelSetup:
+    """With the question sharpened, and a description for each who has none, all at once."""
+    setup, calls = state.setup, calls_for("director", state, step)
 
-    try:
-        return step.model.ask(ask.persona(person), read)
-    except NoReply as why:
-        step.warn(f"{person['name']} has no persona. The model could not write one, as {why}.")
-        return ""
+    def describe(person: Guest) -> str:
+        if person["description"] or person["human"]:
+            return person["description"]
+        if person is setup.director and setup.purpose != "show":
+            return calls.language.say("Chairs the discussion, and takes no side.")
+        return step.try_call(calls.persona(person), f"{person['name']} has no persona. The model wrote none") or ""
 
+    def sharpened() -> str:
+        question = sharpen and step.try_call(calls.sharpen(), "The topic stands as it was given")
+        return question or setup.topic
 
-def _proposed(ask: Requests, step: Step) -> list[Guest]:
-    taken = set(map(folded, [ask.director, *ask.state.names]))
-
-    def read(reply: Reply) -> dict[str, str]:
-        fields = reply.fields()
-        entries = [
-            fields_of(entry)
-            for entry in as_list(fields.get("guests") or list(fields.values()) or reply.json())
-        ]
-        pairs = [
-            (as_text(e.get("job") or e.get("name")), as_text(e.get("belief") or e.get("description")))
-            for e in entries
-        ]
-        pairs = pairs or [line.replace("*", "").partition(":")[::2] for line in bullets(reply.text)]
-        guests = {
-            folded(name): (clip(name.strip(), limits.NAME), view.strip())
-            for name, view in pairs
-            if name.strip()
-        }
-        guests = {key: guest for key, guest in guests.items() if key not in taken}
-        if len(guests) < 2:
-            raise Unreadable("it did not list different guests")
-        return dict(guests.values())
-
-    try:
-        views = step.model.ask(ask.propose(), read)
-    except NoReply as why:
-        step.warn(f"Stand-ins take the seats. The model proposed no guests, as {why}.")
-        views = {name: view for name, view in STAND_INS.items() if folded(name) not in taken}
-    return [
-        Guest(
-            name=name[0].upper() + name[1:],
-            role="",
-            affiliation="",
-            description=within_words(view, PERSONA_WORDS),
-            notes=[],
-            human=False,
-        )
-        for name, view in views.items()
-    ]
+    people = [setup.director, *setup.guests]
+    question, *descriptions = step.account.each(lambda who: describe(who) if who else sharpened(), [None, *people])
+    director, *guests = ({**who, "description": text} for who, text in zip(people, descriptions, strict=True))
+    return setup.but(question=question, director=director, guests=guests)

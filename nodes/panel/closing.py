@@ -1,91 +1,86 @@
-"""The brief: the model finds the points, and code checks its citations and counts the vote."""
+"""The end: the answer is written and checked, and the brief adds the vote, the flags and the sources."""
 
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from ...state.panel import PanelState
-from ...state.records import Vote, persona
+from ...services.text import one_line
+from ...state.panel import PanelState, PanelUpdate
+from ...state.records import persona
 from ...state.run import Update
-from ..common import budget
-from ..common.citations import Citations, section, sources_section
+from ..common.answers import answer_section, check_answer, checks_section, section, sources_section, write_answer
+from ..common.node import node
 from ..common.step import Step
-from .findings import findings
-from .quotations import quotations
-from .requests import Requests
-from .voting import outcome, tally
+from .small import calls_for
 
 
-def brief(state: PanelState, step: Step) -> Update:
-    """Write the brief, and put the result together."""
-    setup, ask, vote = state.setup, Requests(state, step), outcome(state)
-    step.account.budget.limit = budget.allowance(setup, state.used, keeping=(0, 0))
-    if ask.small:
-        found = quotations(ask, vote["winner"] if vote else None, step)
-    else:
-        found = findings(ask, _count(vote["after"]) if vote else "", step)
+@node
+def write(state: PanelState, step: Step) -> PanelUpdate:
+    """Write the answer, for someone who was not there."""
+    return {"answer": _answer(state, step)}
 
-    uses = [(turn["turn"], turn["sources"]) for turn in state.speeches]
-    retrieved = [source for _, sources in uses for source in sources]
-    citations = Citations("turn", range(1, len(state.transcript) + 1), retrieved, step, "The brief")
 
-    def cited(points: list[tuple[str, list[int]]]) -> list[str]:
-        checked = [(citations.checked(point), turns) for point, turns in points]
-        return [
-            f"{point} {citations.marks(t for t in turns if f'[turn {t}]' not in point)}".strip()
-            for point, turns in checked
-        ]
+@node
+def check(state: PanelState, step: Step) -> Update:
+    """Check the answer's claims against their sources."""
+    return check_answer(calls_for("writer", state, step), calls_for("checker", state, step)) if state.setup.check else {}
 
-    open_questions = [citations.checked(question) for question in found.open]
-    answer = citations.checked(found.answer)
+
+@node
+def brief(state: PanelState, step: Step) -> PanelUpdate:
+    """Put the result together."""
+    calls, answer = calls_for("writer", state, step), state.answer or _answer(state, step)
+    if state.setup.check and not state.answer and calls.evidence.exists:
+        step.warn("The answer's claims were not checked, as the run had no step left for that.")
     sections = [
-        answer if found.prose else f"## {ask.language.say('Answer')}\n\n{answer}",
-        section(ask.language, "The vote", _account_of(vote) if vote else []),
-        section(ask.language, "Where the guests agree", cited(found.agree)),
-        section(ask.language, "Where they differ", cited(found.differ)),
-        section(ask.language, "Where each guest stands", cited(found.stands)),
-        section(ask.language, "Still open", [] if found.prose else open_questions),
-        sources_section(ask.language, "turn", uses),
+        answer_section(answer, calls, "The brief"),
+        section(calls.language, "The vote", _account_of_the_vote(state)),
+        checks_section(state.claims, calls) if state.setup.purpose != "show" or state.claims else "",
+        sources_section(answer, calls),
     ]
     text = "\n\n".join(filter(None, sections))
+    unsettled = [point["text"] for point in state.points if point["status"] != "agreed"]
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": text})
     return {
-        "minutes": {"brief": text, "open_questions": open_questions},
+        "answer": answer,
+        "minutes": {"brief": text, "open_questions": unsettled},
         "messages": [AIMessage(text, name="brief")],
-        **result(state),
-        "brief": text,
-        "open_questions": open_questions,
+        "output": result(state) | {"brief": text, "open_questions": unsettled},
     }
 
 
-def result(state: PanelState) -> Update:
+def result(state: PanelState) -> dict[str, Any]:
     """The output's fields that are not kept in the state under their own names."""
     setup, closed = state.setup, bool(state.stop_reason)
     return {
-        "topic": setup["topic"],
-        "question": setup["question"],
-        "seed": setup["seed"],
-        "director": persona(setup["director"]),
-        "guests": [persona(guest) for guest in setup["guests"]],
+        "topic": setup.topic,
+        "question": setup.question,
+        "seed": setup.seed,
+        "director": persona(setup.director),
+        "guests": [persona(guest) for guest in setup.guests],
         "brief": state.minutes.get("brief") if closed else None,
         "open_questions": state.minutes.get("open_questions", []) if closed else [],
-        "vote": outcome(state),
+        "vote": state.outcome,
     }
 
 
-def _count(ballots: Any) -> str:
-    return ", ".join(f"{option} {count}" for option, count in tally(ballots)) or "no votes"
+def _answer(state: PanelState, step: Step) -> str:
+    calls = calls_for("writer", state, step)
+    if answer := write_answer(calls, "The brief only quotes each guest's last words. The model wrote none"):
+        return answer
+    last = {turn["speaker"]: turn for turn in state.speeches if turn["text"]}
+    quoted = (f"**{name}** [turn {turn['turn']}]: {turn['text']}" for name, turn in last.items())
+    return "\n\n".join([calls.language.say("The panel reached no written answer."), *quoted])
 
 
-def _account_of(vote: Vote) -> list[str]:
-    result = f"**{vote['winner']}** wins." if vote["winner"] else "No option wins."
+def _account_of_the_vote(state: PanelState) -> list[str]:
+    if not (vote := state.outcome):
+        return []
     changes = [
-        f"{name} changed from {before} to {ballot['option']}: {ballot['reason'] or 'no reason given.'}"
+        f"{name} changed from {before} to {ballot['option']}: {one_line(ballot['reason']) or 'no reason given.'}"
         for name, ballot in vote["after"].items()
-        if ballot["option"]
-        and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
+        if ballot["option"] and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
     ]
-    return [
-        f"{result} Before: {_count(vote['before'])}. After: {_count(vote['after'])}.",
-        *(changes or ["Nobody changed their vote."]),
-    ]
+    outcome = f"**{vote['winner']}** wins." if vote["winner"] else "No option wins."
+    counts = f"{outcome} Before: {state.tally('before')}. After: {state.tally('after')}."
+    return [counts, *(changes or ["Nobody changed their vote."])]

@@ -3,99 +3,121 @@
 import math
 from dataclasses import replace
 
-from ...services.retrieval import LONGEST
 from ...services.text import size
-from ...state.panel import Guest, PanelState
-from ..common.budget import Call, Forecast
-from ..common.step import Step
-from .requests import PERSONA_WORDS, Requests
+from ...state.inputs import PanelInput
+from ...state.panel import PanelState, seat
+from ...state.records import Point
+from ..common.funding import Forecast, Planned, affords, ending, with_tools
+from ..common.step import GUEST, Step
+from .small import calls_for
 
-PASSAGES = 3  # for each speech or vote
-LABELS = 40  # bytes: the numbers and names of an exchange's two turns
+TOOL_ROUNDS = 4  # for a speech
+RESEARCH_TASKS = 3
+FINDING_WORDS = 200
+SHORT_REPLY = 250  # bytes: a comment or a question
+LABELS = 50  # bytes: the numbers and names of an exchange's two turns
+ANSWER_WORDS = 450  # where no length is asked for
 
 
-def forecast(
-    state: PanelState, step: Step, *, sharpen: bool = False, open_seats: int = 0, documents: float = 0
-) -> Forecast:
-    setup = state.setup
-    unknown = Guest(name="A guest's job", role="", affiliation="", description="-", notes=[], human=False)
-    guests = setup["guests"] + [unknown] * open_seats
-    ask = Requests(replace(state, setup={**setup, "guests": guests}), step)
-    words, reads = ask.language.bytes, bool(documents or state.passages)
-    passages = PASSAGES * (LONGEST + 30) * reads
+def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> Forecast:
+    """`given` is the input of a run that has yet to be cast."""
+    unknown = [seat(f"A guest's job {n}", "-" * 150) for n in range(given.open_seats if given else 0)]
+    state = replace(state, setup=state.setup.but(guests=[*state.setup.guests, *unknown]))
+    setup, director = state.setup, calls_for("director", state, step)
+    words, start, grown = director.language.bytes, [], 0.0
+    if given:
+        blank = [guest for guest in setup.guests if not (guest["description"] or guest["human"])]
+        start += [Planned(director.sharpen(), words(20), times=given.refine_topic)]
+        start += [Planned(director.propose(), words(100), times=bool(unknown)), *votes(state, step)]
+        start += [Planned(director.persona(guest), words(25)) for guest in blank]
+        grown = words(25) * (len(blank) + 1)
+        if setup.purpose != "show":
+            start += (first := _openings(state, step))
+            grown += sum(planned.writes for planned in first[-len(setup.guests) - 1 :] if planned.call)
+            state = replace(state, points=[Point(text="", status="open", turns=[])] * 4)
+            director = calls_for("director", state, step)
 
-    casting = [Call(ask.sharpen(), words(20))] * sharpen + [Call(ask.propose(), words(100))] * bool(
-        open_seats
-    )
-    blank = (
-        []
-        if state.transcript
-        else [p for p in (setup["director"], *guests) if not (p["description"] or p["human"])]
-    )
-    casting += [Call(ask.persona(person), words(25)) for person in blank]
-    personas = len(blank) + open_seats
-    votes = [
-        Call(ask.vote(guest), words(20 * len(setup["options"]) + 30), passages)
-        for guest in guests
-        if setup["options"] and not guest["human"]
+    one, least = _exchange(state, step), speech(state, step)
+    growth = least.writes + 2 * SHORT_REPLY * 0.7 + LABELS
+    most = max(1, setup.max_turns - state.guest_turns)
+    fewest = min(most, max(1, setup.min_turns - state.guest_turns))
+    turns = fewest + sum((1 - setup.stop_probability) ** extra for extra in range(1, most - fewest + 1))
+    # In groups of exchanges, so that a forecast of thousands of turns is quick.
+    group = turns / min(math.ceil(turns), 50)
+    middle = [
+        replace(planned, grown=planned.grown + grown + growth * group * (at + 0.3), times=planned.times * group)
+        for at in range(round(turns / group))
+        for planned in one
     ]
-    casting += [] if "before" in state.minutes else votes
-    closing = [Call(ask.close(), words(ask.words * 0.9)), *votes]
-    if ask.small:
-        closing += [Call(ask.brief_piece(piece), words(20)) for piece in ("agree", "open")]
-    else:
-        closing.append(Call(ask.brief(), words(190)))
-    one = exchange(ask, passages)
-    stock_questions = ask.small * max(0, len(guests) - len(state.speeches))
+    # Research is as much work as a few speeches with tools.
+    looking = with_tools(least, calls_for(least.call.role if least.call else "", state, step))
+    middle += [replace(each, times=each.times * state.research_left * RESEARCH_TASKS / 2) for each in looking]
 
-    def run(turns: float, persona_words: int, exchange_words: float) -> list[Call]:
-        start = words(persona_words * personas) + (0 if state.transcript else words(25))
-        growth = words(exchange_words) + LABELS
-        calls = [
-            replace(
-                call,
-                grown=call.grown + start + growth * (turn + 0.2),
-                times=call.times * min(1, turns - turn),
-            )
-            for turn in range(math.ceil(turns))
-            for call in one
-            if turn >= stock_questions or call.request.name != "prompt_speaker"
-        ]
-        folds = int(growth * turns / (step.model.window * 0.3))
-        calls += [Call(ask.summarize(0), words(200), step.model.window * 0.5, folds)] * bool(folds)
-        return [*casting, *calls, *(replace(c, grown=c.grown + start + growth * turns) for c in closing)]
+    def end(after: float) -> list[Planned]:
+        calls = [Planned(director.close(), SHORT_REPLY), *votes(state, step)]
+        calls += ending(calls_for("writer", state, step), calls_for("checker", state, step), ANSWER_WORDS)
+        return [replace(each, grown=each.grown + grown + growth * after) for each in calls]
 
-    most = max(1, setup["max_turns"] - state.guest_turns)
-    least = min(most, max(1, setup["min_turns"] - state.guest_turns))
-    usual = least + sum((1 - setup["stop_probability"]) ** extra for extra in range(1, most - least + 1))
-    longest = run(most, PERSONA_WORDS * 2, ask.words * 2.6)
-    shortest = run(1, 25, ask.words * 2)
-    # What is kept back pays for closing on a shortened transcript, however long the whole one is.
-    slim = Requests(replace(ask.state, transcript=state.transcript[-2:], minutes={}), step)
-    unneeded = ask.shared.size - slim.shared.size
+    longest, searches = end(most), 0 if director.evidence.fits("director") else turns + len(setup.guests)
     return Forecast(
-        usual=run(
-            usual, 15 if ask.small else 25, min(ask.words * 1.5, 62 if ask.small else 32 + ask.words * 0.9)
-        ),
-        longest=[*longest, replace(longest[-1], request=replace(longest[-1].request, max_tokens=1500))],
-        shortest=shortest[: -len(closing)],
-        closing=[replace(call, grown=call.grown - unneeded) for call in shortest[-len(closing) :]],
-        embedded=(documents + (most + 2) * 3 * LONGEST) * reads,
-        documents=documents,
+        usual=[*start, *middle, *end(turns)],
+        least=least,
+        answer=next(planned for planned in longest if planned.call and planned.call.role == "writer"),
+        ending=longest,
+        ending_share=0.45 if setup.options else 0.25,
+        searches=searches,
     )
 
 
-def exchange(ask: Requests, passages: float = 0) -> list[Call]:
-    """The director's turn and a guest's answer."""
-    setup, words, names = ask.setup, ask.language.bytes, ask.state.names
-    guest = max(setup["guests"], key=lambda guest: sum(map(size, guest["notes"])))
-    has_choice = len(names) > 2 or len(ask.state.speeches) < len(names) - 1
-    calls = [Call(ask.speak(guest), words(ask.words * 0.9), passages)]
-    if setup["selection"] == "bid" and has_choice:
-        calls.append(Call(ask.bid(guest), 30, times=len(names) - 1))
-    if setup["director_calls"] == 1:
-        return [Call(ask.direct(names, unshared=False), words(ask.words + 15)), *calls]
-    if setup["selection"] == "director" and has_choice:
-        calls.append(Call(ask.choose_speaker(names), words(22), times=0.8 if len(names) > 2 else 0.2))
-    asking = Call(ask.prompt_speaker(guest["name"], unshared=False), words(ask.words * 0.45))
-    return [Call(ask.respond(), words(ask.words * 0.45)), asking, *calls]
+def speech(state: PanelState, step: Step, name: str | None = None) -> Planned:
+    """By default that of the guest with the most notes."""
+    name = name or max(state.setup.guests, key=lambda guest: sum(map(size, guest["notes"])))["name"]
+    calls = calls_for(GUEST + name, state, step)
+    passages = 0 if calls.evidence.fits(calls.role) else calls.passage_room
+    return Planned(calls.speak(), calls.language.bytes(state.setup.word_limit * 0.85), passages)
+
+
+def question_and_speech(state: PanelState, step: Step) -> list[Planned]:
+    director, answer = calls_for("director", state, step), speech(state, step)
+    question = director.prompt_speaker(state.names[0]) if state.setup.director_calls == 3 else None
+    return [Planned(question, SHORT_REPLY * 0.6), answer]
+
+
+def votes(state: PanelState, step: Step) -> list[Planned]:
+    options = state.setup.options
+    voters = [calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if options and not guest["human"]]
+    return [Planned(calls.vote(), calls.language.bytes(20 * len(options) + 35)) for calls in voters]
+
+
+def openings_are_affordable(state: PanelState, step: Step) -> bool:
+    """Each branch reserves on its own share, and at least one whole exchange must follow."""
+    *openings, frame = _openings(state, step)
+    alone = [replace(each, times=1) for each in openings]
+    ahead = [*votes(state, step), *openings, frame, *_exchange(state, step)]
+    return affords(ahead, state, step) and all(affords([each], state, step, 0.7 / len(state.names)) for each in alone)
+
+
+def _openings(state: PanelState, step: Step) -> list[Planned]:
+    """The call that lists the points comes last."""
+    guests = [calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if not guest["human"]]
+    opened = [Planned(calls.open(), calls.language.bytes(state.setup.word_limit * 0.9)) for calls in guests]
+    frame = Planned(calls_for("director", state, step).frame(), 2 * SHORT_REPLY, sum(each.writes for each in opened))
+    return [*opened, frame]
+
+
+def _exchange(state: PanelState, step: Step) -> list[Planned]:
+    setup, names, director = state.setup, state.names, calls_for("director", state, step)
+    question, _ = question_and_speech(state, step)
+    seats = [speech(state, step, guest["name"]) for guest in setup.guests if not guest["human"]]
+    speeches = [
+        replace(each, times=each.times / len(names))
+        for planned in seats
+        for each in with_tools(planned, calls_for(planned.call.role if planned.call else "", state, step))
+    ]
+    has_choice = 0.8 if len(names) > 2 else 0.1
+    if setup.selection == "bid":
+        speeches.insert(0, Planned(calls_for(GUEST + names[0], state, step).bid(), 20, times=has_choice * (len(names) - 1)))
+    if setup.director_calls == 1:
+        return [Planned(director.direct(names), 2 * SHORT_REPLY), *speeches]
+    choice = Planned(director.choose_speaker(names), 100, times=has_choice * (setup.selection == "director"))
+    return [Planned(director.respond(), 1.2 * SHORT_REPLY), choice, question, *speeches]

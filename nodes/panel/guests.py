@@ -1,59 +1,78 @@
-"""The speaker nodes: a guest played by a model or by the caller's agent, and a person."""
+"""The guests' words: an opening from each, and an answer from the one who is asked."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...services.budget import OutOfBudget
-from ...services.llm import Reply, Unreadable
+from ...services.llm import Call, ModelRetry
+from ...services.retrieval import Excerpt
+from ...services.text import repeats
 from ...state.errors import NoReply
-from ...state.panel import PanelState
-from ...state.run import Update
-from ..common.citations import Citations
-from ..common.passages import relevant, sources_of
+from ...state.panel import PanelState, PanelUpdate
+from ...state.records import Opening, Source, ToolCall
+from ..common.citations import cited_sources
+from ..common.evidence import call_with_tools, distinct
+from ..common.node import node
 from ..common.people import ask_person
-from ..common.step import Step
-from .forecast import PASSAGES
-from .notes import to_tell
-from .requests import Requests
-from .speech import draft, new_part, spoken, take_turn
+from ..common.step import GUEST, Step
+from .calls import PanelCalls
+from .forecast import TOOL_ROUNDS
+from .small import calls_for
+from .speech import drafts, take_turn
+
+LOOK_BACK = 60  # turns in which a repeat is looked for
+OPENINGS_SHARE = 0.75  # of what is left to spend; the rest is for the points and a first exchange
 
 
-def guest(state: PanelState, step: Step) -> Update:
-    """The guest who was asked answers."""
-    if state.asked["human"]:
-        return _in_person(state, step)
-    name, ask = state.asked["name"], Requests(state, step)
-    model = step.model_of(name)
-    passages, repeats = [], 0
-
-    def read(reply: Reply) -> str:
-        return new_part(spoken(reply, state, name, ask.words), state.transcript)
-
+@node
+def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
+    """One guest answers alone. Models conform once they have read each other, so all open at once."""
+    step.limit_to(step.allowance * (OPENINGS_SHARE / len(state.minutes.get("to_open", [name]))))
+    calls, used = calls_for(GUEST + name, state, step), []
     try:
-        passages = relevant(state.setup, state.passages, state.transcript[-1]["text"], PASSAGES, step)
-        request = ask.speak(state.asked, passages, to_tell(state, state.asked))
-        text = model.ask(request, read, lambda text: draft(text, state, name, step))
+        text, _ = _speak(calls, calls.open, state.setup.topic, used)
     except NoReply as why:
-        step.warn(f"{name} says nothing in turn {len(state.transcript) + 1}, as {why}.")
-        text, repeats = "", state.minutes.get("repeats", 0) + (not isinstance(why, OutOfBudget))
-    if state.passages:
-        seen = [*sources_of(passages), *(source for turn in state.speeches for source in turn["sources"])]
-        text = Citations("turn", range(1, len(state.transcript) + 1), seen, step, name).checked(text)
-    turn = take_turn(state, step, name, text, sources=sources_of(passages) if text else [])
-    return {"transcript": [turn]} | _streak(state, repeats)
+        step.warn(f"{name} gives no opening, as {why}.")
+        return {}
+    opening = Opening(guest=name, text=text, **({"tool_calls": used} if used else {}))
+    step.emit({"event": "opening", "opening": opening})
+    return {"openings": [opening]}
 
 
-def _in_person(state: PanelState, step: Step) -> Update:
-    """A person answers, in as many words as they like."""
+@node
+def guest(state: PanelState, step: Step) -> PanelUpdate:
+    """The guest who was asked answers."""
+    name, question = state.asked["name"], state.transcript[-1]["text"]
+    text, sources, used = "", [], []
+    if state.asked["human"]:
+        text, is_new = ask_person("turn", question, _typed, speaker=name), True
+    else:
+        calls = calls_for(GUEST + name, state, step)
+        try:
+            text, sources = _speak(calls, calls.speak, question, used)
+            is_new = not repeats(text, (turn["text"] for turn in state.transcript[-LOOK_BACK:]))
+        except NoReply as why:
+            step.warn(f"{name} says nothing in turn {state.next_turn}, as {why}.")
+            is_new = isinstance(why, OutOfBudget)
+    turn = take_turn(state, step, name, text, sources=sources, **({"tool_calls": used} if used else {}))
+    before = state.minutes.get("repeats", 0)
+    streak = 0 if is_new else before + 1
+    return {"transcript": [turn], "minutes": {"repeats": streak}} if streak != before else {"transcript": [turn]}
 
-    def read(answer: Any) -> str:
-        if not isinstance(answer, str):
-            raise Unreadable("it is not a text")
-        return answer
 
-    name = state.asked["name"]
-    text = ask_person("turn", state.transcript[-1]["text"], read, speaker=name)
-    return {"transcript": [take_turn(state, step, name, text)]} | _streak(state, 0)
+def _speak(
+    calls: PanelCalls, make: Callable[[Sequence[Excerpt]], Call], question: str, used: list[ToolCall]
+) -> tuple[str, list[Source]]:
+    step, name = calls.step, calls.guest["name"]
+    passages = calls.passages(question)
+    tools = [] if name in step.services.agents else calls.tools  # an agent has its own
+    text = call_with_tools(make(passages), tools, TOOL_ROUNDS, used, step, drafts(name, step))
+    cited = cited_sources(text, calls.evidence, calls.record, step, name) if calls.evidence.exists else []
+    return text, distinct([*cited, *(passage.source for passage in passages)])
 
 
-def _streak(state: PanelState, repeats: int) -> Update:
-    return {"minutes": {"repeats": repeats}} if repeats != state.minutes.get("repeats", 0) else {}
+def _typed(answer: Any) -> str:
+    """A person answers in as many words as they like."""
+    if not isinstance(answer, str):
+        raise ModelRetry("it is not a text")
+    return answer

@@ -2,16 +2,28 @@
 
 import random
 
+from ...services.llm import named
 from ...state.panel import PanelState
+from .speech import addressed_in
 
 
 def dice(state: PanelState, purpose: str) -> random.Random:
     """A function of the seed and the turn, so that a resumed run draws the same."""
-    return random.Random(f"{state.setup['seed']} {len(state.speeches)} {purpose}")
+    return random.Random(f"{state.setup.seed} {len(state.speeches)} {purpose}")
+
+
+def asked_by_name(state: PanelState) -> str | None:
+    """The guest to whom a follow-up is put: the one it speaks to, or else the only one that it names."""
+    if len(state.transcript) < 2 or (last := state.transcript[-1])["kind"] != "audience":
+        return None
+    mentioned = named(last["text"], state.names)
+    return next(iter(addressed_in(last["text"], state.names)), mentioned[0] if len(mentioned) == 1 else None)
 
 
 def eligible(state: PanelState) -> list[str]:
     """Those who may speak next, the one who has waited longest first."""
+    if name := asked_by_name(state):
+        return [name]
     last_spoke = dict.fromkeys(state.names, -1) | {
         turn["speaker"]: at for at, turn in enumerate(state.speeches)
     }

@@ -1,22 +1,21 @@
 """When the panel closes."""
 
-from ...state.panel import PanelState
-from ...state.run import Update
-from ..common.budget import affords
+from ...state.panel import PanelState, PanelUpdate
+from ..common.funding import affords
+from ..common.node import node
 from ..common.step import Step
-from .forecast import exchange
+from .forecast import speech
 from .notes import holding_back
-from .requests import Requests
 from .rules import dice
 
 STALLED_AFTER = 3  # guest turns in a row that add nothing
 STEPS_TO_GO_ON = 9  # one more exchange, then respond, vote and brief
 
 
-def stop_check(state: PanelState, step: Step) -> Update:
+@node
+def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     """Decide whether the director's next turn closes the discussion."""
-    setup = state.setup
-    if state.guest_turns >= setup["max_turns"]:
+    if state.guest_turns >= state.setup.max_turns:
         return {"stop_reason": "max_turns"}
     if state.remaining_steps < STEPS_TO_GO_ON:
         return {"stop_reason": "step_limit"}
@@ -25,9 +24,18 @@ def stop_check(state: PanelState, step: Step) -> Update:
     if state.minutes.get("repeats", 0) >= STALLED_AFTER:
         return {"stop_reason": "stalled"}
     # Asked outright, a model ends the show at once, so chance decides.
-    may_close = state.guest_turns >= setup["min_turns"] and not holding_back(state)
-    if may_close and dice(state, "stop").random() < setup["stop_probability"]:
+    if dice(state, "stop").random() < state.setup.stop_probability and _may_close(state):
         return {"stop_reason": "chance"}
-    if not affords(exchange(Requests(state, step)), state, step):
-        return {"stop_reason": "budget"}
-    return {}
+    return {} if affords([speech(state, step)], state, step) else {"stop_reason": "budget"}
+
+
+def _may_close(state: PanelState) -> bool:
+    setup, points = state.setup, state.points
+    if holding_back(state):
+        return False
+    if setup.min_turns_given or not points:
+        return state.guest_turns >= setup.min_turns
+    # More debate can overturn a right answer, so where all agree, one turn for each guest is enough.
+    is_settled = all(point["status"] == "agreed" for point in points)
+    least = min(len(setup.guests), setup.min_turns) if is_settled else setup.min_turns
+    return state.guest_turns >= least and all(point["turns"] for point in points)

@@ -1,20 +1,12 @@
-"""The steps of the task loop. Their prompts are in prompts.toml."""
+"""The steps of the task loop. Their calls are in calls.py, and their prompts in prompts.toml."""
 
 from .creation import create, prioritize
 from .execution import execute, store
 from .planning import continued, estimate, plan
-from .reporting import report, result
+from .reporting import check, report, result, write
 from .reviewing import review
 
 __all__ = [
-    "continued",
-    "create",
-    "estimate",
-    "execute",
-    "plan",
-    "prioritize",
-    "report",
-    "result",
-    "review",
-    "store",
-]
+    "check", "continued", "create", "estimate", "execute", "plan", "prioritize", "report", "result", "review",
+    "store", "write",
+]  # fmt: skip

@@ -7,11 +7,10 @@ from typing import Any
 from ...services.budget import OutOfBudget
 from ...state.channels import upsert
 from ...state.records import Task
-from ...state.run import Update
-from ...state.tasks import Progress, TasksState
+from ...state.tasks import Progress, TasksState, TasksUpdate
 from ..common.step import Step
 from .duplicates import Titles, bare
-from .proposals import Proposal
+from .forms import Proposal
 
 LONGEST_QUEUE = 100  # it is part of prompts, and of every checkpoint
 
@@ -23,9 +22,13 @@ class Board:
         self._changed: dict[int, Task] = {}
         self._log: dict[str, Any] = {}
 
-    def update(self) -> Update:
-        update = {"tasks": list(self._changed.values()), "log": self._log}
-        return {key: value for key, value in update.items() if value} | {"queue": self.state.queue}
+    def update(self) -> TasksUpdate:
+        update = TasksUpdate(queue=self.state.queue)
+        if self._changed:
+            update["tasks"] = list(self._changed.values())
+        if self._log:
+            update["log"] = self._log
+        return update
 
     def admit(
         self, proposals: Sequence[Proposal], *, parent: int | None = None, trusted: bool = False
@@ -52,8 +55,8 @@ class Board:
                 self.state.queue.append(task_id)
                 self.note(f"title:{task_id}", vector)
             self.put(task)
-        # A label that is an older task's id is the model starting again from 1, and names no new task.
-        labels = {p.label: at for at, p in enumerate(proposals, first) if p.label and p.label >= first}
+        # A number that is an older task's id is the model starting again from 1, and names no new task.
+        labels = {p.id: at for at, p in enumerate(proposals, first) if p.id and p.id >= first}
         for task_id, proposal in enumerate(proposals, first):
             if self.state.task(task_id)["status"] == "pending":
                 self._link(task_id, [labels.get(label, label) for label in proposal.depends_on], first)
@@ -95,7 +98,7 @@ class Board:
         })  # fmt: skip
 
     def _known_titles(self) -> Titles:
-        titles = Titles(self._embed, self.state.setup["objective"])
+        titles = Titles(self._embed, self.state.setup.objective)
         for task in self.state.tasks:
             if (vector := self.state.log.get(f"title:{task['id']}")) is not None:
                 titles.add(task["id"], task["title"], vector)

@@ -1,41 +1,54 @@
 """Doing the tasks of a wave, and storing what they found."""
 
 import time
+from collections.abc import Callable
 
 from ...services.budget import OutOfBudget
-from ...services.llm import Fatal, Reply
-from ...services.text import count_words, repeats, whole_sentences, without_loops
-from ...services.tools import answer_with_tools
+from ...services.llm import Fatal, Model
+from ...services.text import count_words, repeats
 from ...state.errors import NoReply, RunError
-from ...state.records import Passage, Task, ToolCall, cite
-from ...state.run import Update
-from ...state.tasks import Attempt, TasksState
-from ..common.citations import Citations
-from ..common.passages import sources_of
+from ...state.records import cite
+from ...state.tasks import Attempt, TasksState, TasksUpdate
+from ..common.citations import cited_sources
+from ..common.evidence import call_with_tools, distinct
+from ..common.node import node
 from ..common.step import Step
-from .recall import passages_for, recall, remember
-from .requests import Requests
+from .recall import recall, remember
+from .small import calls_for
 
 LOOK_BACK = 100  # results in which a repeat is looked for
 
 
-def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
+@node
+def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
     """Do one task of the wave, on an equal share of the budget."""
-    step.account.budget.limit *= 1 / len(state.wave)
-    task, started = state.task(task_id).copy(), time.time()
+    step.limit_to(step.allowance * (1 / max(1, len(state.wave))))
+    task, calls, started = state.task(task_id).copy(), calls_for("worker", state, step), time.time()
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":
             step.warn(f"Task {task_id} runs without the result of task {other['id']} ({other['status']}).")
-    results, passages = recall(state, task, step), passages_for(task, state, step)
-    task["sources"], task["tool_calls"] = sources_of([*results, *passages]), []
+    results, passages = recall(state, task, step), calls.passages(task["title"])
+    task["sources"] = distinct([*(result["source"] for result in results), *(passage.source for passage in passages)])
+    task["tool_calls"] = []
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
+
+    def draft(text: str) -> None:
+        step.emit({"event": "draft", "speaker": None, "task": task_id, "text": text})
+
+    def work() -> str:
+        call = calls.execute(task["title"], results, passages)
+        return call_with_tools(call, calls.tools, calls.tool_rounds, task["tool_calls"], step, draft)
+
     try:
-        task["result"], task["status"] = _result(state, task, results, passages, step), "done"
+        task["result"], task["status"] = _unless_the_server_is_down(work, step.model("worker")), "done"
     except OutOfBudget:
         return {}  # it stays in the queue, for a higher budget
     except NoReply as why:
         step.warn(f"Task {task_id} failed, as {why}.")
         task["status"], task["error"] = "failed", str(why)
+    if task["result"] and calls.evidence.exists:
+        cited = cited_sources(task["result"], calls.evidence, calls.record, step, f"Task {task_id}")
+        task["sources"] = distinct([*task["sources"], *cited])
 
     step.emit({"event": "result", "task": task})
     step.publish(task["result"] or "", f"task {task_id}", task=task_id, title=task["title"])
@@ -44,15 +57,14 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> Update:
     return {"tasks": [task], "log": {f"attempt:{task_id}": attempt}}
 
 
-def store(state: TasksState, step: Step) -> Update:
+@node
+def store(state: TasksState, step: Step) -> TasksUpdate:
     """Put the wave's results in memory, and notice when they hold nothing new."""
     finished = [task for task in map(state.task, sorted(state.wave)) if task["status"] != "pending"]
     done = [task for task in finished if task["status"] == "done"]
     earlier = [task["result"] or "" for task in state.done if task["id"] not in state.wave][-LOOK_BACK:]
     # Two tasks may both be rightly answered with "Yes" or "In 1998".
-    stale = done and all(
-        count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done
-    )
+    stale = done and all(count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done)
     return {
         "log": remember(state, done, step),
         "queue": [task_id for task_id in state.queue if state.task(task_id)["status"] == "pending"],
@@ -62,48 +74,14 @@ def store(state: TasksState, step: Step) -> Update:
     }
 
 
-def _result(
-    state: TasksState, task: Task, results: list[Passage], passages: list[Passage], step: Step
-) -> str:
-    request = Requests(state, step).execute(task["title"], results, passages)
-    calls: list[ToolCall] = task["tool_calls"]
-
-    def draft(text: str) -> None:
-        step.emit({"event": "draft", "speaker": None, "task": task["id"], "text": text})
-
-    def attempt() -> Reply:
-        return answer_with_tools(step.model, request, step.services.tools, calls, draft)
-
-    try:
-        reply = attempt()
-    except RunError as error:
-        # An outage stops the run for a later resume. A task fails only where the server is well.
-        if isinstance(error, Fatal) or not step.model.is_up():
-            raise
+def _unless_the_server_is_down(work: Callable[[], str], model: Model) -> str:
+    """An outage stops the run for a later resume. A task fails only where the server is well, and twice."""
+    problem = None
+    for _ in range(2):
         try:
-            reply = attempt()
-        except RunError as again:
-            if isinstance(again, Fatal) or not step.model.is_up():
+            return work()
+        except RunError as error:
+            if isinstance(error, Fatal) or not model.is_up():
                 raise
-            raise NoReply(
-                f"the model answers other calls but not this one: {str(again).rstrip('.')}"
-            ) from again
-    text = reply.text
-    if reply.cut:
-        step.warn(
-            f"The result of task {task['id']} reached the token limit, and ends on its last whole sentence."
-        )
-        text = without_loops(whole_sentences(text))
-    if state.passages:
-        inherited = [
-            source
-            for item in results
-            if "run" not in item["source"]
-            for source in state.task(item["source"].get("task", 0))["sources"]
-        ]
-        known = range(1, len(state.tasks) + 1)
-        text = (
-            Citations("task", known, [*task["sources"], *inherited], step, f"Task {task['id']}").checked(text)
-            or text
-        )
-    return text
+            problem = error
+    raise NoReply(f"the model answers other calls but not this one: {str(problem).rstrip('.')}") from problem

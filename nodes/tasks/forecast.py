@@ -1,66 +1,81 @@
-"""The calls that a task run has before it."""
+"""The calls that a task run has before it, and how wide a wave its budget can pay for."""
 
 import math
 from dataclasses import replace
 
-from ...services.retrieval import LONGEST
-from ...services.tools import LONGEST_OUTPUT, ROUNDS, specifications
-from ...state.tasks import TasksState
-from ..common.budget import Call, Forecast
+from ...state.tasks import TasksState, TasksUpdate
+from ..common import funding
+from ..common.funding import Forecast, Planned, affords, with_tools
 from ..common.step import Step
-from .requests import Requests
+from .schedule import ending, ready
+from .small import calls_for
 
-PASSAGES = 4  # for each task
-TITLE = 90  # bytes, usually
+TITLE = 120  # bytes, usually
+ANSWER_WORDS = 500  # where no length is asked for
+STEPS_TO_GO_ON = 7  # review, execute, store, create, prioritize, report
 
 
-def forecast(state: TasksState, step: Step, *, documents: float = 0) -> Forecast:
-    setup, ask = state.setup, Requests(state, step)
-    words, most = ask.language.bytes, max(1, state.tasks_left)
-    passages = PASSAGES * (LONGEST + 30) * bool(documents or state.passages)
-    tools = specifications(step.services.tools)
+def forecast(state: TasksState, step: Step) -> Forecast:
+    setup, most = state.setup, max(1, state.tasks_left)
+    planner, worker = calls_for("planner", state, step), calls_for("worker", state, step)
+    task, create, words = _execution(state, step), planner.create(), planner.language.bytes
+    result, width = task.writes + TITLE, min(setup.parallel, 3)
+    tasks = math.ceil(most * 2 / 3)
+    usual = [Planned(planner.plan([], with_tasks=True), words(120), task.grown)]
+    # In groups of waves, so that a forecast of thousands of tasks is quick.
+    group = width * math.ceil(tasks / width / 50)
+    ranking = Planned(planner.prioritize(), 30, 5 * TITLE, 0.5 * setup.prioritize)
+    for before in range(0, tasks, group):
+        count = min(group, tasks - before)
+        recalled = setup.context_size if setup.memory else min(before + len(state.done), setup.context_size + 1)
+        rounds = with_tools(replace(task, grown=task.grown + recalled * result), worker)
+        waves = math.ceil(count / width)
+        usual += [replace(each, times=each.times * count) for each in rounds]
+        usual += [Planned(create, words(90), (before + count) * result + 5 * TITLE, waves)]
+        usual += [replace(ranking, times=ranking.times * waves)]
 
-    def run(tasks: int, width: int, result: float, rounds: float, queue: int) -> list[Call]:
-        calls = [Call(ask.plan([], with_tasks=True), words(70), passages)]
-        plain = ask.execute("-" * TITLE)
-        execute, create, prioritize = replace(plain, tools=tools), ask.create(), ask.prioritize()
-        criteria = TITLE * 3 * (not state.criteria)
-        for before in range(0, tasks, width):
-            count = min(width, tasks - before)
-            recalled = (
-                min(before + len(state.done), setup["context_size"] + 1)
-                if not setup["memory"]
-                else setup["context_size"]
-            )
-            context = recalled * (result + TITLE) + passages
-            calls += [
-                Call(execute, result, context + rounds * LONGEST_OUTPUT / 2, count * (1 + rounds)),
-                Call(create, words(90), (before + count) * (result + TITLE) + criteria + queue * TITLE),
-                Call(prioritize, 30, criteria + queue * TITLE, times=setup["prioritize"] * min(1, queue / 4)),
-            ]
-        return [*calls, Call(ask.report(), words(ask.words * 1.2), tasks * (result + TITLE))]
+    # Before any result, so that no search is made for the estimate.
+    bare = replace(state, tasks=[])
+    closing = funding.ending(calls_for("writer", bare, step), calls_for("checker", bare, step), ANSWER_WORDS)
 
-    usual = words(ask.words * 0.8)
-    *shortest, report = run(1, 1, usual, 0, 0)
-    whole = report.request.prompt
+    def end(after: int) -> list[Planned]:
+        grown = (after + len(state.done)) * result
+        return [replace(each, grown=each.grown + grown * (each.call and each.call.role == "writer" or 0)) for each in closing]
+
     return Forecast(
-        usual=run(math.ceil(most * 2 / 3), min(setup["parallel"], 3), usual, bool(tools), 2),
-        longest=run(most, 1, words(ask.words * 2), ROUNDS * 2 * bool(tools), min(most, 20)),
-        shortest=shortest,
-        # What is kept back pays for a report on shortened results, however many there are.
-        closing=[replace(report, grown=report.grown - (whole.size - whole.essential_size))],
-        embedded=documents + (most + 1) * (LONGEST * 3 + ask.most * TITLE * 4),
-        documents=documents,
+        usual=[*usual, *end(tasks)],
+        least=task,
+        answer=end(most)[0],
+        ending=end(most),
+        ending_share=0.22,
+        searches=0 if worker.evidence.fits("worker") else 2 * tasks + 1,
+        texts=4 * tasks + 2,
     )
 
 
-def execution(ask: Requests, title: str = "-" * TITLE) -> Call:
-    """A task, with as much context as it is likely to get."""
-    recent = ask.state.done[-ask.setup["context_size"] :] if ask.setup["context_size"] else []
-    context = min(sum(len(task["result"] or "") + TITLE for task in recent), 3_000)
-    passages = PASSAGES * LONGEST * bool(ask.state.passages)
-    return Call(ask.execute(title), ask.language.bytes(ask.words), context + passages)
+def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON) -> TasksUpdate:
+    if reason := state.stop_reason or ending(state):
+        return {"stop_reason": reason, "wave": []}
+    if state.remaining_steps < steps_needed:
+        return {"stop_reason": "step_limit", "wave": []}
+    wave = ready(state)[: min(state.setup.parallel, state.tasks_left)]
+    task, create = _execution(state, step), calls_for("planner", state, step).create()
+    recent = state.done[len(state.done) - min(state.setup.context_size, len(state.done)) :]
+    task = replace(task, grown=task.grown + min(sum(len(each["result"] or "") for each in recent), 3_000))
+
+    def is_affordable(width: int) -> bool:
+        """Branches cannot lend to each other, so each needs a whole reservation of its own."""
+        whole = [replace(task, times=width), Planned(create, 500, width * task.writes)]
+        return affords([task], state, step, 1 / width) and (width == 1 or affords(whole, state, step))
+
+    while wave and not is_affordable(len(wave)):
+        wave.pop()
+    if not wave and not state.waves:  # the run was funded for one task
+        wave = ready(state)[:1]
+    return {"stop_reason": None if wave else "budget", "wave": wave}
 
 
-def judgement(ask: Requests, new_results: int) -> Call:
-    return Call(ask.create(), ask.language.bytes(90), new_results * ask.language.bytes(ask.words))
+def _execution(state: TasksState, step: Step) -> Planned:
+    worker = calls_for("worker", state, step)
+    passages = 0 if worker.evidence.fits("worker") else worker.passage_room
+    return Planned(worker.execute("-" * TITLE), worker.language.bytes(min(worker.result_words, 250)), passages)

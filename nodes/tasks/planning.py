@@ -1,131 +1,96 @@
-"""The loop's first step: take the input in, fix what "done" means, and queue the first tasks."""
+"""The loop's first step: take the input in, fix the deliverable and what "done" means, and queue the first tasks."""
 
-import typing
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...services.llm import Reply, Unreadable, as_list, as_text, fields_of
-from ...services.text import clip, terms
-from ...state.channels import replace as anew
-from ...state.errors import InputError, NoReply
+from ...state import limits
+from ...state.errors import InputError
 from ...state.inputs import TasksInput
-from ...state.records import Criterion, Usage
-from ...state.run import Update
-from ...state.tasks import TasksSetup, TasksState
-from ...state.usage import usage
-from ..common import budget
-from ..common.intake import Arrival, identity, lower_to_caps, receive
-from ..common.passages import embed_documents, embedded_size, relevant
+from ...state.records import Criterion, Earlier, Usage
+from ...state.tasks import Deliverable, TasksSetup, TasksState, TasksUpdate
+from ..common import funding
+from ..common.intake import Arrival, lowered, new_documents, receive
+from ..common.node import node
 from ..common.step import Step
 from .board import Board
-from .forecast import PASSAGES, forecast
-from .proposals import LONGEST_TITLE, Proposal, read_proposals
+from .forecast import forecast, next_wave
+from .forms import Plan, Proposal
 from .recall import open_memory
-from .requests import MOST_CRITERIA, Requests
-from .schedule import next_wave
+from .small import calls_for
 
 
-def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Update:
+@node
+def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> TasksUpdate:
     """Start a run, or go on with one after a follow-up or under a higher cap."""
-    arrival = receive(state, state.setup, step, TasksInput, "objective", defaults)
-    given = arrival.input
+    arrival = receive(state, step, TasksInput, "objective", defaults)
+    added = new_documents(arrival.input.documents, [] if arrival.afresh else state.documents, step)
+    update = TasksUpdate(restart=arrival.afresh, library=added, answer="", claims=[], stale_waves=0)
+    follow_up = arrival.follow_up
     if arrival.afresh:
-        state = TasksState(setup=_setup(arrival, step), remaining_steps=state.remaining_steps)
+        state = TasksState(setup=_setup(arrival, step), library=added, remaining_steps=state.remaining_steps)
     else:
-        setup = continued(state, arrival.caps, arrival.follow_up, step)
-        state = replace(state, setup={**setup, "heard": arrival.heard}, stop_reason=None, stale_waves=0)
-    budget.fund(
-        state.setup, forecast(state, step, documents=embedded_size(given.documents)), state.used, step
-    )
-    step.account.budget.limit = budget.allowance(state.setup, state.used)
+        if added and not follow_up:
+            follow_up = f"{state.goal} ({', '.join(dict.fromkeys(document['name'] for document in added))})"
+        if follow_up and state.stop_reason and (answer := state.answer or state.log.get("report")):
+            update["earlier"] = [Earlier(question=state.goal, answer=answer, vote=None)]
+        state = replace(state, library=[*state.library, *added], earlier=[*state.earlier, *update.get("earlier", [])])
+        setup = continued(state, arrival.caps, follow_up, step).but(last_message=arrival.last_message)
+        state = replace(state, setup=setup, stop_reason=None, stale_waves=0)
+    ahead = forecast(state, step)
+    state.setup = funding.funded(state.setup, ahead, state.used, step)
+    step.account.budget.limit = funding.allowance(state)
     open_memory(state.setup, step)
-    passages = embed_documents(given.documents, step)
-    board = Board(replace(state, passages=[*state.passages, *passages]), step)
 
-    if arrival.afresh or arrival.follow_up:
-        criteria, proposals = _first_steps(board.state, given, step)
-        board.state.criteria = [
-            *state.criteria,
-            *(Criterion(text=text, met=False, evidence=[]) for text in criteria),
-        ]
-        waiting = set(board.state.queue)
-        board.admit(proposals)
-        board.reorder([task_id for task_id in board.state.queue if task_id not in waiting])
+    board = Board(state, step)
+    if arrival.afresh or follow_up:
+        with funding.leaving_room_for(ahead.least, step):
+            _plan(board, arrival.input, step)
+        if board.state.deliverable["words"]:  # a long piece raises the ceiling, and what is kept back
+            board.state.setup = funding.refunded(board.state, forecast(board.state, step), step)
     board.announce()
-
-    update = {"setup": state.setup, "passages": passages, "tasks": [], "log": {}} | board.update()
-    if arrival.afresh:
-        update |= {key: anew(update[key]) for key in ("setup", "passages", "tasks", "log")}
-    counts = {"criteria": board.state.criteria, "waves": state.waves, "stale_waves": 0}
-    return update | counts | next_wave(board.state, step)
+    state = board.state
+    step.account.budget.limit = funding.allowance(state) - step.spent
+    update |= {"setup": state.setup, "criteria": state.criteria, "deliverable": state.deliverable}
+    return update | board.update() | next_wave(state, step)
 
 
 def estimate(given: TasksInput, step: Step) -> dict[str, Usage]:
-    state = TasksState(setup=_setup(Arrival(given, True, "", None, {}), step))
-    return budget.estimate(state.setup, forecast(state, step, documents=embedded_size(given.documents)), step)
+    state = TasksState(setup=_setup(Arrival(given), step), library=new_documents(given.documents, [], step))
+    return funding.estimate(state.setup, forecast(state, step), step)
 
 
 def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: Step) -> TasksSetup:
     """The setup of a run that goes on, after a follow-up or under other caps."""
-    setup = typing.cast(TasksSetup, {**state.setup, **caps})
-    lower_to_caps(setup, caps, step)
+    setup = lowered(state.setup.but(**caps), caps, step)
     if follow_up:
-        setup["base"], setup["follow_up"] = state.executed, follow_up
+        setup = setup.but(base=state.executed, follow_up=follow_up)
     elif state.stop_reason in ("done", "exhausted"):
         raise InputError(f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up.")
     elif state.stop_reason and not replace(state, setup=setup).tasks_left:
-        executed = state.executed - setup["base"]
-        raise InputError(f"The run has executed {executed} tasks. Give a max_tasks above that.")
-    budget.fund(setup, forecast(replace(state, setup=setup), step), state.used, step)
-    return setup
+        raise InputError(f"The run has executed {state.executed - setup.base} tasks. Give a max_tasks above that.")
+    return funding.funded(setup, forecast(replace(state, setup=setup), step), state.used, step)
 
 
 def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
-    setup = arrival.input.model_dump(exclude={"documents", "messages", "first_task", "done_when"}) | identity(
-        step
-    )
-    setup |= {"follow_up": "", "base": 0, "heard": arrival.heard, "ceiling": usage()}
-    if setup["memory"] and step.user:  # one caller must not read another's memory by guessing its name
-        setup["memory"] = f"{step.user!r}/{setup['memory']}"
-    lower_to_caps(setup, arrival.caps, step)
-    return typing.cast(TasksSetup, setup)
+    settings = arrival.settings(step)
+    if settings["memory"] and step.user:  # one caller must not read another's memory by guessing its name
+        settings["memory"] = f"{step.user!r}/{settings['memory']}"
+    return lowered(TasksSetup.of(settings), arrival.caps, step)
 
 
-def _first_steps(state: TasksState, given: TasksInput, step: Step) -> tuple[list[str], list[Proposal]]:
-    """The criteria and the first tasks: the user's, and from one call whatever they left open."""
-    goal = state.goal
-    first = [Proposal(given.first_task)] if given.first_task else []
-    if given.done_when and first:
-        return given.done_when, first
-
-    def read(reply: Reply) -> tuple[list[str], list[Proposal]]:
-        entries = as_list(reply.fields().get("criteria"))
-        if reply.cut and "tasks" not in reply.fields():
-            del entries[-1:]
-        texts = [as_text(fields_of(entry).get("text", entry)) for entry in entries]
-        criteria = (
-            given.done_when
-            or [clip(text, LONGEST_TITLE) for text in dict.fromkeys(texts) if terms(text)][:MOST_CRITERIA]
-        )
-        proposals = first or read_proposals(reply)
-        if not proposals or (first and not criteria and not reply.fields() and not read_proposals(reply)):
-            raise Unreadable("it held no task")
-        if first and not criteria and not reply.fields():  # a plain list, when only criteria were asked for
-            criteria = [proposal.title for proposal in read_proposals(reply)][:MOST_CRITERIA]
-        return criteria, proposals
-
-    try:
-        passages = relevant(state.setup, state.passages, goal, PASSAGES, step)
-        criteria, proposals = step.model.ask(
-            Requests(state, step).plan(given.done_when, not first, passages), read
-        )
-    except NoReply as why:
-        step.warn(
-            f"The model gave no plan, as {why}."
-            + ("" if first else " The objective itself is the first task.")
-        )
-        criteria, proposals = given.done_when, first or [Proposal(goal)]
-    if not criteria:
+def _plan(board: Board, given: TasksInput, step: Step) -> None:
+    """The user's criteria and first task, and from one call whatever they left open."""
+    state, first = board.state, [Proposal(title=given.first_task)] if given.first_task else []
+    state.deliverable, made = Deliverable(form="", words=None), Plan()
+    if not (given.done_when and first):
+        calls = calls_for("planner", state, step)
+        otherwise = "The model gave no plan" if first else "The objective itself is the first task. The model gave no plan"
+        made = step.try_call(calls.plan(given.done_when, not first, calls.passages(state.goal)), otherwise) or made
+        state.deliverable = Deliverable(form=made.form, words=min(made.words, limits.ANSWER_WORDS) or None)
+    if not (criteria := given.done_when or made.criteria[: limits.CRITERIA]):
         step.warn("The model gave no criteria, so the objective itself is the only one.")
-    return criteria or [goal], proposals
+    state.criteria = [*state.criteria, *(Criterion(text=text, met=False, evidence=[]) for text in criteria or [state.goal])]
+    waiting = set(state.queue)
+    board.admit(first or made.tasks or [Proposal(title=state.goal)])
+    board.reorder([task_id for task_id in state.queue if task_id not in waiting])

@@ -4,18 +4,21 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...services.budget import OutOfBudget
+from ...services.retrieval import PROBE
+from ...services.text import clip
 from ...state.records import Passage, Task
 from ...state.tasks import TasksSetup, TasksState
-from ..common.passages import relevant
 from ..common.step import Step
-from .forecast import PASSAGES
-from .requests import finding
+from .calls import finding
+
+
+RECALLED = 6_000  # bytes of one result
 
 
 def open_memory(setup: TasksSetup, step: Step) -> None:
     """Before any chat call, refuse a memory that this run's embedder cannot read."""
-    if setup["memory"]:
-        step.services.memories.check(setup["memory"], step.services.embedder.name, _probe(step))
+    if setup.memory:
+        step.services.memories.check(setup.memory, step.services.embedder.name, _probe(step))
 
 
 def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
@@ -25,25 +28,20 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
         for other in task["depends_on"]
         if state.task(other)["status"] == "done"
     ]
-    count = setup["context_size"]
+    count = setup.context_size
     hits = (
         step.services.index.nearest(setup, "result", _own(state), vector, count + len(needed))
         if count
         else []
     )
     hits = [hit for hit in hits if hit[1]["source"].get("task") not in task["depends_on"]]
-    if setup["memory"]:
-        hits += step.services.memories.nearest(setup["memory"], setup, vector, count)
+    if setup.memory:
+        hits += step.services.memories.nearest(setup.memory, setup, vector, count)
     nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
+    nearest = [Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for item in nearest]  # what it depends on comes whole
     # In the order of their ids, tasks that recall the same results share a prefix.
     return sorted(
         [*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task"))
-    )
-
-
-def passages_for(task: Task, state: TasksState, step: Step) -> list[Passage]:
-    return relevant(
-        state.setup, state.passages, task["title"], PASSAGES, step, state.log[f"title:{task['id']}"]
     )
 
 
@@ -52,7 +50,7 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
     setup = state.setup
     try:
         vectors = step.embed(*map(finding, tasks))
-        probe = _probe(step) if setup["memory"] and tasks else ""
+        probe = _probe(step) if setup.memory and tasks else ""
     except OutOfBudget:
         step.warn("The last results were not put in memory, as the budget is spent. They are in the report.")
         return {}
@@ -64,8 +62,8 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
         item = Passage(source={"task": task["id"]}, text=finding(task), vector=vector)
         entries.append((item, {"title": task["title"], "time": when, "sources": task["sources"]}))
         step.services.index.add(setup, "result", [item], **entries[-1][1])
-    if setup["memory"] and entries:
-        step.services.memories.add(setup["memory"], setup, entries, step.services.embedder.name, probe)
+    if setup.memory and entries:
+        step.services.memories.add(setup.memory, setup, entries, step.services.embedder.name, probe)
     return {f"result:{task['id']}": vector for task, vector in zip(tasks, vectors, strict=True)}
 
 
@@ -80,6 +78,4 @@ def _stored(state: TasksState, task: Task) -> Passage:
 
 
 def _probe(step: Step) -> str:
-    from ...services.retrieval import PROBE
-
     return step.embed(PROBE)[0]

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...services.llm import Unreadable, numbers
+from ...services.llm import ModelRetry, numbers
 from ...state.fields import ONE_OR_MANY, Fields, Sentence
-from ...state.run import Update
-from ...state.tasks import TasksState
+from ...state.tasks import TasksState, TasksUpdate
+from ..common.node import node
 from ..common.people import ask_person
 from ..common.step import Step
 from .board import Board
-from .proposals import Proposal
-from .schedule import STEPS_TO_GO_ON, next_wave
+from .forms import Proposal
+from .forecast import STEPS_TO_GO_ON, next_wave
 
 PROMPT = (
     'Say "ok" to go on, or any of "add TITLE", "drop IDS", "order IDS" and "stop", with ";" between them.'
@@ -28,7 +28,8 @@ class Edits(Fields):
     stop: bool = False
 
 
-def review(state: TasksState, step: Step) -> Update:
+@node
+def review(state: TasksState, step: Step) -> TasksUpdate:
     """Wait for a person to approve or edit the queue, or to call for the report."""
     queue = [state.task(task_id) for task_id in state.queue]
     prompt = f"The next wave is {', '.join(map(str, state.wave))}. {PROMPT}"
@@ -36,7 +37,7 @@ def review(state: TasksState, step: Step) -> Update:
     board = Board(state, step)
     for task_id in dict.fromkeys(edits.drop):
         board.drop(task_id)
-    board.admit([Proposal(title) for title in edits.add], trusted=True)
+    board.admit([Proposal(title=title) for title in edits.add], trusted=True)
     board.reorder([*edits.order, *range(len(state.tasks) + 1, len(board.state.tasks) + 1)])
     board.state.stop_reason = "user" if edits.stop else None
     if edits.add or edits.drop or edits.order:
@@ -49,7 +50,7 @@ def _edits(answer: Any, state: TasksState) -> Edits:
     added = range(len(state.tasks) + 1, len(state.tasks) + 1 + len(edits.add))
     for task_id in (*edits.drop, *(at for at in edits.order if at not in added)):
         if task_id not in state.queue:
-            raise Unreadable(f"task {task_id} is not in the queue")
+            raise ModelRetry(f"task {task_id} is not in the queue")
     return edits
 
 
@@ -68,5 +69,5 @@ def _commands(text: str) -> dict[str, Any]:
         elif verb == "stop" and not rest:
             edits["stop"] = True
         elif rest or verb in ("add", "drop", "order"):
-            raise Unreadable(f'"{line}" is no command')
+            raise ModelRetry(f'"{line}" is no command')
     return edits

@@ -1,22 +1,28 @@
-"""Which tasks run next, or why none does."""
+"""Which tasks are ready, what counts as evidence, and when the loop ends."""
 
-from dataclasses import replace
+import re
 
-from ...services.budget import Amount
-from ...state.run import Update
+from ...state.records import Task
 from ...state.tasks import TasksState
-from ..common.budget import affords, bound
-from ..common.step import Step
-from .forecast import execution, judgement
-from .requests import Requests
 
 STALLED_AFTER = 2  # waves in a row that only repeat earlier results
-STEPS_TO_GO_ON = 7  # review, execute, store, create, prioritize, report
+PLANNING = re.compile(
+    r"(?:task|to-?do|action) ?list|list (?:of|the) (?:\w+ )?(?:tasks|things to do)"
+    r"|タスク(?:リスト|一覧)|やることリスト|(?:작업|할 ?일) ?목록",
+    re.IGNORECASE,
+)
+ONLY_PLANS = re.compile(r"\W*+(?:to[- ]?do|things to do|tasks?(?: list)?|next steps)\W*:", re.IGNORECASE)
 
 
 def ready(state: TasksState) -> list[int]:
     queued = set(state.queue)
     return [task_id for task_id in state.queue if queued.isdisjoint(state.task(task_id)["depends_on"])]
+
+
+def is_evidence(task: Task, state: TasksState) -> bool:
+    """A list of things to do is no evidence, unless such a list is what the user wants."""
+    only_plans = PLANNING.search(task["title"]) or ONLY_PLANS.match(task["result"] or "")
+    return task["status"] == "done" and (not only_plans or bool(PLANNING.search(state.setup.objective)))
 
 
 def ending(state: TasksState) -> str | None:
@@ -27,22 +33,3 @@ def ending(state: TasksState) -> str | None:
     if not state.tasks_left:
         return "max_tasks"
     return None if state.queue else "exhausted"
-
-
-def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON) -> Update:
-    if reason := state.stop_reason or ending(state):
-        return {"stop_reason": reason, "wave": []}
-    if state.remaining_steps < steps_needed:
-        return {"stop_reason": "step_limit", "wave": []}
-    wave = ready(state)[: min(state.setup["parallel"], state.tasks_left)]
-    ask = Requests(state, step)
-    # Branches cannot lend to each other, so each needs a whole reservation of its own.
-    each: Amount = bound(execution(ask, max((state.task(at)["title"] for at in wave), key=len)), step)
-    while wave and not (
-        step.account.left.covers(each * len(wave))
-        and affords([replace(execution(ask), times=len(wave)), judgement(ask, len(wave))], state, step)
-    ):
-        wave.pop()
-    if not wave and not state.waves and step.account.left.covers(each):
-        wave = ready(state)[:1]
-    return {"stop_reason": None if wave else "budget", "wave": wave}

@@ -1,4 +1,4 @@
-"""The caller's own model or agent in a guest's seat."""
+"""The caller's own agent in a guest's seat."""
 
 import asyncio
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from ...state.errors import RunError
 from ...state.usage import usage
 from ..budget import Account, Price
-from .chat import QUIET, Chat, Request, is_chat_model
+from .chat import QUIET, Chat, Request
 from .model import Model, OnText
 from .replies import Reply, storable, without_thinking
 
 
-def call(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig | None = None) -> Any:
+def invoke(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig | None = None) -> Any:
     """From a worker thread, also where the runnable is async only."""
     try:
         return runnable.invoke(argument, config)
@@ -30,14 +30,14 @@ def call(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig | N
 class Agent:
     def __init__(self, runnable: Runnable[Any, Any]) -> None:
         self._runnable = runnable
-        self.chat = Chat(runnable) if is_chat_model(runnable) else None
 
-    def door(self, account: Account, usual: Model) -> Model:
-        return Model(self.chat, account) if self.chat else _AgentDoor(usual.chat, account, self._runnable)
+    def model(self, account: Account, usual: Chat) -> Model:
+        """Its prompts are fitted as for the `usual` model."""
+        return _AgentModel(usual, account, self._runnable)
 
 
 @dataclass
-class _AgentDoor(Model):
+class _AgentModel(Model):
     """An agent makes its own calls. They are counted afterwards, but cannot be reserved."""
 
     runnable: Runnable[Any, Any]
@@ -48,7 +48,7 @@ class _AgentDoor(Model):
         config = merge_configs(ensure_config(), QUIET, {"callbacks": [counter]})
         question = {"messages": [SystemMessage(system), HumanMessage(user)]}
         try:
-            answer = self.account.cancel.run(lambda: call(self.runnable, question, config))
+            answer = self.account.cancel.run(lambda: invoke(self.runnable, question, config))
         finally:
             for name, counts in counter.usage_metadata.items():
                 sent, received, price = (

@@ -1,4 +1,4 @@
-"""Replies, the schemas that ask for them, and ways to read one that ignores its schema."""
+"""A model's reply, and ways to read one."""
 
 import json
 import re
@@ -9,23 +9,30 @@ from typing import Any
 import json_repair
 
 from ...state.fields import folded, spelling
-from ..text import DENSE, one_line
+from ..text import DENSE
 
 Schema = dict[str, Any]
-TEXT: Schema = {"type": "string"}
-INTEGER: Schema = {"type": "integer"}
 
-THINKING = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*$", re.DOTALL)
-BULLET = re.compile(r"\s*(?:(\d+)\s*[.):](?!\d)|[-*•](?=\s)|・)\s*(.*)")
+# Reasoning counts only where it leads. Some chat templates put its opening tag in the prompt.
+THINKING = re.compile(r"\A\s*+<(think|thinking)>.*?(?:</\1>|\Z)|\A[^`<]*+(?<=\n)</think>", re.DOTALL)
+BULLET = re.compile(r"\s*+(?:(\d++)\s*+[.):](?!\d)|[-*•](?=\s)|・)\s*+(.*)")
+# The whole reply, since one that declines a part and gives the rest is a good one.
 REFUSAL = re.compile(
-    r"\W*(?:(?:I['’]m |I am )?sorry|I apologi[sz]e|as an AI[^,]*)?\W*(?:but )?I(?: cannot| can['’]t| won['’]t|"
-    r"(?: am|['’]m) (?:unable|not able) to) (?:help(?! but| \w+ing)|assist|comply|fulfill?|do that|provide|complete)",
+    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e)?\W*(?:but )?I(?: cannot| can['’]t| won['’]t|(?: am|['’]m) (?:unable|not able) to)"
+    r" (?:help|assist|comply|fulfill?|do|complete)(?: you)?(?: with)?(?: (?:that|this|your)(?: request| task)?)?\W*",
     re.IGNORECASE,
 )
 
 
-class Unreadable(Exception):
-    """A reply is of no use. The message tells the model why, when it is asked again."""
+class ModelRetry(Exception):
+    """A reply cannot be used. The message tells the model why, when it is asked again.
+
+    If the second reply fails too, `keep` is taken in its place where there is one, with `warning`.
+    """
+
+    def __init__(self, reason: str, *, keep: Any = None, warning: str = "") -> None:
+        super().__init__(reason)
+        self.keep, self.warning = keep, warning
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Reply:
     def json(self) -> Any:
         """The JSON in the reply, though it be fenced, chatty or cut off. None if there is none."""
         if not (
-            start := re.search(r"\{\s*(?:[\"'}]|\w+\s*:)|\[\s*[\"'{]|^\s*\[[\d\s,]*(?:\]\s*)?$", self.text)
+            start := re.search(r"\{\s*+(?:[\"'}]|\w++\s*+:)|\[\s*+[\"'{]|^\[[\d\s,]*+\]?$", self.text)
         ):
             return None
         body = self.text[start.start() :].lstrip()
@@ -58,35 +65,17 @@ def fields_of(value: Any) -> dict[str, Any]:
     return {spelling(key): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-def record(**fields: Schema) -> Schema:
-    """An object in the form that OpenAI's strict mode takes."""
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
-def list_of(item: Schema, most: int, least: int = 0) -> Schema:
-    return {"type": "array", "items": item, "minItems": least, "maxItems": most}
-
-
-def one_of(choices: Sequence[str]) -> Schema:
-    """OpenAI refuses a whole schema over a quotation mark or a line break in one of its choices."""
-    return TEXT if re.search(r'["\\\n]', "".join(choices)) else {"type": "string", "enum": list(choices)}
-
-
 def without_thinking(text: str) -> str:
-    return THINKING.sub("", text).strip() if "think" in text else text.strip()
+    return THINKING.sub("", text, count=1).strip()
 
 
 def is_refusal(text: str) -> bool:
-    return len(text) < 300 and bool(REFUSAL.match(text))
+    return len(text) < 300 and bool(REFUSAL.fullmatch(text))
 
 
 def storable(text: str) -> str:
     """PostgreSQL takes no NUL, and UTF-8 no half of a surrogate pair."""
     return re.sub("[\x00\ud800-\udfff]", "", text)
-
-
-def as_text(value: Any) -> str:
-    return one_line(storable(value)) if isinstance(value, str) else ""
 
 
 def as_list(value: Any) -> list[Any]:
@@ -115,14 +104,10 @@ def named(text: str, choices: Sequence[str]) -> list[str]:
     return found
 
 
-def choice(reply: Reply, key: str, choices: Sequence[str]) -> str:
-    """The one choice that a reply makes."""
-    fields = reply.fields()
-    value = fields.get(key, list(fields.values())) if fields else reply.text
-    if value in choices:
-        return str(value)
-    found = named(" ".join(map(as_text, as_list(value))), choices)
-    if len(found) != 1:
-        problem = "named more than one" if found else "named none"
-        raise Unreadable(f"it {problem} of: {', '.join(choices)}")
+def choice(text: str, choices: Sequence[str]) -> str:
+    """The one choice that a text makes."""
+    if text in choices:
+        return text
+    if len(found := named(text, choices)) != 1:
+        raise ModelRetry(f"it named {'more than one' if found else 'none'} of: {', '.join(choices)}")
     return found[0]

@@ -15,29 +15,29 @@ _jinja = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=
 
 class Templates:
     def __init__(self, package: str, replacements: Mapping[str, str] | None = None) -> None:
-        self._sources = dict(_packaged(package))
-        for name, source in (replacements or {}).items():
-            public = variables_of(package)
+        self._packaged, self.replaced = _packaged(package), dict(replacements or {})
+        public = variables_of(package)
+        for name, source in self.replaced.items():
             if name not in public:
                 raise InputError(f'There is no prompt "{name}". {suggestion(name, public)}')
             for variable in sorted(_variables(name, source) - public[name]):
                 hint = suggestion(variable, sorted(public[name]))
                 raise InputError(f'The prompt "{name}" has no variable "{variable}". {hint}')
-            self._sources[name] = source
 
-    def __call__(self, template: str, /, **values: Any) -> str:
-        return _compiled(self._sources[template]).render(values).strip()
+    def render(self, name: str, values: Mapping[str, Any], variant: str | None = None) -> str:
+        """The caller's replacement goes before a variant, and that before the packaged template."""
+        source = self.replaced.get(name, self._packaged.get(name) if variant is None else variant)
+        return _compiled(source).render(values).strip()
 
 
 @cache
 def variables_of(package: str) -> dict[str, set[str]]:
     """The prompts that a caller may replace, each with the variables that it may use."""
-    packaged = _packaged(package)
-    return {name: _variables(name, packaged[name]) for name in packaged if not name.startswith("_")}
+    return {name: set(names.split()) for name, names in _packaged(package)["variables"].items()}
 
 
 @cache
-def _packaged(package: str) -> dict[str, str]:
+def _packaged(package: str) -> dict[str, Any]:
     return tomllib.loads(files(package).joinpath("prompts.toml").read_text("utf-8"))
 
 

@@ -1,106 +1,155 @@
 """Letting a model call tools, for a bounded number of rounds."""
 
 import json
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp
 
 from ...state.errors import RunError
-from ...state.records import ToolCall
+from ...state.records import DocumentText, ToolCall
 from ..budget import Account, OutOfBudget
-from ..llm import QUIET, Model, OnText, Part, Reply, Request, TooLong, Unreadable, call, storable
+from ..llm import QUIET, Call, Model, ModelRetry, NoTools, OnText, Part, Reply, TooLong, complete, invoke, storable
 from ..text import clip
 from ..threads import Cancelled
+from .written import written_calls
 
-ROUNDS = 4
-CALLS_A_ROUND = 4
-LONGEST_OUTPUT = 4_000  # bytes
-SECONDS = 120
-
-
-def specifications(tools: Sequence[BaseTool]) -> list[dict[str, Any]]:
-    return [convert_to_openai_tool(tool) for tool in tools]
+CALLS_A_ROUND = 8
+LONGEST_OUTPUT = 16_000  # bytes
+SECONDS = 125  # a little more than an MCP server gets, which is then told to stop
 
 
-def answer_with_tools(
-    model: Model, request: Request, tools: Sequence[BaseTool], calls: list[ToolCall], on_text: OnText
-) -> Reply:
-    """The model's answer. Each tool call is added to `calls`, also when no answer comes."""
-    turns: list[BaseMessage] = []
-    for round_ in range(ROUNDS if tools and not calls else 0):
+class ToolFailed(Exception):
+    """The model is told why, and may try something else."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: dict[str, Any]  # in OpenAI's form
+    run: Callable[..., str]
+    optional: bool = False  # a built-in one, which a server that takes no tools does without
+
+    @property
+    def name(self) -> str:
+        return self.spec["function"]["name"]
+
+
+def specification(tool: BaseTool) -> dict[str, Any]:
+    return convert_to_openai_tool(tool)
+
+
+def outside(tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[list[DocumentText]], str]) -> Tool:
+    """A LangChain tool, whose calls are journalled. Documents that it brings back go to `keep`."""
+
+    def once(args: dict[str, Any]) -> dict[str, Any]:
+        account.notice(f"Calling {tool.name}({clip(json.dumps(args, ensure_ascii=False), 120)})")
+        use = {"type": "tool_call", "id": "call", "name": tool.name, "args": args}
         try:
-            reply = model.ask(
-                replace(request, tools=specifications(tools), turns=[*turns]), lambda r: r, on_text
-            )
-        except (OutOfBudget, TooLong):
-            model.account.warn(
-                "A task stopped using tools early, as the budget or the model's context had no room."
-            )
-            break
-        if not (asked := reply.tool_calls or _calls_in_text(reply.text)):
-            return reply
-        wanted = [{**c, "id": c["id"] or f"call_{round_}_{at}"} for at, c in enumerate(asked[:CALLS_A_ROUND])]
-        turns.append(AIMessage(reply.text, tool_calls=wanted))
-        for want in wanted:
-            calls.append(_run(want["name"], want["args"], tools, model.account))
-            turns.append(ToolMessage(calls[-1]["output"] or "(no output)", tool_call_id=want["id"]))
-    if calls:
-        # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
-        *context, instruction = request.prompt.tail
-        outputs = [
-            Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts")
-            for c in calls
-        ]
-        prompt = replace(request.prompt, tail=context).then(
-            *outputs, instruction, "No more tools. Answer now."
-        )
-        request = replace(request, prompt=prompt)
-    return model.ask(request, _in_words, on_text)
-
-
-def _in_words(reply: Reply) -> Reply:
-    if not reply.text:
-        raise Unreadable("it was empty")
-    if _calls_in_text(reply.text):
-        raise Unreadable("it was a tool call, and there are no tools now")
-    return reply
-
-
-def _calls_in_text(text: str) -> list[dict[str, Any]]:
-    """A server that does not know a model's way of calling tools passes the call on as text."""
-    calls = [
-        Reply(part).fields() for part in re.findall(r"<tool_call>(.*?)(?:</tool_call>|$)", text, re.DOTALL)
-    ]
-    return [
-        {"name": call["name"], "args": call["arguments"], "id": None}
-        for call in calls
-        if isinstance(call.get("name"), str) and isinstance(call.get("arguments"), dict)
-    ]
-
-
-def _run(name: str, args: dict[str, Any], tools: Sequence[BaseTool], account: Account) -> ToolCall:
-    """A tool's failure is told to the model, which may try something else."""
-
-    def run() -> ToolCall:
-        account.notice(f"Calling {name}({clip(json.dumps(args, ensure_ascii=False), 120)})")
-        try:
-            if not (tool := next((tool for tool in tools if tool.name == name), None)):
-                raise RunError(f"there is no such tool. There are: {', '.join(tool.name for tool in tools)}")
-            use = {"type": "tool_call", "id": "call", "name": name, "args": args}
-            message = account.cancel.run(lambda: call(tool, use, QUIET), SECONDS)
-            output, failed = getattr(message, "text", str(message)), getattr(message, "status", "") == "error"
+            message = account.cancel.run(lambda: invoke(tool, use, QUIET), SECONDS)
         except (Cancelled, GraphBubbleUp):
             raise
         except Exception as error:
-            output, failed = f"The tool failed: {type(error).__name__}: {error}", True
-        return ToolCall(
-            name=name, args=args, output=clip(storable(str(output)), LONGEST_OUTPUT), failed=failed
-        )
+            return {"output": f"The tool failed: {type(error).__name__}: {error}", "failed": True}
+        artifact = getattr(message, "artifact", None)
+        return {
+            "output": clip(storable(str(getattr(message, "text", message))), LONGEST_OUTPUT),
+            "failed": getattr(message, "status", "") == "error",
+            "documents": artifact["documents"] if tool.name == "read_page" and isinstance(artifact, dict) else [],
+        }
 
-    return account.once(f"tool {name} {args}", run)
+    def run(**args: Any) -> str:
+        result = account.once(f"tool {tool.name} {args}", lambda: once(args))
+        if result["failed"]:
+            raise ToolFailed(result["output"])
+        return f"{result['output']}\n{keep(result['documents'])}" if result.get("documents") else result["output"]
+
+    return Tool(spec, run)
+
+
+def complete_with_tools(
+    model: Model, call: Call, tools: Sequence[Tool], rounds: int, used: list[ToolCall], on_text: OnText | None
+) -> str:
+    """The model's answer. Each tool call is added to `used`, also when no answer comes."""
+    refused = f"{model.chat.name} tools"
+    if model.account.learned.get(refused) or used:
+        rounds = 0
+    try:
+        answer = _rounds(model, call, tools, rounds if tools else 0, used, on_text)
+    except (OutOfBudget, TooLong):
+        answer = None
+        model.account.warn("A model stopped using tools early, as the budget or its context had no room.")
+    except NoTools:
+        if not all(tool.optional for tool in tools):
+            raise
+        answer, model.account.learned[refused] = None, 1
+        model.account.warn(f"{model.chat.name} takes no tools, so it cannot calculate, or search the documents.")
+    if used:
+        # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
+        *context, instruction = call.prompt.tail
+        outputs = [
+            Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts") for c in used
+        ]
+        prompt = replace(call.prompt, tail=context).then(*outputs, instruction, "No more tools. Answer now.")
+        call = replace(call, prompt=prompt)
+    return complete(model, replace(call, check=_in_words(call, tools)), on_text, answer)
+
+
+def _rounds(
+    model: Model, call: Call, tools: Sequence[Tool], rounds: int, used: list[ToolCall], on_text: OnText | None
+) -> Reply | None:
+    """The reply that calls no tool, if one comes in time."""
+    turns: list[BaseMessage] = []
+    names = [tool.name for tool in tools]
+    for round_ in range(rounds):
+        reply = model.reply(replace(call.request, tools=[tool.spec for tool in tools], turns=[*turns]), on_text)
+        if reply.tool_calls and not reply.invalid_tool_calls and all(c["id"] for c in reply.tool_calls):
+            asked, message = reply.tool_calls, reply.as_message()
+        else:
+            try:
+                asked = [*reply.tool_calls, *map(_repaired, reply.invalid_tool_calls)] or written_calls(reply.text, names)
+            except ModelRetry as problem:
+                turns += [AIMessage(reply.text or "…"), HumanMessage(f"That tool call failed, as {problem}. Try again.")]
+                continue
+            if not asked:
+                return reply
+            asked = [{**c, "id": c.get("id") or f"call_{round_}_{at}"} for at, c in enumerate(asked)]
+            message = AIMessage("", tool_calls=asked)
+        results = [_run(c["name"], c["args"], tools) for c in asked[:CALLS_A_ROUND]]
+        used += results
+        outputs = [result["output"] or "(no output)" for result in results]
+        outputs += [f"Not run: at most {CALLS_A_ROUND} calls at once."] * (len(asked) - len(results))
+        turns += [message, *(ToolMessage(text, tool_call_id=c["id"]) for c, text in zip(asked, outputs, strict=True))]
+    return None
+
+
+def _repaired(call: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(args := Reply(str(call["args"])).json(), dict) or not call["name"]:
+        raise ModelRetry("its arguments were no JSON object")
+    return {"name": call["name"], "args": args, "id": call["id"]}
+
+
+def _in_words(call: Call, tools: Sequence[Tool]) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if tools and written_calls(text, [tool.name for tool in tools]):
+            raise ModelRetry("it was a tool call, and there are no tools now")
+        return call.check(text) if call.check else text
+
+    return check
+
+
+def _run(name: str, args: dict[str, Any], tools: Sequence[Tool]) -> ToolCall:
+    try:
+        if not (tool := next((tool for tool in tools if tool.name == name), None)):
+            raise ToolFailed(f"There is no such tool. There are: {', '.join(tool.name for tool in tools)}.")
+        output, failed = tool.run(**args), False
+    except (Cancelled, GraphBubbleUp, RunError):
+        raise
+    except ToolFailed as error:
+        output, failed = str(error), True
+    except (TypeError, ValueError) as error:
+        output, failed = f"The arguments are wrong: {error}", True
+    return ToolCall(name=name, args=args, output=clip(storable(output), 2 * LONGEST_OUTPUT), failed=failed)

@@ -1,0 +1,234 @@
+"""What a run is expected to use, the most that it may use, and what it keeps back for its end."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from ...services.budget import NOTHING, Amount
+from ...services.llm import Call, Prompt
+from ...state.errors import InputError
+from ...state.records import Usage
+from ...state.run import RunState, Setup
+from ...state.usage import tokens, total, usage
+from .calls import Calls
+from .step import GUEST, Step
+
+S = TypeVar("S", bound=Setup)
+
+BYTES_A_TOKEN = 4.4  # measured on English prompts
+CHAT_TOKENS = 12  # what a chat template usually adds
+CEILING = 5  # times the expected use, unless the user gives a higher cap
+AGENT_CALLS = 5  # that an agent is expected to make for one speech
+CANDIDATE_BYTES = 20_000  # that one search embeds
+TOOL_OUTPUT = 5_000  # bytes, usually
+LEAST_CONTEXT = 600  # bytes beside a prompt's essentials
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A call as it will be later in the run. There may be none: a small model is spared some."""
+
+    call: Call[Any] | None
+    writes: float  # bytes in a usual reply
+    grown: float = 0  # bytes that the prompt will have gained
+    times: float = 1
+
+
+@dataclass(frozen=True)
+class Forecast:
+    usual: Sequence[Planned]  # a whole run of usual length
+    least: Planned  # the one speech or task that any run has
+    answer: Planned  # after the longest run
+    ending: Sequence[Planned]  # all the calls that end the longest run, the answer too
+    ending_share: float  # of a cap, at most
+    searches: float = 0  # in documents that do not fit
+    texts: float = 0  # titles and results to embed
+
+    @property
+    def embedded(self) -> float:
+        """Bytes."""
+        return self.searches * CANDIDATE_BYTES + self.texts * 300
+
+    def expected(self, step: Step) -> Usage:
+        return total([*(_expected(planned, step) for planned in self.usual), _embedding(self.embedded, step)])
+
+
+def funded(setup: S, forecast: Forecast, spent: Usage, step: Step) -> S:
+    """With its ceiling and what is kept back. A cap that cannot pay for the shortest run is refused."""
+    _check_models(setup, forecast, step)
+    work, answer = _least(forecast.least, step), _least(forecast.answer, step, counted=True)
+    _check_caps(setup, Amount.of(spent) + work * 1.1 + answer, "to go on" if spent["calls"] else "for any run")
+    setup = setup.but(ceiling=_capped(total([spent, _ceiling(setup, forecast.expected(step), spent, step)]), setup))
+    room = _limit(setup) - Amount.of(spent)
+
+    def kept(calls: Sequence[Planned], share: float) -> tuple[float, float]:
+        wanted = enough_for(calls, step).at_most(room * share).at_most(room - work * 1.1)
+        return max(wanted.tokens, answer.tokens), max(wanted.dollars, answer.dollars)
+
+    return setup.but(
+        closing=kept(forecast.ending, forecast.ending_share), last_call=kept([forecast.answer], 0.17)
+    )
+
+
+def refunded(state: RunState, forecast: Forecast, step: Step) -> Any:
+    """The setup under a better forecast, unless the cap is too small for that one."""
+    with suppress(InputError):
+        return funded(state.setup, forecast, state.used, step)
+    return state.setup
+
+
+def estimate(setup: Setup, forecast: Forecast, step: Step) -> dict[str, Usage]:
+    ceiling = funded(setup, forecast, usage(), step).ceiling
+    return {"expected": _capped(forecast.expected(step), setup), "ceiling": ceiling}
+
+
+def allowance(state: RunState, *, for_the_answer: bool = False) -> Amount:
+    """What a step may spend. It leaves enough for the ending, and a step of the ending for the answer."""
+    kept = (0, 0) if for_the_answer else state.setup.last_call if state.stop_reason else state.setup.closing
+    return _limit(state.setup) - Amount.of(state.used) - Amount(*kept)
+
+
+def enough_for(calls: Iterable[Planned], step: Step, *, uncounted: bool = False) -> Amount:
+    """Each call is reserved at its bound and then settled, at that bound where the server gives no counts."""
+    before = most = NOTHING
+    for planned in calls:
+        if planned.call and planned.times:
+            bound = _bound(planned, step)
+            each = bound if uncounted else Amount.of(_expected(replace(planned, times=1), step)) * 1.1
+            needed = before + each * max(0, planned.times - 1) + bound
+            most = Amount(max(most.tokens, needed.tokens), max(most.dollars, needed.dollars))
+            before += each * planned.times
+    return most
+
+
+def affords(calls: Iterable[Planned], state: RunState, step: Step, share: float = 1) -> bool:
+    return (step.allowance * share).covers(enough_for(calls, step, uncounted=state.used["estimated"]))
+
+
+def with_tools(planned: Planned, calls: Calls[Any]) -> list[Planned]:
+    """With the rounds that it usually takes: two where there is something to look up, and fewer for sums."""
+    tools = calls.tools
+    if len(tools) == 1 and tools[0].optional:
+        return [replace(planned, grown=planned.grown + 400, times=planned.times * 1.4)]
+    rounds = range(3 if tools else 1)
+    return [replace(planned, grown=planned.grown + 500 * len(tools) + TOOL_OUTPUT * done) for done in rounds]
+
+
+def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int) -> list[Planned]:
+    """The answer, and its check. That reads the answer with the passages that it cites, and one in three is mended."""
+    answer = Planned(writer.write(), writer.language.bytes(writer.answer_words or usual_words))
+    if not (writer.state.setup.check and writer.evidence.exists and checker.judges_claims):
+        return [answer]
+    checking = Call("check", checker.role, Prompt([]), 1_500)
+    mending = replace(answer, grown=answer.writes, times=0.3)
+    return [answer, Planned(checking, answer.writes / 3, 2 * answer.writes + 2_000, times=2), mending]
+
+
+@contextmanager
+def leaving_room_for(work: Planned, step: Step) -> Iterator[None]:
+    """What comes before a run's first speech or task must not use up what that needs."""
+    whole = step.account.budget
+    step.limit_to(step.allowance - _least(work, step))
+    try:
+        yield
+    finally:
+        step.account.budget = whole
+
+
+def _limit(setup: Setup) -> Amount:
+    return Amount(
+        min(tokens(setup.ceiling), setup.token_budget or math.inf),
+        min(setup.ceiling["cost"] or math.inf, setup.max_cost or math.inf),
+    )
+
+
+def _bound(planned: Planned, step: Step) -> Amount:
+    """With room for twice the usual reply. A call that finds no more than that lowers its limit."""
+    assert planned.call
+    model, request = step.model(planned.call.role), planned.call.request
+    words = min(request.max_tokens, max(request.max_tokens // 4, math.ceil(2 * planned.writes / BYTES_A_TOKEN)))
+    growth = max(0, _size(planned, step) - request.prompt.size) / 3  # most of it will have been counted
+    request = replace(request, prompt=request.prompt.within(max(model.window, 1)), max_tokens=words)
+    return model.bound(request) + model.at_most(int(growth), 0) - model.at_most(0, 0)
+
+
+def _least(planned: Planned, step: Step, *, counted: bool = False) -> Amount:
+    """A call on its shortest prompt. The last one of a run finds its start counted by the server."""
+    assert planned.call
+    request = planned.call.request
+    sent = request.prompt.essential_size + LEAST_CONTEXT + request.overhead
+    sent -= int(counted * Prompt(request.prompt.system).essential_size * 0.6)
+    return step.model(planned.call.role).at_most(sent, max(100, min(request.max_tokens // 4, 400)))
+
+
+def _size(planned: Planned, step: Step) -> int:
+    assert planned.call
+    prompt, window = planned.call.prompt, step.model(planned.call.role).window
+    return int(min(prompt.size + planned.grown, max(window, prompt.essential_size + LEAST_CONTEXT)))
+
+
+def _expected(planned: Planned, step: Step) -> Usage:
+    if not (call := planned.call):
+        return usage()
+    model, times = step.model(call.role), planned.times
+    sent = _size(planned, step) / BYTES_A_TOKEN + CHAT_TOKENS
+    received = min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 8
+    price = model.chat.price
+    if call.role.startswith(GUEST) and call.role.removeprefix(GUEST) in step.services.agents:
+        times, price = times * AGENT_CALLS, None
+    cost = price and times * price.of(round(sent), round(received))
+    return usage(round(times), round(times * sent), 0, round(times * received), cost=cost)
+
+
+def _embedding(size: float, step: Step) -> Usage:
+    if not (size and step.services.embedder.hosted):
+        return usage()
+    count, price = math.ceil(size / BYTES_A_TOKEN), step.services.embedder.price
+    return usage(embedding_tokens=count, cost=price and price.of(count))
+
+
+def _ceiling(setup: Setup, expected: Usage, spent: Usage, step: Step) -> Usage:
+    factors, caps = [float(CEILING)], step.services.caps
+    if setup.token_budget and setup.token_budget != caps.token_budget:
+        factors.append((setup.token_budget - tokens(spent) + 3) / tokens(expected))
+    if setup.max_cost and setup.max_cost != caps.max_cost and expected["cost"]:
+        factors.append((setup.max_cost - (spent["cost"] or 0)) / expected["cost"])
+    times = max(factors)
+    counts = (int(expected[key] * times) for key in ("calls", "input_tokens", "cached_tokens", "output_tokens", "embedding_tokens"))
+    return usage(*counts, cost=expected["cost"] and expected["cost"] * times)  # pyright: ignore[reportArgumentType, reportCallIssue]
+
+
+def _capped(used: Usage, setup: Setup) -> Usage:
+    capped = used.copy()
+    if setup.token_budget and tokens(used) > setup.token_budget:
+        share = setup.token_budget / tokens(used)
+        capped["output_tokens"] = int(used["output_tokens"] * share)
+        capped["embedding_tokens"] = int(used["embedding_tokens"] * share)
+        capped["input_tokens"] = setup.token_budget - capped["output_tokens"] - capped["embedding_tokens"]
+    if setup.max_cost and used["cost"]:
+        capped["cost"] = min(used["cost"], setup.max_cost)
+    return capped
+
+
+def _check_caps(setup: Setup, least: Amount, what: str) -> None:
+    if (setup.token_budget or math.inf) < least.tokens:
+        raise InputError(f"token_budget {setup.token_budget} is too small {what}. Give at least {math.ceil(least.tokens)}.")
+    if (setup.max_cost or math.inf) < least.dollars:
+        dollars = math.ceil(least.dollars * 1e4) / 1e4
+        raise InputError(f"max_cost {setup.max_cost:g} is too small {what}. Give at least {dollars:.4f}.")
+
+
+def _check_models(setup: Setup, forecast: Forecast, step: Step) -> None:
+    services = step.services
+    chats = [services.chat(), *map(services.chat, services.models)]
+    for chat in chats:
+        chat.check()
+    embedders = [services.embedder] if forecast.embedded and services.embedder.hosted else []
+    for payee in (*chats, *embedders):
+        if setup.max_cost and payee.price is None:
+            raise InputError(
+                f"The price of {payee.name} is not known, so max_cost cannot be kept. "
+                "Use token_budget (--token-budget) instead."
+            )

@@ -1,0 +1,64 @@
+"""The points on which the answer turns: listed after the openings, pressed one at a time, and kept up to date."""
+
+from ...services.text import terms
+from ...state.panel import Aside, PanelState, PanelUpdate
+from ...state.records import Point
+from ..common.node import node
+from ..common.step import Step
+from .forms import Review
+from .small import calls_for
+
+MOST_POINTS = 12  # with those that come up later
+FOLLOWED_UP = 2  # turns that a disputed point may take while another has yet to be put
+
+
+@node
+def frame(state: PanelState, step: Step) -> PanelUpdate:
+    """List the points on which the answer turns."""
+    agenda = step.try_call(calls_for("director", state, step).frame(), "The discussion goes on without a list of points")
+    if not agenda:
+        return {}
+    points = [Point(text=text, status="open", turns=[]) for text in agenda.points[:MOST_POINTS]]
+    listed = "\n".join(f"{number}. {point['text']}" for number, point in enumerate(points, 1))
+    return announced(points, step) | {"asides": [Aside(after=1, text=f"The director's points:\n{listed}")]}
+
+
+def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
+    """The points after the director's review of the last speech."""
+    points, last, update = [point.copy() for point in state.points], state.transcript[-1], PanelUpdate()
+    for verdict in review.points:
+        if 1 <= verdict.number <= len(points):
+            point = points[verdict.number - 1]
+            point["status"] = verdict.status
+            # A closing review goes over all the points, whatever the last speech was about.
+            if last["kind"] == "guest" and last["turn"] not in point["turns"] and not state.stop_reason:
+                point["turns"] = [*point["turns"], last["turn"]]
+    is_new = terms(review.new_point) and review.new_point not in (point["text"] for point in points)
+    if is_new and 0 < len(points) < MOST_POINTS and not state.stop_reason:
+        points.append(Point(text=review.new_point, status="open", turns=[]))
+        update["asides"] = [Aside(after=last["turn"], text=f"The director adds point {len(points)}: {review.new_point}")]
+    return update | (announced(points, step) if points != state.points else {})
+
+
+def to_press(points: list[Point], wanted: int) -> int | None:
+    """The director's choice, unless that would go round in circles while a point has yet to be put."""
+    waiting = [number for number, point in enumerate(points, 1) if not point["turns"]]
+    if 1 <= wanted <= len(points):
+        point = points[wanted - 1]
+        if not waiting or wanted in waiting or (point["status"] != "agreed" and len(point["turns"]) < FOLLOWED_UP):
+            return wanted
+    return next(iter(waiting), None)
+
+
+def put(state: PanelState, number: int | None, step: Step) -> PanelUpdate:
+    """Note that the next speech is about a point."""
+    if not number:
+        return {}
+    points = [point.copy() for point in state.points]
+    points[number - 1]["turns"] = [*points[number - 1]["turns"], state.next_turn + 1]
+    return announced(points, step)
+
+
+def announced(points: list[Point], step: Step) -> PanelUpdate:
+    step.emit({"event": "points", "points": points})
+    return {"points": points}

@@ -1,0 +1,285 @@
+"""All that the panel does differently for a small model: fewer and shorter calls, a grammar, and repairs.
+
+Such a model attends to little but the last lines of a prompt, writes lines for others, and says a
+sentence over and over. On a CPU every word is a wait, too.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, one_of, record
+from ...services.retrieval import Excerpt
+from ...services.text import clip, count_words, one_line, repeats, sentences, terms, whole_sentences, within_words, without_loops
+from ...state.panel import Guest, PanelState
+from ...state.records import Claim
+from ..common.evidence import parts_of
+from ..common.step import Step
+from .calls import ASKS, PanelCalls
+from .forms import Agenda, Choice, Review, Vote
+from .notes import Fact, as_notes, holding_back, untold
+
+# In llama.cpp's grammar. Left free, a small model often copies out the transcript, from "[turn 1]" on.
+ONE_PARAGRAPH = r"root ::= [^\[\n] [^\n]*"
+LOOK_BACK = 60  # turns in which a repeat is looked for
+TELLING = 300  # words of notes that one speech tells
+TEXT = {"type": "string"}
+
+
+def calls_for(role: str, state: PanelState, step: Step) -> PanelCalls:
+    return (SmallCalls if step.model(role).chat.small else PanelCalls)(state, step, role)
+
+
+class SmallCalls(PanelCalls):
+    word_limit = 50
+    research = 0
+    passage_room = 1_500
+    has_built_in_tools = False
+    judges_claims = False
+    variants: ClassVar = {
+        "rules": """This is {{ setting or "a working panel" }}. You write one part of it at a time: only the words \
+spoken, with no name label. Guests give reasons, follow the facts, and invent none.""",
+        "_review": "",
+        "propose": """Pick three guests whose jobs give them different knowledge of the topic. Name each by job alone. \
+For each, say in one short sentence what they care about most.{{ in_language }}
+JSON: {"guests": [{"job": TEXT, "outlook": TEXT}]}""",
+        "persona": """The guests are: {{ guests | join("; ") }}.
+In one short sentence, say what {{ who }} cares about most. Do not answer the topic.{{ in_language }}""",
+        "open": """You are {{ speaker }}. \
+{% if unshared %}Give your opening: tell the others what only you know, all of it, word for word. Add no opinion.\
+{% elif purpose == "critique" %}{{ persona }} Give your opening: quote the sentence that you think most wrong, and say why.\
+{% else %}{{ persona }}
+Give your opening: your answer and its main reason, with any figures, in at most 30 words.{% endif %}{{ in_language }}""",
+        "frame": """You are {{ director }}. From the openings, list the points on which the guests differ. Write each \
+as a question of at most 12 words.{{ in_language }}
+JSON: {"points": [TEXT]}""",
+        "prompt_speaker": """What short, new question should {{ speaker }} now be asked about \
+{{ ["the strongest objection to their view", "how it would work in practice", "a compromise", "what it would cost", \
+"who would lose out", "the first step to take"][turn % 6] }}? Reply with the question alone.{{ in_language }}""",
+        "speak": """You are {{ speaker }}. \
+{% if unshared %}In the first person, tell the others what only you know, all of it, word for word. Add no opinion.\
+{% elif votes %}In the first person, in one short sentence, give a fact told above and say which option it rules out. \
+Invent nothing.\
+{% else %}{{ persona }} You are asked: {{ question }}
+Answer that in the first person, in at most 30 words, with something not said above.{% endif %}{{ in_language }}""",
+        "vote": """You are {{ speaker }}, and you vote alone. Weigh every fact above, whoever gave it. For each option, \
+write in one short sentence the strongest fact against it. Then say in one short sentence which option is left \
+standing, and choose it.{{ in_language }}
+JSON: {"against": { {%- for option in options %}"{{ option }}": "..."{{ "" if loop.last else ", " }}{% endfor %}}, \
+"reason": "...", "option": "..."}""",
+        "brief": """The discussion is over. {% if winner %}The vote chose {{ winner }}. Recommend that in one sentence. \
+Then give the facts that decide it, in two short sentences.\
+{% elif purpose == "critique" %}Name the gravest flaws that the guests found, each with its cure, in at most 90 words.\
+{% else %}In three sentences, say where the guests came down on: {{ question }}{% endif %}{{ in_language }}""",
+        "_weigh": """The discussion is over. The proposals were:
+{% for name, view in views.items() %}
+- {{ name }}: {{ view }}
+{% endfor %}
+For each proposal, give in at most 15 words the strongest objection that another guest raised, or "none". Then name \
+the guest whose proposal best meets the others' objections. Then recommend it in one sentence that says what to do, \
+and give the reason in another, as the answer to: {{ question }}{{ in_language }}
+JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reason": TEXT}""",
+    }
+
+    def sharpen(self) -> Call | None:
+        def first_question(text: str) -> str:
+            return within_words(next((s for s in sentences(text) if ASKS.search(s)), text).strip(), 60)
+
+        call = None if ASKS.search(self.setup.topic) else super().sharpen()
+        return call and self._repaired(call, "Question", 45, first_question)
+
+    def persona(self, person: Guest) -> Call | None:
+        call = None if person["notes"] else super().persona(person)  # it would invent what the notes then contradict
+        return call and self._repaired(call, person["name"], 30, lambda text: within_words(text, 40))
+
+    def frame(self) -> Call[Agenda] | None:
+        call = None if self.setup.options else super().frame()  # the options are the points
+        return call and replace(call, schema=Agenda.asked_as(points=between(1, min(3, self.setup.max_turns))))
+
+    def respond(self, named: str | None = None) -> Call[Review] | Call | None:
+        """Its comment would only repeat the last speech."""
+        return super().respond(named) if self.setup.purpose == "show" or self._is_replaced("respond") else None
+
+    def close(self) -> Call[Review] | Call | None:
+        return super().close() if self.setup.purpose == "show" or self._is_replaced("close") else None
+
+    def direct(self, eligible: Sequence[str]) -> Call[Review] | None:
+        return super().direct(eligible) if self._is_replaced("direct") else None
+
+    def choose_speaker(self, eligible: Sequence[str]) -> Call[Choice] | None:
+        """Its pick would be chance."""
+        return super().choose_speaker(eligible) if self._is_replaced("choose_speaker") else None
+
+    def prompt_speaker(self, speaker: str) -> Call | None:
+        """It would put a claim of its own in a first question, and the guest would go along with it."""
+        has_stock = not self.state.speeches_of(speaker) or speaker in holding_back(self.state)
+        if has_stock and not self._is_replaced("prompt_speaker"):
+            return None
+        call = super().prompt_speaker(speaker)
+        return call and self._repaired(call, self.state.director, 30, self._one_question, to=speaker)
+
+    def stock_question(self, speaker: str) -> str:
+        if self.setup.options and speaker not in holding_back(self.state):
+            return self.language.say("Which option do the facts rule out?")
+        return super().stock_question(speaker)
+
+    def open(self, passages: Sequence[Excerpt] = ()) -> Call:
+        guest, facts = self.guest, self._to_tell()
+        instruction = self.say("open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts))
+        return self._speech("open", self.shared, facts, passages, instruction)
+
+    def speak(self, passages: Sequence[Excerpt] = ()) -> Call:
+        facts = self._to_tell() if self.guest["name"] in holding_back(self.state) else []
+        # With speeches in sight, it would copy one of them in the place of its notes.
+        prompt = Prompt(self.shared.system) if facts else self.shared
+        return self._speech("speak", prompt, facts, passages, self._speak(unshared=bool(facts)))
+
+    def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
+        """Facts that came out early are drowned by the talk after them, so it votes on the facts alone."""
+        state, prompt = self.state, self.shared
+        if told := [text for guest in self.setup.guests if guest["notes"] for text in self._told_by(guest)]:
+            prompt = Prompt(prompt.system, [Part("The guests have told:"), *(Part(f"- {t}", "facts") for t in told)])
+        return self._vote(prompt.then(self.notes(as_notes(untold(state, self.guest))), *parts_of(passages)))
+
+    def write(self, passages: Sequence[Excerpt] = ()) -> Call:
+        state, question = self.state, clip(self.question, 600)
+        views = self._views()
+        if self.setup.purpose == "decide" and not state.winner and len(views) > 1 and not self._is_replaced("brief"):
+            return self._weighing(views, question)
+        instruction = self.say("brief", question=question, winner=state.winner, tally=state.tally("after"))
+        call = Call("brief", self.role, self.shared.then(instruction), self.room_for(self.answer_words or 120))
+        return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), views)))
+
+    def outline(self, whole: Call) -> None:
+        return None
+
+    def mend(self, whole: Call, answer: str, failed: Sequence[Claim]) -> None:
+        return None
+
+    def room_for(self, words: float) -> int:
+        return int(words * (1.7 if self.setup.topic.isascii() and not self.language.chosen else 3.5)) + 12
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """It keeps to a language only when that is named."""
+        name = self.language.name
+        language = {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
+        return super().variables | {"small": True, "points": "", **language}
+
+    def _weighing(self, views: dict[str, str], question: str) -> Call:
+        """Reasons before the answer: asked for its choice alone, it takes what was said first or last."""
+
+        def as_prose(reply: Reply) -> Reply:
+            fields = reply.fields()
+            if not terms(advice := str(fields.get("recommendation", ""))):
+                raise ModelRetry('it had no "recommendation"')
+            reason = whole_sentences(str(fields.get("reason", ""))) if reply.cut else str(fields.get("reason", ""))
+            return Reply(self._with_views(f"{advice.strip()}{'.' * advice[-1].isalnum()} {reason}".strip(), views))
+
+        keys = [re.sub(r'["\\]', " ", name) for name in views]
+        schema = record(objections=record(**dict.fromkeys(keys, TEXT)), best=one_of(keys), recommendation=TEXT, reason=TEXT)
+        prompt = self.shared.then(self.say("_weigh", views=views, question=question))
+        return Call("brief", self.role, prompt, self.room_for(30 * len(views) + 110), schema=schema, repair=as_prose)
+
+    def _views(self) -> dict[str, str]:
+        """Each guest's first words on the latest question."""
+        state = self.state
+        first = {turn["speaker"]: turn["text"] for turn in reversed(state.speeches[self.setup.base :]) if turn["text"]}
+        if not self.setup.base:
+            first |= {opening["guest"]: opening["text"] for opening in state.openings if opening["text"]}
+        return {name: within_words(first[name], 60) for name in state.names if name in first}
+
+    def _with_views(self, answer: str, views: dict[str, str]) -> str:
+        """In its own words it would turn a view round, so code quotes the guests."""
+        quoted = "\n".join(f"- {name}: “{view}”" for name, view in views.items())
+        return f"{answer}\n\n### {self.language.say('Where each guest stands')}\n\n{quoted}" if views else answer
+
+    def _to_tell(self) -> list[Fact]:
+        facts, words = [], 0
+        for fact in untold(self.state, self.guest):
+            if facts and (words := words + count_words(fact.text)) > TELLING:
+                break
+            facts.append(fact)
+        return facts
+
+    def _told_by(self, guest: Guest) -> list[str]:
+        """The speeches that brought a note out."""
+        state, told = self.state, []
+        before = len(untold(replace(state, openings=[], transcript=[]), guest))
+        for text in state.words_of(guest["name"]):
+            said = [{"guest": guest["name"], "text": each} for each in (*told, text)]
+            if (left := len(untold(replace(state, openings=said, transcript=[]), guest))) < before:
+                told, before = [*told, text], left
+        return told
+
+    def _speech(self, name: str, prompt: Prompt, facts: list[Fact], passages: Sequence[Excerpt], instruction: str) -> Call:
+        notes, limit = as_notes(facts), self.setup.word_limit
+        words = max(limit, int(1.3 * count_words(" ".join(notes))) + 10) if notes else limit
+        call = Call(name, self.role, prompt.then(self.notes(notes), *parts_of(passages), instruction), 0)
+        # Warmer, it strays from its notes, and from the view that it is to open with.
+        temperature = self.setup.temperature if name == "speak" and not notes else min(self.setup.temperature, 0.2)
+
+        def finish(text: str) -> str:
+            return within_words(text if notes or name == "open" else self._new_part(text), words)
+
+        return self._repaired(replace(call, temperature=temperature), self.guest["name"], words, finish)
+
+    def _directing(self, name: str, instruction: str) -> Call:
+        def finish(text: str) -> str:
+            return within_words("".join(s for s in sentences(text) if not ASKS.search(s)).strip() or text, 30)
+
+        call = Call(name, self.role, self.shared.then(instruction), 0, temperature=min(self.setup.temperature, 0.2))
+        return self._repaired(call, self.state.director, 30, finish, to=self._last_guest)
+
+    def _repaired(self, call: Call, speaker: str, words: int, finish: Callable[[str], str], to: str | None = None) -> Call:
+        others = [name for name in (*self._silent, self.state.director) if name not in (speaker, to)]
+
+        def repair(reply: Reply) -> Reply:
+            text = _own_words(reply.text, speaker, others)
+            posing = re.match(r"(?:As|I am|I'm) (?:an? |the )?([^,.]+)[,.]", text)
+            if not text or (posing and posing[1].casefold() in map(str.casefold, others)):
+                raise ModelRetry(f"it spoke for someone other than {speaker}")
+            tidy = _tidy(Reply(text, reply.cut and reply.text.endswith(text)))
+            if reply.cut and len(sentences(text)) > 3 * len(sentences(tidy)):
+                raise ModelRetry("it repeated itself. Say something new")
+            return Reply(finish(one_line(tidy)))
+
+        return replace(call, max_tokens=self.room_for(words), grammar=ONE_PARAGRAPH, repair=repair)
+
+    def _new_part(self, text: str) -> str:
+        """Without the long sentences that it copies from earlier turns."""
+        recent = [turn["text"] for turn in self.state.transcript[-LOOK_BACK:]]
+        fresh = "".join(s for s in sentences(text) if count_words(s) < 8 or not repeats(s, recent, 0.9)).strip()
+        if repeats(text, recent, 0.7) or not terms(fresh):
+            raise ModelRetry("it repeated what was said before. Say something new")
+        return fresh
+
+    def _one_question(self, text: str) -> str:
+        said = sentences(text)
+        return within_words(next((sentence for sentence in said if ASKS.search(sentence)), text).strip(), 40)
+
+    def _is_replaced(self, template: str) -> bool:
+        return template in self.step.services.prompts.replaced
+
+
+def _tidy(reply: Reply) -> str:
+    return without_loops(whole_sentences(reply.text) if reply.cut else reply.text)
+
+
+def _own_words(text: str, speaker: str, others: Sequence[str]) -> str:
+    """The speaker's part of a reply, without a name label and without lines written for others."""
+    names = "|".join(map(re.escape, sorted([speaker, *others], key=len, reverse=True)))
+    number = r"\[(?:turn |opening )?\d+\]"
+    opening = rf"(?:^|(?<=[.!?。！？]) )[ \t>#-]{{0,8}}(?:{number} ?)?"  # of a line or a sentence
+    label = rf"{opening}[*_\[]{{0,3}}({names})[*_\]]{{0,3}}(?: ?\([^()\n]*\))?[*_]{{0,3}} ?[:：](?:\*\*|__)?"
+    before, *labelled = re.split(label, text, flags=re.IGNORECASE | re.MULTILINE)
+    pairs = zip(labelled[::2], labelled[1::2], strict=True)
+    own = [words for name, words in pairs if name.casefold() == speaker.casefold()]
+    introduced = own and before.rstrip().endswith(":")  # "Here is my answer:"
+    words = before if before.strip() and not introduced else own[0] if own else ""
+    words = re.sub(rf"^{number}\s*|\n{number}.*", "", words.strip(), flags=re.DOTALL).strip()
+    words = re.sub(rf"^As (?:an? |the )?{re.escape(speaker)}, (?=I\b)", "", words, flags=re.IGNORECASE)
+    if len(words) > 1 and words[0] in '"“「' and not re.search('["“”「」]', words[1:-1]):
+        words = words[1:].rstrip('"”」')
+    return words

@@ -1,0 +1,147 @@
+"""Every call that the task loop makes on a capable model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ...services.llm import Call, ModelRetry, Part, Prompt, between
+from ...services.retrieval import Excerpt
+from ...services.text import clip, terms
+from ...state.records import Passage, Task, cite
+from ...state.tasks import TasksState
+from ..common.calls import CONTINUATIONS, Calls
+from ..common.citations import Entry, Record
+from ..common.evidence import parts_of
+from ..common.step import Step
+from .forms import Judgement, Plan, Ranking
+
+TITLE_WORDS = 50  # with the JSON around it
+TITLE_BYTES = 300  # in a list of tasks
+
+
+def finding(task: Task) -> str:
+    return f"{task['title']}\n{task['result']}"
+
+
+class TaskCalls(Calls[TasksState]):
+    result_words = 600  # usually at most
+    most_criteria = 5
+    tool_rounds = 10
+
+    def __init__(self, state: TasksState, step: Step, role: str) -> None:
+        super().__init__(state, step, role, state.setup.objective)
+        self.setup = state.setup
+        self.most = max(1, min(max(self.setup.parallel, 6), 24, state.tasks_left))  # new tasks from one call
+
+    def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Excerpt] = ()) -> Call[Plan]:
+        def check(plan: Plan) -> Plan:
+            if with_tasks and not plan.tasks:
+                raise ModelRetry("it held no task")
+            listed = plan.criteria or ([] if with_tasks else [proposal.title for proposal in plan.tasks])
+            return plan.model_copy(update={"criteria": [text for text in dict.fromkeys(listed) if terms(text)]})
+
+        first_id = len(self.state.tasks) + 1 if with_tasks else None
+        instruction = self.say("plan", given=criteria, goal=self._goal, first_id=first_id, most_criteria=self.most_criteria)
+        prompt = (self._results if self.state.tasks else self._outset).then(*parts_of(passages), instruction)
+        schema = Plan.asked_as(
+            criteria=None if criteria else between(1, self.most_criteria), tasks=between(1, self.most) if with_tasks else None
+        )
+        tokens = self.room_for(150 + TITLE_WORDS * self.most * with_tasks)
+        return Call("plan", self.role, prompt, tokens, Plan, check, schema, reused=False)
+
+    def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
+        recalled = [Part(f"[{cite(result['source'])}] {result['text']}\n", "facts") for result in results]
+        instruction = self.say("execute", task=title, length=self.language.length(self.result_words))
+        prompt = self._briefed.then(self.say("context") if recalled else "", *recalled, *parts_of(passages), instruction)
+        tokens, temperature = self.room_for(self.result_words), self.setup.temperature
+        return Call("execute", self.role, prompt, tokens, temperature=temperature, continues=CONTINUATIONS)
+
+    def judge(self) -> Judgement:
+        """Which criteria are met, and what is still to do. Raises NoReply."""
+        return self.step.call(self.create())
+
+    def create(self) -> Call[Judgement]:
+        unmet = [(number, c["text"]) for number, c in enumerate(self.state.criteria, 1) if not c["met"]]
+        instruction = self.say(
+            "create", criteria=unmet, pending=self._pending, leads=[], left=self.state.tasks_left,
+            first_id=len(self.state.tasks) + 1,
+        )  # fmt: skip
+        tokens = self.room_for(20 * len(unmet) + TITLE_WORDS * self.most)
+        return Call("create", self.role, self._results.then(instruction), tokens, Judgement, reused=bool(self.state.tasks_left))
+
+    def prioritize(self) -> Call[Ranking]:
+        def check(ranking: Ranking) -> Ranking:
+            if not set(ranking.order) & set(self.state.queue):
+                raise ModelRetry("it held no number of a waiting task")
+            return ranking
+
+        unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
+        prompt = Prompt(self._rules).then(self.say("prioritize", criteria=unmet, pending=self._pending))
+        return Call("prioritize", self.role, prompt, self.room_for(10 + 2 * len(self._pending)), Ranking, check, reused=False)
+
+    def write(self, passages: Sequence[Excerpt] = ()) -> Call:
+        prompt = self._results.then(*parts_of(passages), self._report())
+        temperature = self.setup.temperature
+        return Call("report", self.role, prompt, self.answer_room, temperature=temperature, continues=CONTINUATIONS, reused=False)
+
+    @property
+    def answer_words(self) -> int | None:
+        return self.setup.length or self.state.deliverable["words"]
+
+    @cached_property
+    def record(self) -> Record:
+        return {f"task {t['id']}": Entry(t["result"] or "", t["sources"], t["tool_calls"]) for t in self.state.done}
+
+    @property
+    def given(self) -> list[str]:
+        return [self.setup.objective, self.setup.follow_up, *self.setup.conversation]
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        tools = self.evidence.tools("worker", built_in=self.has_built_in_tools)
+        return super().variables | {
+            "tools": [tool.name for tool in tools],
+            "documents": bool(self.evidence.documents),
+            "most": self.most,
+            "form": self.setup.form or self.state.deliverable["form"],
+        }
+
+    def _report(self) -> str:
+        length = self.answer_words and self.language.length(self.answer_words)
+        example = next((task["id"] for task in self.state.done), 1)
+        return self.say("report", question=self._goal, example=example, length=length)
+
+    @property
+    def _goal(self) -> str:
+        whole = "what the user now asks, above" if self.setup.follow_up else "the objective above"
+        return self.state.goal if len(self.state.goal) < 600 else whole
+
+    @property
+    def _rules(self) -> list[Part]:
+        return [Part(self.say("rules", objective=self.setup.objective, follow_up=self.setup.follow_up)), *self.circumstances]
+
+    @cached_property
+    def _outset(self) -> Prompt:
+        return Prompt([*self._rules, *self.evidence.prefix(self.role)])
+
+    @cached_property
+    def _briefed(self) -> Prompt:
+        """With what the results are for."""
+        length = self.answer_words and f"about {self.language.length(self.answer_words)}"
+        wanted = ", ".join(filter(None, (self.variables["form"], length)))
+        return Prompt([*self._outset.system, Part(wanted and f"\nThe deliverable: {wanted}.")])
+
+    @cached_property
+    def _results(self) -> Prompt:
+        """Where they do not all fit at a useful length, the earliest go first."""
+        done = self.state.done
+        results = [Part(f"{self._entry(t)}\n", "facts" if len(done) - at <= 100 else "history") for at, t in enumerate(done)]
+        sent = [Part(f"The user was sent this answer:\n{each['answer']}\n", "facts") for each in self.state.earlier[-1:]]
+        return Prompt(self._briefed.system, [*sent, Part("Finished tasks and their results:"), *results])
+
+    def _entry(self, task: Task) -> str:
+        return f"[task {task['id']}] {finding(task)}"
+
+    @cached_property
+    def _pending(self) -> list[dict[str, Any]]:
+        return [{"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue]

@@ -1,0 +1,38 @@
+"""Tool calls that arrive as text, from a server that does not know its model's way of making them."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from ..llm import ModelRetry, Reply, as_list, fields_of
+from ..text import without_code
+
+MARK = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|(?=<function=)")
+NAMED = re.compile(r"\s*+(?:<function=([\w.-]++)>|([\w.-]++)(?:\[ARGS\])?(?=\{))(.*)", re.DOTALL)
+PARAMETER = re.compile(r"<parameter=([\w-]++)>([^<]*+)</parameter>")
+
+
+def written_calls(text: str, names: Collection[str]) -> list[dict[str, Any]]:
+    """None in ordinary text. A call that is marked as one, and cannot be read, raises ModelRetry."""
+    if mark := MARK.search(without_code(text)):
+        if calls := [call for part in MARK.split(text[mark.start() :]) for call in _calls(part)]:
+            return calls
+        if mark.start() == 0:
+            raise ModelRetry("it was a tool call that could not be read")
+    if text.removeprefix("```json").removeprefix("```").lstrip().startswith(("{", "[")):
+        return [call for call in _calls(text) if call["name"] in names]
+    return []
+
+
+def _calls(text: str) -> list[dict[str, Any]]:
+    if found := NAMED.match(text):
+        args = {key: value.strip() for key, value in PARAMETER.findall(found[3])} or Reply(found[3]).json() or {}
+        return [{"name": found[1] or found[2], "args": args}] if isinstance(args, dict) else []
+    calls = []
+    for entry in map(fields_of, as_list(Reply(text).json())):
+        entry = fields_of(entry.get("function")) or entry
+        args = entry.get("arguments", entry.get("parameters"))
+        args = Reply(args).json() if isinstance(args, str) else args
+        if isinstance(entry.get("name"), str) and isinstance(args, dict):
+            calls.append({"name": entry["name"], "args": args})
+    return calls
