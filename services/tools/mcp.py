@@ -1,17 +1,28 @@
 """Tools from MCP servers, whose sessions stay open for the whole run."""
 
+import itertools
+import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from langchain_core.tools import BaseTool, ToolException
+
 from ...state.errors import InputError
+from ..text import clip, one_line
 
 if TYPE_CHECKING:
-    from langchain_core.tools import BaseTool
+    from anyio.from_thread import BlockingPortal
 
-START_SECONDS = 60
+    from .mcp_server import Server
+
+CALL_SECONDS = 120
+LONGEST_NAME = 64
+BUILT_IN = ("calculate", "read_document", "read_page", "search_documents", "web_search")
 
 
 def connections(config: Any, file: str) -> dict[str, dict[str, Any]]:
@@ -53,33 +64,94 @@ def connections(config: Any, file: str) -> dict[str, dict[str, Any]]:
 
 
 @contextmanager
-def tools_of(servers: Mapping[str, Any]) -> Iterator[list["BaseTool"]]:
+def tools_of(
+    servers: Mapping[str, Any], warn: Callable[[str], None] | None = None
+) -> Iterator[list[BaseTool]]:
+    """`warn` is told once of each server that stops, in the thread whose call finds that out."""
     try:
-        import anyio
         from anyio.from_thread import start_blocking_portal
-        from langchain_mcp_adapters.sessions import create_session
-        from langchain_mcp_adapters.tools import load_mcp_tools
+
+        from .mcp_server import Server
     except ImportError:
         raise InputError('--mcp needs the extra "mcp". Install convener[mcp].') from None
 
-    async def listed(session: Any, name: str) -> list[Any]:
-        with anyio.fail_after(START_SECONDS):
-            await session.initialize()
-            return await load_mcp_tools(session, server_name=name, tool_name_prefix=len(servers) > 1)
-
-    with start_blocking_portal() as portal, ExitStack() as sessions:
-        tools = []
+    tools: list[BaseTool] = []
+    with start_blocking_portal() as portal, ExitStack() as running:
         for name, connection in servers.items():
+            server = portal.call(Server, connection)
+            running.callback(portal.call, server.close)
             try:
-                opened = portal.wrap_async_context_manager(create_session(connection))
-                session = opened.__enter__()
-                # Closed as if all were well: a session would wrap our error in a group of its own.
-                sessions.callback(opened.__exit__, None, None, None)
-                tools += portal.call(listed, session, name)
+                listed = portal.call(server.tools)
             except Exception as error:
                 raise InputError(
-                    f'The MCP server "{name}" did not start ({error or type(error).__name__}). Check its entry.'
+                    f'The MCP server "{name}" did not start ({_cause(error)}). Check its entry.'
                 ) from None
-        for tool in tools:  # a session belongs to the portal's event loop, and tasks run in threads
-            tool.func = lambda _call=tool.coroutine, **arguments: portal.call(partial(_call, **arguments))
+            call = _caller(portal, server, name, warn or logging.getLogger("convener").warning)
+            for tool in listed:
+                prefix = f"{name}_" if len(servers) > 1 or tool.name in BUILT_IN else ""
+                tools.append(
+                    _Tool(
+                        name=_free_name(prefix + tool.name, {*BUILT_IN, *(other.name for other in tools)}),
+                        description=tool.description or "",
+                        args_schema={"properties": {}, **tool.inputSchema},
+                        call=partial(call, tool.name),
+                        handle_tool_error=True,
+                    )
+                )
         yield tools
+
+
+class _Tool(BaseTool):
+    """StructuredTool would keep arguments such as `config` for itself."""
+
+    call: Callable[[dict[str, Any]], str]
+
+    def _run(self, /, **arguments: Any) -> str:
+        return self.call(arguments)
+
+
+def _caller(
+    portal: "BlockingPortal", server: "Server", name: str, warn: Callable[[str], None]
+) -> Callable[[str, dict[str, Any]], str]:
+    """A session belongs to the portal's event loop, and tools are called from other threads."""
+    from .mcp_results import as_text
+    from .mcp_server import Stopped
+
+    seconds, warned = _call_seconds(), threading.Lock()
+
+    def call(tool: str, arguments: dict[str, Any]) -> str:
+        try:
+            result = portal.call(server.call, tool, arguments, seconds)
+        except Stopped:
+            if warned.acquire(blocking=False):
+                warn(f'The MCP server "{name}" stopped, so its tools fail from here on. Check its log.')
+            raise ToolException(f'The MCP server "{name}" has stopped. Do without its tools.') from None
+        except TimeoutError:
+            raise ToolException(
+                f'The MCP server "{name}" gave no answer in {seconds:g} seconds, so the call was cancelled.'
+            ) from None
+        except Exception as error:
+            raise ToolException(f'The call to the MCP server "{name}" failed: {_cause(error)}') from None
+        if result.isError:
+            raise ToolException(as_text(result) or "The tool failed, and gave no reason.")
+        return as_text(result)
+
+    return call
+
+
+def _call_seconds() -> float:
+    with suppress(KeyError, ValueError):  # the settings refuse a bad value
+        return min(CALL_SECONDS, float(os.environ["CONVENER_TIMEOUT"]))
+    return CALL_SECONDS
+
+
+def _free_name(wanted: str, taken: set[str]) -> str:
+    """One that every provider accepts."""
+    legal = re.sub(r"^(?![A-Za-z_])", "_", re.sub(r"[^A-Za-z0-9_-]", "_", wanted))
+    endings = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
+    names = (legal[: LONGEST_NAME - len(ending)] + ending for ending in endings)
+    return next(name for name in names if name not in taken)
+
+
+def _cause(error: Exception) -> str:
+    return clip(one_line(str(error)), 500) or type(error).__name__
