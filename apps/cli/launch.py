@@ -1,7 +1,6 @@
 """Starting a run. The engine is imported only after all that can be refused has been."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ...runs import store
 from ...runs.store import Run
 from ...services.settings import Settings, public_url
-from ...services.tools import mcp
+from ...services.tools import mcp, web_tools
 from ...state.errors import InputError, RunError
 from ..views import wording
 from . import formats
@@ -117,9 +116,8 @@ def mcp_servers(file: Path | None) -> dict[str, Any]:
 @contextlib.contextmanager
 def machine_for(run: Run, settings: Settings, servers: Mapping[str, Any]) -> Iterator["Machine"]:
     from ...graphs._runs import Machine
-    from ...services.community import web_search
 
-    tools = [web_search(os.environ.get("SEARX_HOST"))] if run.web else []
+    tools = web_tools() if run.web else []
     with mcp.tools_of(servers) if servers else contextlib.nullcontext([]) as more:
         yield Machine(run.kind, given_settings=settings, tools=[*tools, *more])
 
