@@ -19,5 +19,11 @@ CRITERIA = 20
 CONTEXT = 50
 
 DOCUMENT_FILE_BYTES = 100_000_000
+TEXT_FILE_BYTES = 40_000_000
+UNPACKED_BYTES = 200_000_000  # all that a Word, Excel, PowerPoint or EPUB file holds
+MARKUP_BYTES = 20_000_000  # the HTML or XML in one file, whose tree takes many times its size
+WORKBOOK_MARKUP_BYTES = 100_000_000  # which is read a row at a time
+PDF_PAGES = 5_000
+PDF_PAGE_BYTES = 10_000_000  # unpacked, without images and fonts
 DOCUMENTS = 100_000  # files, pages or rows
 DOCUMENT_TEXT = 20_000_000  # all of them together

@@ -1,6 +1,6 @@
-"""Files to text."""
+"""Files to text. Each parser is imported when a file first needs it."""
 
-from .documents import load
-from .files import read_text
+from .documents import load, read_data
+from .files import decode, read_text
 
-__all__ = ["load", "read_text"]
+__all__ = ["decode", "load", "read_data", "read_text"]

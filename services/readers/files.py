@@ -1,4 +1,4 @@
-"""Bytes on disk to text."""
+"""Bytes to text."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,30 +8,33 @@ from ...state.errors import InputError
 Warn = Callable[[str], None]
 
 
+def check_size(name: str, size: int, most: int, what: str = "the file") -> None:
+    if size > most:
+        raise InputError(f"{name}: {what} is larger than {most // 10**6} MB. Give a smaller one.")
+
+
 def read_bytes(path: Path, most: int) -> bytes:
     try:
+        check_size(str(path), path.stat().st_size, most)
         with path.open("rb") as file:
             data = file.read(most + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    if len(data) > most:
-        raise InputError(f"{path}: the file is larger than {most // 10**6} MB. Give a smaller one.")
+    check_size(str(path), len(data), most)  # a pipe has no size beforehand
     return data
 
 
-def encoding_of(data: bytes, name: str, warn: Warn) -> str:
-    """Any encoding that is not Unicode is a guess, and is said to be."""
+def decode(data: bytes, name: str, warn: Warn) -> str:
+    """Lines end in \\n. Any encoding that is not Unicode is a guess, and is said to be."""
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, no_match_encoding=None)["encoding"]
     if not encoding:
         raise InputError(f"{name}: this is not text in a known encoding. Save it as UTF-8.")
     if not encoding.lower().startswith(("utf", "ascii")):
         warn(f"{name} is not UTF-8, and was read as {encoding}. If its text looks wrong, save it as UTF-8.")
-    return encoding
+    return data.decode(encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, most: int, warn: Warn) -> str:
-    data = read_bytes(path, most)
-    text = data.decode(encoding_of(data, str(path), warn))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return decode(read_bytes(path, most), str(path), warn)

@@ -1,0 +1,127 @@
+"""HTML to Markdown. Word, EPUB and e-mail come through here too."""
+
+import re
+import warnings
+from collections.abc import Iterator
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from markdownify import MarkdownConverter
+
+from ...state import limits
+from ..text import one_line
+from .files import check_size, decode
+from .source import Part, Source, spanned, table
+
+NOT_CONTENT = "head, script, style, template, rt, rp, nav, [role=navigation], [role=search], [role=menu]"
+MENU = re.compile(r"menu|nav|breadcrumb|sidebar|header|footer|aside|toolbar", re.IGNORECASE)
+NOT_TEXT = {"img": "images", "svg": "images", "canvas": "images", "video": "videos", "audio": "sound"}
+NOT_TEXT |= {"math": "equations", "iframe": "frames", "object": "embedded files", "embed": "embedded files"}
+MOST_CELLS = 2_000_000  # in one table, once its merged cells are spread out
+
+
+def read(source: Source) -> Iterator[Part]:
+    check_size(source.name, len(source.data), limits.MARKUP_BYTES)
+    yield Part(markdown(decode(source.data, source.name, source.warn), source))
+
+
+def markdown(html: str, source: Source, *, links: bool = False) -> str:
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        page = BeautifulSoup(html, "lxml")
+    title = one_line(page.title.get_text()) if page.title and page.title.find_parent("head") else ""
+    for tag in page.select(NOT_CONTENT):
+        tag.extract()
+    for tag in page.find_all(_is_menu):
+        tag.extract()
+    for tag in page.find_all(list(NOT_TEXT)):
+        description = tag.get("alt") or tag.get("alttext")
+        if tag.name != "math" or not description:
+            source.left_out.add(NOT_TEXT[tag.name])
+        tag.replace_with(f" ({tag.name.replace('img', 'image')}: {description}) " if description else "")
+    for tag in page.find_all("a"):
+        if not (links and str(tag.get("href")).startswith(("http:", "https:"))):
+            del tag["href"]
+    text = _Converter(
+        heading_style="atx",
+        bullets="-",
+        escape_asterisks=False,
+        escape_underscores=False,
+        # Marks of emphasis inside a sentence would keep a quotation from matching it.
+        strip=["b", "strong", "i", "em"],
+    ).convert_soup(page)
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
+    return f"# {title}\n\n{text}" if title and text and not page.h1 else text
+
+
+def _is_menu(tag: Tag) -> bool:
+    """Named like one, and nearly all links: a restaurant's menu stays."""
+    if tag.name in ("html", "body") or not MENU.search(f"{tag.name} {tag.get('id')} {tag.get('class')}"):
+        return False
+    if re.fullmatch(r"h\d|t[dhr]", tag.name) or tag.find(["h1", "table"]):
+        return False
+    linked = [len("".join(link.get_text().split())) for link in tag.find_all(["a", "button", "label"])]
+    return len(linked) > 1 and sum(linked) > 0.7 * len("".join(tag.get_text().split()))
+
+
+class _Converter(MarkdownConverter):
+    def process_tag(self, node: Tag, parent_tags: set[str] | None = None) -> str:
+        if node.name == "table":
+            return f"\n\n{self._table(node, parent_tags or set())}\n\n"
+        return super().process_tag(node, parent_tags)  # pyright: ignore[reportAttributeAccessIssue]
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f"^{text}" if re.match(r"[-−\d]", text) else text
+
+    def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f" {text} "
+
+    convert_th = convert_tr = convert_button = convert_option = convert_td
+
+    def _table(self, tag: Tag, parents: set[str]) -> str:
+        """markdownify's own tables shift the cells beside a `rowspan`, and break on a table in a cell."""
+        own = [part for part in tag.find_all(["tr", "td", "th"]) if part.find_parent("table") is tag]
+        rows: list[list[Tag]] = [[]]
+        for part in own:
+            if part.name == "tr":
+                rows.append([])
+            else:
+                rows[-1].append(part)
+        rows = [row for row in rows if row]
+        nested = "_inline" in parents
+        if (
+            nested
+            or len(rows) < 2
+            or max(map(len, rows)) < 2
+            or tag.get("role") == "presentation"
+            or (not tag.th and tag.find(["h1", "h2"]) and tag.find("table"))
+        ):  # it lays a page out, or lies in a cell
+            for part in own:
+                part.name = "div"
+                if nested and part.find_next_sibling():
+                    part.append(";" if part.parent and part.parent.name != "div" else ",")
+            tag.name = "div"
+            return self.process_tag(tag, parents)
+        grid: list[dict[int, str]] = [{} for _ in rows]
+        cells = 0
+        for at, row in enumerate(rows):
+            column = 0
+            for cell in row:
+                while column in grid[at]:
+                    column += 1
+                text = one_line(self.process_tag(cell.extract(), parents))
+                wide, below = _span(cell, "colspan"), grid[at : at + _span(cell, "rowspan")]
+                cells += wide * len(below)
+                if max(cells, (column + wide) * len(rows)) > MOST_CELLS:
+                    raise ValueError(f"a table has over {MOST_CELLS:,} cells")
+                banner = len(row) == 1 and column == 0
+                for line in below:
+                    line |= dict.fromkeys(range(column, column + wide), "" if banner else spanned(text))
+                    line[column] = spanned(text)
+                grid[at][column] = text
+        tag.name = "div"  # what is left is the caption, and any text that strayed between the cells
+        lines = [[line.get(column, "") for column in range(max(line) + 1)] for line in grid]
+        return f"{self.process_tag(tag, parents).strip()}\n\n{table(lines)}"
+
+
+def _span(cell: Tag, name: str) -> int:
+    value = str(cell.get(name)).strip()
+    return min(max(int(value), 1), 1000) if value.isdecimal() else 1
