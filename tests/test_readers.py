@@ -374,3 +374,15 @@ def test_the_command_warns_of_a_damaged_file_and_refuses_one_that_is_named(serve
     )
     outcome = cli("tasks", "Launch", "--docs", docs / "broken.pdf")
     assert outcome.status == 2 and len(outcome.err.splitlines()) == 1
+
+
+def test_tags_that_are_never_closed_lose_no_text():
+    assert text_of("a.html", "<div><font>word " * 1000).split() == ["word"] * 1000
+
+
+def test_a_word_row_that_starts_late_keeps_its_column():
+    a, b, c = (f"<w:tc>{paragraph(text)}</w:tc>" for text in "ABC")
+    data = docx(
+        f'<w:tbl><w:tr>{a}{b}</w:tr><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>{c}</w:tr></w:tbl>'
+    )
+    assert text_of("a.docx", data).endswith("\n|  | C |")

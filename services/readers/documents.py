@@ -118,7 +118,8 @@ def _entries(name: str, source: Source) -> list[dict[str, Any]]:
     left_out = clip(", ".join(sorted(source.left_out)), 400)
     if not entries:
         unread = f" that can be read (left out: {left_out})" if left_out else ""
-        raise InputError(f"{source.name}: it holds no text{unread}. If it is a scan, run OCR on it first.")
+        cure = "If it is a scan, run OCR on it first" if blank or left_out else "Check that it was saved"
+        raise InputError(f"{source.name}: it holds no text{unread}. {cure}.")
     if blank:
         source.warn(
             f"{source.name} has no text on page {clip(', '.join(blank), 80)}. If that is a scan, run OCR on it."

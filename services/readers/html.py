@@ -16,6 +16,7 @@ NOT_CONTENT = "head, script, style, template, rt, rp, nav, [role=navigation], [r
 MENU = re.compile(r"menu|nav|breadcrumb|sidebar|header|footer|aside|toolbar", re.IGNORECASE)
 NOT_TEXT = {"img": "images", "svg": "images", "canvas": "images", "video": "videos", "audio": "sound"}
 NOT_TEXT |= {"math": "equations", "iframe": "frames", "object": "embedded files", "embed": "embedded files"}
+DEEPEST = 150  # tags that are never closed nest without end, and Python's stack has one
 MOST_CELLS = 2_000_000  # in one table, once its merged cells are spread out
 
 
@@ -63,10 +64,18 @@ def _is_menu(tag: Tag) -> bool:
 
 
 class _Converter(MarkdownConverter):
+    depth = 0
+
     def process_tag(self, node: Tag, parent_tags: set[str] | None = None) -> str:
+        if self.depth > DEEPEST:
+            return "\n" + node.get_text("\n") + "\n"
+        self.depth += 1
         if node.name == "table":
-            return f"\n\n{self._table(node, parent_tags or set())}\n\n"
-        return super().process_tag(node, parent_tags)  # pyright: ignore[reportAttributeAccessIssue]
+            text = f"\n\n{self._table(node, parent_tags or set())}\n\n"
+        else:
+            text = super().process_tag(node, parent_tags)  # pyright: ignore[reportAttributeAccessIssue]
+        self.depth -= 1
+        return text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"^{text}" if re.match(r"[-−\d]", text) else text
@@ -86,19 +95,18 @@ class _Converter(MarkdownConverter):
             else:
                 rows[-1].append(part)
         rows = [row for row in rows if row]
-        nested = "_inline" in parents
+        if "_inline" in parents:  # it lies in a cell
+            texts = ([one_line(self.process_tag(cell.extract(), parents)) for cell in row] for row in rows)
+            text = "; ".join(", ".join(filter(None, row)) for row in texts)
+            return f"{tag.get_text(' ')} {text}"
         if (
-            nested
-            or len(rows) < 2
-            or max(map(len, rows)) < 2
+            max(map(len, rows), default=0) < 2
+            or (len(rows) == 1 and (tag.find("table") or len(tag.get_text()) > 300))
             or tag.get("role") == "presentation"
             or (not tag.th and tag.find(["h1", "h2"]) and tag.find("table"))
-        ):  # it lays a page out, or lies in a cell
-            for part in own:
+        ):  # it lays a page out
+            for part in [tag, *own]:
                 part.name = "div"
-                if nested and part.find_next_sibling():
-                    part.append(";" if part.parent and part.parent.name != "div" else ",")
-            tag.name = "div"
             return self.process_tag(tag, parents)
         grid: list[dict[int, str]] = [{} for _ in rows]
         cells = 0

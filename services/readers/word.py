@@ -16,6 +16,9 @@ from .word_numbers import with_numbers
 STYLES = "comment-reference => span\np.Title => h1:fresh\np[style-name='Title'] => h1:fresh"
 # mammoth drops these wrappers with the text inside them: cross-references, and words with a reading aid.
 WRAPPERS = re.compile(rb"</?(?:w:(?:fldSimple|ruby|rubyBase|dir|bdo)|m:oMathPara)\b[^<>]*>")
+# It also ignores the columns that a row skips, which shifts the row's cells to the left.
+LATE_ROW = re.compile(rb'<w:gridBefore w:val="([1-9]\d?)"\s*/>(.{0,2000}?</w:trPr>)', re.DOTALL)
+FILLER = rb'\2<w:tc><w:tcPr><w:gridSpan w:val="\1"/></w:tcPr></w:tc>'
 IGNORED = {"oMath": "equations", "altChunk": "embedded files"}
 # mammoth marks notes and comments alike, as [1], which reads as a citation.
 LABELS = {
@@ -34,7 +37,7 @@ def read(source: Source) -> Iterator[Part]:
     with ZipFile(plain, "w") as copy:
         for name in dict.fromkeys(archive.namelist()):
             if name.endswith((".xml", ".rels")):
-                xml = WRAPPERS.sub(b"", archive.read(name))
+                xml = LATE_ROW.sub(FILLER, WRAPPERS.sub(b"", archive.read(name)))
                 xml = xml.replace(b"</m:oMath>", b"</m:oMath><w:r><w:t>(equation)</w:t></w:r>")
                 copy.writestr(name, with_numbers(xml, archive) if name == "word/document.xml" else xml)
     result = mammoth.convert_to_html(
