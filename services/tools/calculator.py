@@ -153,7 +153,7 @@ FUNCTIONS: dict[str, Callable[..., Fraction]] = {
     "round": _round,
     "min": lambda first, *rest: min([first, *rest]),
     "max": lambda first, *rest: max([first, *rest]),
-    "abs": abs,
+    "abs": Fraction.__abs__,
     "sum": lambda *numbers: sum(numbers, Fraction(0)),
     "sqrt": lambda number: _power(number, Fraction(1, 2)),
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import warnings
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -11,6 +12,9 @@ from ...state.errors import InputError
 from ..readers import decode, read_data
 from ..text import clip, one_line
 from .download import Download, download
+
+with warnings.catch_warnings(action="ignore"):  # urllib3 misses a SOCKS package that nothing here uses
+    import trafilatura
 
 LONGEST_TEXT = 1_000_000  # characters
 LARGEST_HTML = 5_000_000  # bytes, as a parsed page takes many times its size
@@ -28,11 +32,9 @@ def read(url: str, allowed: Collection[str]) -> tuple[str, dict[str, Any]]:
         raise ToolException(f"The page could not be read: {one_line(str(error))}") from None
     documents, room = [], LONGEST_TEXT
     for entry in entries:
-        if room > 0 and entry["text"].strip():
-            documents.append({**entry, "name": url, "text": entry["text"][:room]})
-            room -= len(entry["text"])
-        elif entry["text"].strip():
-            room = -1
+        if (text := entry["text"][: max(room, 0)]).strip():
+            documents.append({**entry, "name": url, "text": text})
+        room -= len(entry["text"])
     if not documents:
         raise ToolException(
             "The page has no main text: it may need JavaScript or a login. Try another source."
@@ -74,8 +76,6 @@ def _text(page: Download, name: str, warn: Callable[[str], None]) -> str:
 
 
 def _main_text(html: str) -> tuple[str, str]:
-    import trafilatura
-
     # trafilatura takes nothing for HTML that does not say so near its start.
     tree = trafilatura.load_html(html if "<html" in html[:2000].lower() else f"<html>{html}</html>")
     if tree is None:

@@ -12,7 +12,7 @@ READ_SECONDS = 100  # to fetch and parse
 
 
 def web_tools() -> list[BaseTool]:
-    from . import pages
+    from . import pages  # slow to load
 
     engine = search_engine(os.environ.get("SEARX_HOST", "").strip())
     hosts = os.environ.get("CONVENER_ALLOW_HOSTS", "").lower().split(",")
