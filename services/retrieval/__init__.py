@@ -1,15 +1,22 @@
 """Search in documents, in a run's results and in named memories."""
 
 from .embedder import LONGEST, Embedder, cosine, unpack
-from .index import Index, connect, forget
+from .excerpt import Excerpt
+from .index import Index, RunKey, connect, forget
+from .library import Library
 from .memory import PROBE, Memories
+from .search import Search
 
 __all__ = [
     "LONGEST",
     "PROBE",
     "Embedder",
+    "Excerpt",
     "Index",
+    "Library",
     "Memories",
+    "RunKey",
+    "Search",
     "connect",
     "cosine",
     "forget",

@@ -1,18 +1,19 @@
-"""Text to vectors: the caller's embedder, the server's, or the embedded multilingual one."""
+"""Text to vectors: the caller's embedder, the server's, or the embedded multilingual one.
+
+The models' clients are slow to import, so that waits for the first request.
+"""
 
 import base64
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import openai
 from langchain_core.embeddings import Embeddings
 
 from ...state.errors import RunError
 from ...state.usage import usage
 from ..budget import Account, Amount, Price
-from ..llm import EMBEDDING_CONTEXT, Fatal, Fault, as_error, diagnose, patiently, serve
-from ..settings import EMBEDDED_EMBEDDINGS, Settings
+from ..settings import EMBEDDED_EMBEDDINGS, Settings, public_url
 from ..text import size
 
 BATCH = 32
@@ -37,6 +38,9 @@ class Embedder:
     def __init__(self, source: Embeddings | Settings) -> None:
         self._source = source
         self.hosted = isinstance(source, Settings) and source.embeddings != "local"
+        # The name of a caller's own embedder proves nothing, so its vectors are never kept on disk.
+        self.home = source.home if isinstance(source, Settings) else None
+        self._at_once = BATCH
 
     @cached_property
     def name(self) -> str:
@@ -44,6 +48,12 @@ class Embedder:
             return self._source.embeddings if self.hosted else EMBEDDED_EMBEDDINGS
         names = (getattr(self._source, attribute, None) for attribute in ("model", "model_name"))
         return next((name for name in names if isinstance(name, str)), type(self._source).__name__)
+
+    @cached_property
+    def origin(self) -> str:
+        """Two servers may give one name to different models."""
+        url = self._source.base_url if isinstance(self._source, Settings) and self.hosted else None
+        return f"{self.name} {public_url(url)}" if url else self.name
 
     @cached_property
     def price(self) -> Price | None:
@@ -58,17 +68,31 @@ class Embedder:
         vectors: list[str] = []
         for start in range(0, len(texts), BATCH):
             batch = [text[:LONGEST] or " " for text in texts[start : start + BATCH]]
-            vectors += account.once(repr(batch), lambda batch=batch: self._batch(batch, account))
+            vectors += account.once(repr(batch), lambda batch=batch: self.batch(batch, account))
             if label:
                 account.emit({"event": "working", "text": label, "done": len(vectors), "total": len(texts)})
         return vectors
 
-    def _batch(self, texts: list[str], account: Account) -> list[str]:
+    def batch(self, texts: list[str], account: Account) -> list[str]:
+        """Packed vectors, of which the journal keeps no copy."""
+        from ..llm import Fatal, Fault, as_error, patiently
+
+        if len(texts) > (most := self._at_once):
+            return self.batch(texts[:most], account) + self.batch(texts[most:], account)
         try:
             return [pack(vector) for vector in patiently(lambda: self._attempt(texts, account), account)]
         except Fault as fault:
-            if fault.kind == "overflow" and (longest := max(map(len, texts))) > 30:
-                return self._batch([text[: longest // 2] for text in texts], account)
+            if fault.kind in ("overflow", "rejected") and len(texts) > 1:
+                # Servers word their limits in many ways. If half is taken, the number was the trouble.
+                half = (len(texts) + 1) // 2
+                vectors = self.batch(texts[:half], account)
+                if (fault.kind == "rejected" or fault.status == 413) and half < self._at_once:
+                    self._at_once = half
+                    account.notice(f"The embedder refused {len(texts)} texts at once, so it gets {half}.")
+                return vectors + self.batch(texts[half:], account)
+            if fault.kind == "overflow" and len(texts[0]) > 30:
+                account.notice("A text is too long for the embedder, so only its beginning is embedded.")
+                return self.batch([texts[0][: len(texts[0]) // 2]], account)
             if fault.kind == "passing":
                 raise as_error(fault) from None
             raise Fatal(
@@ -76,6 +100,8 @@ class Embedder:
             ) from None
 
     def _attempt(self, texts: list[str], account: Account) -> list[list[float]]:
+        from ..llm import diagnose
+
         source, most = self._source, sum(size(text) + 2 for text in texts)
         with account.reserve(self.at_most(most)):
             try:
@@ -106,6 +132,10 @@ class Embedder:
         self, settings: Settings, texts: list[str], account: Account
     ) -> tuple[list[list[float]], int | None]:
         if "_client" not in vars(self):
+            import openai
+
+            from ..llm import EMBEDDING_CONTEXT, serve
+
             url, key, timeout = settings.base_url, settings.api_key, settings.timeout
             if not self.hosted:
                 server = serve(self.name, account.emit, context=EMBEDDING_CONTEXT, embedding=True)

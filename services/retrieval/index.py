@@ -1,8 +1,10 @@
 """A run's own results and passages in Qdrant.
 
-The checkpointed state is the truth. Each search first brings the index up to the state that it is
-given, so a run that is resumed, forked or moved to another worker embeds nothing again.
+The checkpointed state and the cache of vectors are the truth. Each search first brings the index up
+to what it is given, so a run that is resumed, forked or moved to another worker embeds nothing again.
 """
+
+from __future__ import annotations
 
 import threading
 import warnings
@@ -10,16 +12,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 from uuid import NAMESPACE_OID, uuid5
-
-from qdrant_client import QdrantClient, models
 
 from ...state.errors import InputError, RunError
 from ...state.records import Passage, cite
-from ...state.run import Setup
 from ..settings import Settings
 from ..text import clip, one_line
+from . import qdrant
 from .embedder import unpack
 
 RESULTS = "convener_runs_"  # followed by the width of the vectors
@@ -29,8 +29,20 @@ MOST_OPEN = 256  # runs; bounds what those that were abandoned midway can hold
 _shared_client = threading.RLock()
 
 
-def connect(settings: Settings) -> QdrantClient:
-    return QdrantClient(
+class RunKey(Protocol):
+    @property
+    def run(self) -> str:
+        """What a shared memory calls the run."""
+        ...
+
+    @property
+    def key(self) -> str:
+        """Unique, where a thread's id need not be."""
+        ...
+
+
+def connect(settings: Settings) -> qdrant.QdrantClient:
+    return qdrant.QdrantClient(
         settings.qdrant_url, api_key=settings.qdrant_key, timeout=60, check_compatibility=False
     )
 
@@ -48,11 +60,12 @@ def guarded(lock: Any = _shared_client) -> Iterator[None]:
             ) from error
 
 
-def ensure_collection(client: QdrantClient, name: str, vector: str) -> None:
+def ensure_collection(client: qdrant.QdrantClient, name: str, vector: str) -> None:
     if not client.collection_exists(name):
         try:
             client.create_collection(
-                name, models.VectorParams(size=len(unpack(vector)), distance=models.Distance.DOT)
+                name,
+                qdrant.models.VectorParams(size=len(unpack(vector)), distance=qdrant.models.Distance.DOT),
             )
         except Exception:
             if not client.collection_exists(name):  # else another worker was quicker
@@ -60,22 +73,22 @@ def ensure_collection(client: QdrantClient, name: str, vector: str) -> None:
     # A server in strict mode, as in Qdrant Cloud, refuses a filter on a field that has no index.
     if not _is_local(client):
         for key in FILTERED - client.get_collection(name).payload_schema.keys():
-            client.create_payload_index(name, key, models.PayloadSchemaType.KEYWORD)
+            client.create_payload_index(name, key, qdrant.models.PayloadSchemaType.KEYWORD)
 
 
-def _is_local(client: QdrantClient) -> bool:
+def _is_local(client: qdrant.QdrantClient) -> bool:
     options = client.init_options
     return bool(options.get("path")) or options.get("location") == ":memory:"
 
 
-def point(setup: Setup, passage: Passage, **payload: Any) -> models.PointStruct:
+def point(run: RunKey, passage: Passage, **payload: Any) -> qdrant.models.PointStruct:
     """Under an id derived from the run and the content, so that storing it twice does no harm."""
-    return models.PointStruct(
-        id=str(uuid5(NAMESPACE_OID, f"{setup['key']} {cite(passage['source'])} {passage['text']}")),
+    return qdrant.models.PointStruct(
+        id=_id(run, passage),
         vector=unpack(passage["vector"]).tolist(),
         payload={
-            "run": setup["run"],
-            "key": setup["key"],
+            "run": run.run,
+            "key": run.key,
             "text": passage["text"],
             **passage["source"],
             **payload,
@@ -83,38 +96,39 @@ def point(setup: Setup, passage: Passage, **payload: Any) -> models.PointStruct:
     )
 
 
-def having(**values: str) -> list[models.Condition]:
+def having(**values: str) -> list[qdrant.models.Condition]:
     return [
-        models.FieldCondition(key=key, match=models.MatchValue(value=value)) for key, value in values.items()
+        qdrant.models.FieldCondition(key=key, match=qdrant.models.MatchValue(value=value))
+        for key, value in values.items()
     ]
 
 
-def forget(client: QdrantClient, run: str) -> None:
+def forget(client: qdrant.QdrantClient, run: str) -> None:
     """Remove a run's own points from a server."""
     with guarded():
         for collection in client.get_collections().collections:
             if collection.name.startswith(RESULTS):
-                client.delete(collection.name, models.Filter(must=having(run=run)))
+                client.delete(collection.name, qdrant.models.Filter(must=having(run=run)))
 
 
 @dataclass
 class _Shelf:
     """One kind of item of one run."""
 
-    client: QdrantClient
+    client: qdrant.QdrantClient
     lock: Any
     held: dict[Any, Passage] = field(default_factory=dict)  # by point id
     known: set[tuple[str, str]] = field(default_factory=set)
 
 
 class Index:
-    def __init__(self, server: Callable[[], QdrantClient | None]) -> None:
+    def __init__(self, server: Callable[[], qdrant.QdrantClient | None]) -> None:
         self._server = server
         self._runs: OrderedDict[str, dict[str, _Shelf]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def add(self, setup: Setup, kind: str, items: Sequence[Passage], **payload: Any) -> None:
-        shelf = self._shelf(setup, kind)
+    def add(self, run: RunKey, kind: str, items: Sequence[Passage], **payload: Any) -> None:
+        shelf = self._shelf(run, kind)
         with guarded(shelf.lock), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Local mode is not recommended")
             new = [item for item in items if _identity(item) not in shelf.known]
@@ -122,20 +136,20 @@ class Index:
                 ensure_collection(shelf.client, _collection(new[0]["vector"]), new[0]["vector"])
             for start in range(0, len(new), 256):
                 batch = new[start : start + 256]
-                points = [point(setup, item, kind=kind, **payload) for item in batch]
+                points = [point(run, item, kind=kind, **payload) for item in batch]
                 shelf.client.upsert(_collection(batch[0]["vector"]), points)
                 shelf.held |= {entry.id: item for entry, item in zip(points, batch, strict=True)}
                 shelf.known |= {_identity(item) for item in batch}
 
     def nearest(
-        self, setup: Setup, kind: str, items: Sequence[Passage], vector: str, count: int
+        self, run: RunKey, kind: str, items: Sequence[Passage], vector: str, count: int
     ) -> list[tuple[float, Passage]]:
         """The `count` of `items` that are nearest to a vector, each with its score."""
         if not (items and count and vector):
             return []
-        self.add(setup, kind, items)
-        shelf, wanted = self._shelf(setup, kind), set(map(_identity, items))
-        own = models.Filter(must=having(key=setup["key"], kind=kind)) if self._server() else None
+        self.add(run, kind, items)
+        shelf, wanted = self._shelf(run, kind), set(map(_identity, items))
+        own = qdrant.models.Filter(must=having(key=run.key, kind=kind)) if self._server() else None
         with guarded(shelf.lock):
             # Another fork of the thread may have stored points that this one must not see.
             limit = 2 * count + len(shelf.known - wanted)
@@ -149,14 +163,31 @@ class Index:
             found = [(hit.score, shelf.held[hit.id]) for hit in hits if hit.id in shelf.held]
         return [(score, item) for score, item in found if _identity(item) in wanted][:count]
 
+    def scores(self, run: RunKey, kind: str, items: Sequence[Passage], vector: str) -> list[float]:
+        """How near each of `items` is to a vector, whatever else the run has stored."""
+        self.add(run, kind, items)
+        shelf, ids = self._shelf(run, kind), [_id(run, item) for item in items]
+        these = qdrant.models.Filter(must=[qdrant.models.HasIdCondition(has_id=[*ids])])
+        with guarded(shelf.lock):
+            hits = shelf.client.query_points(
+                _collection(vector),
+                unpack(vector).tolist(),
+                query_filter=these,
+                search_params=qdrant.models.SearchParams(exact=True) if not _is_local(shelf.client) else None,
+                limit=len(ids),
+                with_payload=False,
+            ).points
+            found = {hit.id: hit.score for hit in hits}
+            return [found[each] for each in ids]
+
     def release(self, key: str) -> None:
         with self._lock:
             self._runs.pop(key, None)
 
-    def _shelf(self, setup: Setup, kind: str) -> _Shelf:
+    def _shelf(self, run: RunKey, kind: str) -> _Shelf:
         with self._lock:
-            shelves = self._runs.setdefault(setup["key"], {})
-            self._runs.move_to_end(setup["key"])
+            shelves = self._runs.setdefault(run.key, {})
+            self._runs.move_to_end(run.key)
             if len(self._runs) > MOST_OPEN:
                 self._runs.popitem(last=False)
             if kind not in shelves:
@@ -164,9 +195,13 @@ class Index:
                 shelves[kind] = (
                     _Shelf(server, _shared_client)
                     if server
-                    else _Shelf(QdrantClient(":memory:"), threading.RLock())
+                    else _Shelf(qdrant.QdrantClient(":memory:"), threading.RLock())
                 )
             return shelves[kind]
+
+
+def _id(run: RunKey, item: Passage) -> str:
+    return str(uuid5(NAMESPACE_OID, f"{run.key} {cite(item['source'])} {item['text']}"))
 
 
 def _identity(item: Passage) -> tuple[str, str]:

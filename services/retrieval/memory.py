@@ -1,5 +1,7 @@
 """Named memories, which runs share: a Qdrant collection each, on the server or in a folder."""
 
+from __future__ import annotations
+
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -9,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from qdrant_client import QdrantClient, models
 
 from ...state.errors import InputError, RunError, suggestion
 from ...state.fields import folded
 from ...state.records import Passage
-from ...state.run import Setup
+from . import qdrant
 from .embedder import cosine, unpack
-from .index import ensure_collection, guarded, having, point
+from .index import RunKey, ensure_collection, guarded, having, point
 
 FORMAT = 1
 PREFIX = "convener_memory_"
@@ -27,7 +28,7 @@ PROBE = "The harbour opens at seven, and the ferry waits for the tide."
 
 @dataclass(frozen=True)
 class Memories:
-    server: QdrantClient | None
+    server: qdrant.QdrantClient | None
     home: Path
 
     def check(self, name: str, embedder: str, probe: str) -> None:
@@ -38,7 +39,7 @@ class Memories:
     def add(
         self,
         name: str,
-        setup: Setup,
+        run: RunKey,
         results: Sequence[tuple[Passage, dict[str, Any]]],
         embedder: str,
         probe: str,
@@ -46,12 +47,12 @@ class Memories:
         with self._open(_collection(name)) as client:
             self._ensure(client, name, embedder, probe)  # it may have been cleared meanwhile
             client.upsert(
-                _collection(name), [point(setup, item, kind="result", **more) for item, more in results]
+                _collection(name), [point(run, item, kind="result", **more) for item, more in results]
             )
 
-    def nearest(self, name: str, setup: Setup, vector: str, count: int) -> list[tuple[float, Passage]]:
+    def nearest(self, name: str, run: RunKey, vector: str, count: int) -> list[tuple[float, Passage]]:
         """The nearest results of other runs."""
-        others = models.Filter(must=having(kind="result"), must_not=having(key=setup["key"]))
+        others = qdrant.models.Filter(must=having(kind="result"), must_not=having(key=run.key))
         with self._open(_collection(name)) as client:
             if not (count and vector and client.collection_exists(_collection(name))):
                 return []
@@ -97,13 +98,14 @@ class Memories:
             with self._folder(_collection(name)) as folder:
                 shutil.rmtree(folder)
 
-    def _ensure(self, client: QdrantClient, name: str, embedder: str, probe: str) -> None:
+    def _ensure(self, client: qdrant.QdrantClient, name: str, embedder: str, probe: str) -> None:
         collection = _collection(name)
         ensure_collection(client, collection, probe)
         if not (label := _label(client, collection)):
             label = {"name": name, "embedder": embedder, "probe": probe, "format": FORMAT}
             client.upsert(
-                collection, [models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)]
+                collection,
+                [qdrant.models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)],
             )
         if label["format"] > FORMAT:
             raise InputError(f'The memory "{name}" was written by a newer convener. Upgrade to use it.')
@@ -119,7 +121,7 @@ class Memories:
             )
 
     @contextmanager
-    def _open(self, collection: str) -> Iterator[QdrantClient]:
+    def _open(self, collection: str) -> Iterator[qdrant.QdrantClient]:
         if self.server:
             with guarded():
                 yield self.server
@@ -127,7 +129,7 @@ class Memories:
             with (
                 self._folder(collection) as folder,
                 guarded(),
-                closing(QdrantClient(path=str(folder))) as client,
+                closing(qdrant.QdrantClient(path=str(folder))) as client,
             ):
                 yield client
 
@@ -153,6 +155,6 @@ def _collection(name: str) -> str:
     return PREFIX + sha256(folded(name).encode()).hexdigest()[:24]
 
 
-def _label(client: QdrantClient, collection: str) -> dict[str, Any] | None:
+def _label(client: qdrant.QdrantClient, collection: str) -> dict[str, Any] | None:
     found = client.retrieve(collection, [LABEL]) if client.collection_exists(collection) else []
     return found[0].payload if found else None

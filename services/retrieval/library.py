@@ -1,0 +1,121 @@
+"""A set of documents: whole, as a list, by page or line, and ready for search."""
+
+import threading
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from ..text import size
+from .document import Document, Entry
+from .excerpt import Excerpt
+from .keywords import Keywords
+
+
+class Library:
+    """All the work is done on first use and then kept, so keep the library too."""
+
+    def __init__(self, documents: Sequence[Mapping[str, Any]]) -> None:
+        self._entries: dict[str, list[Entry]] = {}
+        for given in documents:
+            entry = Entry(given.get("text") or "", given.get("page"), given.get("line"))
+            self._entries.setdefault(given["name"], []).append(entry)
+        self._texts = [entry.text for entries in self._entries.values() for entry in entries]
+        self.characters = sum(map(len, self._texts))
+        self._keywords: Keywords | None = None
+        self._indexing = threading.Lock()
+
+    def __bool__(self) -> bool:
+        return any(text and not text.isspace() for text in self._texts)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._entries)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(size, self._texts))
+
+    @property
+    def keywords(self) -> Keywords:
+        with self._indexing:  # branches that start together would each build their own
+            if self._keywords is None:
+                self._keywords = Keywords([p for each in self._documents.values() for p in each.passages()])
+            return self._keywords
+
+    def whole(self) -> list[Excerpt]:
+        """All the text once, in blocks that are small enough to cite."""
+        return [block for document in self._documents.values() for block in document.whole()]
+
+    def contents(self, most: int = 4000) -> str:
+        """Each document's name, size and headings. Where room is short, headings give way to names."""
+        documents = list(self._documents.values())
+        lines = [_listed(document) for document in documents]
+        room = most - len("\n".join(lines))
+        if room < 0:
+            room = most - len(f"- and {len(lines):,} more")
+            kept = [line for line in lines if (room := room - len(line) - 1) >= 0]
+            return "\n".join([*kept, f"- and {len(lines) - len(kept):,} more"])[:most]
+        # Those that need least go first, and leave the rest of their share to the others.
+        order = sorted(range(len(lines)), key=lambda at: len(documents[at].outline.headings))
+        for done, at in enumerate(order):
+            headings = _headings(documents[at], room // (len(order) - done))
+            lines[at] += headings
+            room -= len(headings)
+        return "\n".join(lines)
+
+    def find(self, name: str) -> str | None:
+        """The document that a model means, unless the name fits several."""
+        if name in self._entries:
+            return name
+        for form in (_folded, lambda name: _folded(name).rpartition("/")[2]):
+            wanted = form(name)
+            if found := [known for known in self._entries if form(known) == wanted]:
+                return found[0] if len(found) == 1 else None
+        return None
+
+    def extent(self, name: str) -> tuple[Literal["page", "line"], int, int]:
+        document = self._documents[name]
+        return document.unit, document.first, document.last
+
+    def excerpts(
+        self, name: str, first: int | None = None, last: int | None = None, most: int = 12_000
+    ) -> list[Excerpt]:
+        """Those pages or lines, as many as fit. Only a first one that is too long by itself is cut."""
+        document = self._documents[name]
+        found: list[Excerpt] = []
+        for excerpt in document.between(first or 1, document.last if last is None else last):
+            if len(excerpt.text) > most:
+                fits = 0 < excerpt.text.find("\n") <= most and excerpt.line
+                return [*found, excerpt.within(most)] if most > 0 and (fits or not found) else found
+            found.append(excerpt)
+            most -= len(excerpt.text)
+        return found
+
+    @cached_property
+    def _documents(self) -> dict[str, Document]:
+        return {name: Document(name, entries) for name, entries in self._entries.items()}
+
+
+def _listed(document: Document) -> str:
+    count = document.last - document.first + 1
+    if document.first > 1:
+        return f"- {document.name} ({document.unit}s {document.first}-{document.last})"
+    return f"- {document.name} ({count} {document.unit}{'s' * (count > 1)})"
+
+
+def _headings(document: Document, room: int) -> str:
+    """The deepest levels are left out first."""
+    headings = document.outline.headings
+    for depth in sorted({level for level, _ in headings}, reverse=True):
+        titles = dict.fromkeys(title for level, title in headings if level <= depth)
+        if len(text := ": " + "; ".join(titles)) <= room:
+            return text
+        # A lone title says less than the beginning of the level below it.
+        if sum(level < depth for level, _ in headings) < 2:
+            return text[:end] + "; …" if (end := text.rfind("; ", 0, max(0, room - 1))) > 0 else ""
+    return ""
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").strip().rstrip("/")
