@@ -1,1 +1,8 @@
-"""Private. The life of a stored run. It knows no terminal and no HTTP, and hands out events."""
+"""Private. A run's life, with no terminal and no HTTP. Only `job`, `saved` and `replay` import the engine."""
+
+from .life import delete, estimate, load, resume, start
+from .options import Options
+from .request import Request
+from .store import Run, all_runs, find
+
+__all__ = ["Options", "Request", "Run", "all_runs", "delete", "estimate", "find", "load", "resume", "start"]

@@ -29,13 +29,13 @@ Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
 
 @dataclass
 class Run:
-    id: str
     kind: Kind
     subject: str
-    model: str
-    embeddings: str
-    base_url: str | None  # with no password or query
-    qdrant_url: str | None
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    model: str = ""
+    embeddings: str = ""
+    base_url: str | None = None  # with no password or query
+    qdrant_url: str | None = None
     web: bool = False
     mcp: str | None = None  # the file's path; its content may hold keys
     warnings: list[str] = field(default_factory=list)  # about the input's files
@@ -59,13 +59,24 @@ class Run:
     def input(self) -> dict[str, Any]:
         return _read(self.folder / "input.json")
 
-    def create(self, given: dict[str, Any]) -> None:
-        with _writing():
-            home().mkdir(0o700, parents=True, exist_ok=True)
-            self.folder.parent.mkdir(0o700, exist_ok=True)
-            self.folder.mkdir(0o700)
-            self.database.touch(0o600)  # SQLite gives its other files the same mode
-        self.save_input(given)
+    @contextmanager
+    def created_with(self, given: dict[str, Any]) -> Iterator[None]:
+        """Store the run, and drive it. One whose input is refused has called no model, and is not kept."""
+        try:
+            with _writing():
+                for folder in (home(), self.folder.parent, self.folder):
+                    folder.mkdir(0o700, parents=True, exist_ok=folder != self.folder)
+                self.database.touch(0o600)  # SQLite gives its other files the same mode
+            self.save_input(given)
+        except RunError as error:
+            raise InputError(str(error)) from None
+        try:
+            with self.driving():
+                self.save()
+                yield
+        except InputError:
+            self.delete()
+            raise
 
     def save_input(self, given: dict[str, Any]) -> None:
         _write(self.folder / "input.json", given)
@@ -86,9 +97,8 @@ class Run:
             with _writing():
                 lock.acquire(timeout=0.5)  # a listing holds it for an instant
         except Timeout:
-            raise InputError(
-                f"Run {self.id} is running in another process. Wait for it, or stop it."
-            ) from None
+            busy = f"Run {self.id} is running in another process. Wait for it, or stop it."
+            raise InputError(busy) from None
         try:
             yield
         finally:
@@ -105,26 +115,20 @@ class Run:
         return FileLock(self.folder / "lock", mode=0o600, thread_local=False)
 
 
-def new_id() -> str:
-    return secrets.token_hex(4)
-
-
 def ids() -> list[str]:
     return sorted(path.parent.name for path in (home() / "runs").glob("*/run.json"))
 
 
 def load(run_id: str) -> Run:
-    data = _read(home() / "runs" / run_id / "run.json")
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise InputError(
-            f"Run {run_id} is in format {data['format']}, and this convener reads up to {FORMAT}. Upgrade it."
-        )
+    folder = home() / "runs" / run_id
+    data = _read(folder / "run.json")
+    if isinstance(data, dict) and isinstance(its := data.get("format"), int) and its > FORMAT:
+        known = f"this convener reads up to {FORMAT}"
+        raise InputError(f"Run {run_id} is in format {its}, and {known}. Upgrade it.")
     try:
         run = replace(Run(**cast(Any, data)), id=run_id)
     except TypeError:
-        raise InputError(
-            f"The record of run {run_id} is damaged. Restore or remove {home() / 'runs' / run_id}."
-        ) from None
+        raise InputError(f"The record of run {run_id} is damaged. Restore or remove {folder}.") from None
     if run.status == "running" and not run.is_driven():
         run.status = "interrupted"
     return run
@@ -158,9 +162,8 @@ def find(name: str) -> Run:
 
 
 def cannot_save(cause: object) -> RunError:
-    return RunError(
-        f"Cannot save under {home()} ({cause}). Make room there, or set CONVENER_HOME to a writable folder."
-    )
+    cure = "Make room there, or set CONVENER_HOME to a writable folder."
+    return RunError(f"Cannot save under {home()} ({cause}). {cure}")
 
 
 @contextmanager

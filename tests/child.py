@@ -6,7 +6,7 @@ import sys
 
 PRELOADED = [
     "convener.apps.cli.launch",
-    "convener.apps.cli.driver",
+    "convener.runs.job",
     "convener.services.retrieval.memory",
     "genai_prices.data",
     "openai.resources",

@@ -21,7 +21,7 @@ YAML = "topic: Café rents – up?\nmax_turns: 2\nrefine_topic: false\nguests:\n
 
 def read(name, content, kind="panel", **flags):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return gather(kind, Path(name), flags)
+    return gather(kind, flags | {"file": Path(name)})[0]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(name, content):
 )
 def test_a_legacy_encoding_is_read_and_named(topic, code):
     request = read("a.yaml", f"topic: {topic}\n".encode(code))
-    assert request.subject == topic and "not UTF-8" in request.warnings[0]
+    assert request.input["topic"] == topic and "not UTF-8" in request.warnings[0]
 
 
 def test_yaml_that_looks_like_a_mapping_stays_text():

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import random
@@ -9,7 +10,8 @@ import time
 from collections import Counter
 
 import pytest
-from convener.graphs import build_panel
+from convener import runs
+from convener.graphs import Caps, InputError, build_panel
 from convener.services.budget import journal
 from convener.services.llm import model
 from langgraph.checkpoint.memory import InMemorySaver
@@ -187,3 +189,63 @@ def test_a_newer_format_is_refused_and_a_damaged_run_is_named(serve, cli, tmp_pa
     (folder / "run.json").write_text(json.dumps(record))
     (folder / "checkpoints.sqlite").write_bytes(b"nonsense" * 1000)
     assert "is damaged" in cli("show", "last").err
+
+
+def panel(**more):
+    return runs.Request("panel", {"topic": "Rents", "guests": ["Ana", "Ben"], "max_turns": 2} | more)
+
+
+def turns(job):
+    return [event["turn"] for event in job.events() if event["event"] == "turn"]
+
+
+def test_runs_go_on_side_by_side_and_a_late_watcher_sees_everything(serve, capfd):
+    serve()
+    jobs = [runs.start(panel(topic=topic), runs.Options()) for topic in ("Rents", "Buses")]
+    for job in jobs:
+        assert turns(job) == job.wait().document["transcript"] == turns(job)
+    again = runs.resume(jobs[0].run.id, runs.Options(), say="Why?")
+    assert turns(again) == again.wait().document["transcript"] != turns(jobs[0])
+    assert capfd.readouterr() == ("", "")
+
+
+def test_cancelling_one_run_frees_it_and_leaves_another_going(serve):
+    blocked = threading.Event()
+    serve(Script(speak=[lambda call: blocked.set() or Break("hang")]))
+    stuck = runs.start(panel(), runs.Options())
+    assert blocked.wait(60)
+    other = runs.start(panel(), runs.Options())
+    stuck.cancel()
+    assert (stuck.wait().run.status, other.wait().run.status) == ("interrupted", "finished")
+    assert runs.resume(stuck.run.id, runs.Options()).wait().run.status == "finished"
+
+
+def test_an_attended_run_takes_one_answer_to_each_question(serve):
+    serve()
+    job = runs.start(
+        panel(guests=[{"name": "Me", "human": True}], max_turns=1), runs.Options(), attended=True
+    )
+    for event in job.events():
+        if event["event"] == "asked":
+            assert runs.find(job.run.id).status == "waiting"
+            job.answer("Lower them.")
+            with pytest.raises(InputError, match="not waiting"):
+                job.answer("Raise them.")
+    assert "Lower them." in [turn["text"] for turn in turns(job)]
+
+
+def test_the_operators_caps_hold_at_the_start_and_on_resuming(serve):
+    server, options = serve(), runs.Options(caps=Caps(max_turns=2))
+    job = runs.start(panel(max_turns=9, stop_probability=0), options)
+    job.wait()
+    with contextlib.suppress(InputError):
+        runs.resume(job.run.id, options, caps={"max_turns": 9}).wait()
+    assert len(server.script.of("speak")) == 2
+
+
+@pytest.mark.parametrize("bad", [{"topic": " "}, {"max_turns": 0}, {"token_budget": 1}], ids=str)
+def test_a_refused_request_stores_nothing(serve, tmp_path, bad):
+    serve()
+    with pytest.raises(InputError):
+        runs.start(panel(**bad), runs.Options())
+    assert not list(tmp_path.glob("home/runs/*"))

@@ -33,14 +33,9 @@ def translate(
         values.pop("openai_api_model", None)
     if values.get("llm_model", "").lower().startswith("llama") and "llama_model_path" in values:
         values["llm_model"] = f"local:{values.pop('llama_model_path')}"
-    given = {
-        INPUT.get(name, name): value
-        for name, value in values.items()
-        if INPUT.get(name, name) in TasksInput.model_fields
-    }
+    renamed = {INPUT.get(name, name): value for name, value in values.items()}
+    given = {name: value for name, value in renamed.items() if name in TasksInput.model_fields}
     settings = {SETTINGS[name]: value for name, value in values.items() if name in SETTINGS}
-    if ignored := [
-        name.upper() for name in values if name not in SETTINGS and INPUT.get(name, name) not in given
-    ]:
+    if ignored := [name.upper() for name in renamed if name not in SETTINGS and name not in given]:
         warn(f"{file}: these settings have no meaning here, and are ignored: {', '.join(ignored)}.")
     return given, settings

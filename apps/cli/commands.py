@@ -17,13 +17,14 @@ memory = typer.Typer(help="List and clear the memories that task runs share.", r
 app.add_typer(memory, name="memory")
 
 
-def flag(metavar: str, text: str, *names: str) -> Any:
+def flag(metavar: str | None, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
 # Numbers are taken as text, so that the input model refuses a bad one as it would in a file.
 Value = str | None
 Values = list[str] | None
+Switch = bool | None
 File = Annotated[Path | None, flag("FILE", "Input as YAML, JSON or TOML. Flags override it.", "--file", "-f")]
 Docs = Annotated[list[Path] | None, flag("PATH", "A file or folder to draw on and cite. Repeatable.")]
 Language = Annotated[Value, flag("NAME", "The language to write in. Default: that of your words.")]
@@ -49,17 +50,13 @@ def panel(
         Values, flag("WHO", '"NAME[: ROLE[, AFFILIATION]]". Repeatable. Default: proposed by the model.')
     ] = None,
     human: Annotated[Values, flag("NAME", "Take a seat yourself, new or a guest's.")] = None,
-    propose_guests: Annotated[
-        bool | None, Option(help="Have the model add three guests to those named.", show_default=False)
-    ] = None,
+    propose_guests: Annotated[Switch, flag(None, "Have the model add three guests to those named.")] = None,
     director: Annotated[Value, flag("WHO", "Who leads, written as a guest is.")] = None,
     option: Annotated[Values, flag("TEXT", "Something to vote on. Give two or more.")] = None,
     background: Annotated[Values, flag("TEXT", "A fact that everyone knows. Repeatable.")] = None,
     docs: Docs = None,
     setting: Annotated[Value, flag("TEXT", 'The kind of show, such as "a late-night talk show".')] = None,
-    refine_topic: Annotated[
-        bool | None, Option(help="Have the model sharpen the topic. Default: yes.", show_default=False)
-    ] = None,
+    refine_topic: Annotated[Switch, flag(None, "Have the model sharpen the topic. Default: yes.")] = None,
     selection: Annotated[Value, flag("WAY", "director (default), bid or round-robin.")] = None,
     director_calls: Annotated[
         Value, flag("1|3", "Calls for each of the director's turns. Default: 3.")
@@ -89,17 +86,9 @@ def panel(
     convener panel "Rewrite or refactor?" --guest "Ana: staff engineer" --human Me
     """
     flags = dict(locals())
-    from .request import gather, person
+    from . import launch, request
 
-    flags |= {
-        "guests": [*map(person, guest or [])],
-        "director": director and person(director),
-        "options": option,
-    }
-    request = gather("panel", file, flags, human or [])
-    from .launch import start
-
-    raise Exit(start(request, docs or [], model, base_url, estimate=estimate, as_json=json))
+    raise Exit(launch.start_run(*request.gather("panel", flags), flags))
 
 
 @app.command()
@@ -114,14 +103,10 @@ def tasks(
     done_when: Annotated[Values, flag("TEXT", "A criterion for being done. Repeatable.")] = None,
     max_tasks: MaxTasks = None,
     parallel: Annotated[Value, flag("N", "Tasks at once. 1 is the classic loop. Default: 4.")] = None,
-    prioritize: Annotated[
-        bool | None, Option(help="Have the model rank the queue. Default: yes.", show_default=False)
-    ] = None,
+    prioritize: Annotated[Switch, flag(None, "Have the model rank the queue. Default: yes.")] = None,
     context_size: Annotated[Value, flag("N", "Results recalled for each task. Default: 5.")] = None,
     memory: Annotated[Value, flag("NAME", "Share results with the other runs that name this memory.")] = None,
-    review: Annotated[
-        bool | None, Option(help="Pause before each wave, to edit the queue.", show_default=False)
-    ] = None,
+    review: Annotated[Switch, flag(None, "Pause before each wave, to edit the queue.")] = None,
     docs: Docs = None,
     web: Annotated[bool, Option("--web", help="Let tasks search the web.")] = False,
     mcp: Annotated[Path | None, flag("FILE", "Let tasks use the servers in this mcpServers JSON.")] = None,
@@ -141,14 +126,9 @@ def tasks(
     convener tasks "Solve world hunger" --first-task "Develop a task list" --parallel 1
     """
     flags = dict(locals())
-    from .request import gather
+    from . import launch, request
 
-    request = gather("tasks", file, flags)
-    from .launch import start
-
-    raise Exit(
-        start(request, docs or [], model, base_url, estimate=estimate, as_json=json, web=web, mcp_file=mcp)
-    )
+    raise Exit(launch.start_run(*request.gather("tasks", flags), flags))
 
 
 @app.command()
@@ -186,15 +166,10 @@ def resume(
     convener resume 7f3a --max-turns 20
     convener resume 7f3a --say "And what would it cost?"
     """
-    from . import resuming
+    flags = dict(locals())
+    from . import launch
 
-    caps = {
-        "max_turns": max_turns,
-        "max_tasks": max_tasks,
-        "token_budget": token_budget,
-        "max_cost": max_cost,
-    }
-    raise Exit(resuming.resume(run, say, caps, model, base_url, json))
+    raise Exit(launch.resume_run(flags))
 
 
 @app.command()

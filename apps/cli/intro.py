@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...runs.store import Run
+from ...runs import Run
 from ...services.language import Language
 from ...services.settings import BETTER_EMBEDDED_MODEL, is_on_this_machine
 from ...state.inputs import TasksInput
@@ -21,15 +21,10 @@ def introduction(run: Run, given: Mapping[str, Any]) -> list[Line]:
     if embedded and "smollm" in run.model.lower():
         lines.append(_advice(run, Language.of(run.subject, given.get("language"))))
     if run.kind == "tasks":
-        usual = {name: given.get(name, field.default) for name, field in TasksInput.model_fields.items()}
         names = ("max_tasks", "parallel", "prioritize", "context_size", "memory", "review")
-        settings = {name: usual[name] for name in names} | {
-            "embeddings": run.embeddings,
-            "qdrant": run.qdrant_url or "local",
-        }
-        lines.append(
-            Line("Configuration: " + ", ".join(f"{name}={value}" for name, value in settings.items()), "dim")
-        )
+        chosen = "".join(f"{n}={given.get(n, TasksInput.model_fields[n].default)}, " for n in names)
+        stores = f"embeddings={run.embeddings}, qdrant={run.qdrant_url or 'local'}"
+        lines.append(Line(f"Configuration: {chosen}{stores}", "dim"))
     return [*lines, Line(run.subject, lead="Topic: " if run.kind == "panel" else "Objective: ")]
 
 
@@ -39,20 +34,14 @@ def _privacy(run: Run, given: Mapping[str, Any]) -> str:
     urls = [run.base_url if model_server else None, run.qdrant_url if embeds else None]
     places = [urlsplit(url).hostname or url for url in urls if url and not is_on_this_machine(url)]
     places += ["a search engine"] * run.web + ["your MCP servers"] * bool(run.mcp)
-    return (
-        f"Text leaves this machine, for {' and '.join(places)}." if places else "No text leaves this machine."
-    )
+    where = " and ".join(places)
+    return f"Text leaves this machine, for {where}." if where else "No text leaves this machine."
 
 
 def _advice(run: Run, language: Language) -> Line:
     hosted = "set OPENAI_API_KEY, or use --base-url with Ollama or vLLM"
-    is_best = BETTER_EMBEDDED_MODEL in run.model
-    if language.name != "English" and not is_best:
-        return Line(
-            f"This small model knows only English. Use --model local:{BETTER_EMBEDDED_MODEL}, or {hosted}.",
-            "yellow",
-        )
-    return Line(
-        f"This is a small model, so expect simple answers and check its facts. For a better one, {hosted}.",
-        "dim",
-    )
+    if language.name != "English" and BETTER_EMBEDDED_MODEL not in run.model:
+        cure = f"Use --model local:{BETTER_EMBEDDED_MODEL}, or {hosted}."
+        return Line(f"This small model knows only English. {cure}", "yellow")
+    cure = f"For a better one, {hosted}."
+    return Line(f"This is a small model, so expect simple answers and check its facts. {cure}", "dim")

@@ -1,134 +1,66 @@
-"""Starting a run. The engine is imported only after all that can be refused has been."""
+"""Starting or resuming a run, and following it in the terminal."""
 
-import contextlib
-import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...runs import store
-from ...runs.store import Run
-from ...services.settings import Settings, public_url
-from ...services.tools import mcp
-from ...state.errors import InputError, RunError
+from ...runs import Options, Request, estimate, resume, start
+from ...services.readers import load
+from ...state.inputs import Caps
 from ..views import wording
-from . import formats
-from .request import MODELS, Request
 from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from ...graphs._runs import Machine
-    from ...runs.saved import Saved
+    from ...runs.job import Job
 
 EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
-def start(
-    request: Request, docs: Sequence[Path], model: str | None, base_url: str | None, *,
-    estimate: bool, as_json: bool, web: bool = False, mcp_file: Path | None = None,
-) -> int:  # fmt: skip
-    flags = {"CONVENER_MODEL": model, "OPENAI_BASE_URL": base_url}
-    settings = Settings.read(request.settings | {name: value for name, value in flags.items() if value})
-    servers = mcp_servers(mcp_file)
-    with Terminal(stderr=as_json) as view:
-        if docs:
-            from ...services.readers import load
-
-            request.input["documents"] = [
-                *request.input.get("documents", []),
-                *load(docs, view.show, request.warnings.append),
-            ]
-            MODELS[request.kind].parse(request.input)
+def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
+    options.settings()  # a bad one is refused before the documents are read
+    with Terminal(stderr=flags["json"]) as view:
+        if flags["docs"]:
+            documents = load(flags["docs"], view.show, request.warnings.append)
+            request.input.setdefault("documents", []).extend(documents)
         for warning in request.warnings:
             view.show({"event": "warning", "text": warning})
-        settings = with_model(settings)
-        run = Run(
-            store.new_id(), request.kind, request.subject, settings.model or "", settings.embeddings,
-            *addresses(settings), web, mcp_file and str(mcp_file.absolute()), request.warnings,
-        )  # fmt: skip
-        if estimate:
-            with machine_for(run, settings, servers) as machine:
-                figures = machine.estimate(request.input)
-            if as_json:
-                print(wording.json_text(figures))
-            else:
-                view.estimate(run, figures)
-            return 0
-        view.begin(run, request.input)
-        try:
-            run.create(request.input)
-        except RunError as error:
-            raise InputError(str(error)) from None
-        try:
-            with run.driving(), resumable(run):
-                run.save()
-                with machine_for(run, settings, servers) as machine:
-                    view.say(wording.forecast(machine.estimate(request.input)), "dim")
-                    return run_to_its_end(run, machine, view, as_json, lambda saved: request.input)
-        except InputError:
-            run.delete()  # no model was called, so there is nothing to keep
-            raise
+        if not flags["estimate"]:
+            return _follow(partial(start, request, options), view, flags["json"])
+        run, figures = estimate(request, options)
+        print(wording.json_text(figures)) if flags["json"] else view.estimate(run, figures)
+        return 0
 
 
-def run_to_its_end(
-    run: Run, machine: "Machine", view: Terminal, as_json: bool, choose_input: Callable[["Saved"], Any]
-) -> int:
-    from ...runs import saved
-    from ...runs.replay import replay
-    from . import driver
-
-    with saved.opened(run, machine) as graph:
-        result = saved.read(run, machine, graph)
-        given = choose_input(result)
-        for event in replay(result, with_ending=given is None):
-            view.show(event)
-        if given is None and result.ended:
-            run.save()
-        else:
-            result = driver.drive(
-                run, machine, graph, given, view, view.ask if sys.stdin and sys.stdin.isatty() else None
-            )
-    view.end(run, result.waiting)
-    if as_json:
-        print(wording.json_text(result.document), flush=True)
-    return EXIT[run.status]
+def resume_run(flags: Mapping[str, Any]) -> int:
+    caps = {name: flags.get(name) for name in Caps.model_fields}
+    options = Options(flags["model"], flags["base_url"])
+    begin = partial(resume, flags["run"], options, say=flags["say"], caps=caps)
+    with Terminal(stderr=flags["json"]) as view:
+        return _follow(begin, view, flags["json"])
 
 
-def with_model(settings: Settings) -> Settings:
-    if settings.model:
-        return settings
-    from ...services.llm import Chat
-
-    return replace(settings, model=Chat(settings).name)
-
-
-def addresses(settings: Settings) -> tuple[str | None, str | None]:
-    """Those of the model server and of Qdrant, where the run uses them."""
-    url = settings.base_url if not settings.embedded or settings.embeddings != "local" else None
-    return url and public_url(url), settings.qdrant_url and public_url(settings.qdrant_url)
-
-
-def mcp_servers(file: Path | None) -> dict[str, Any]:
-    return mcp.connections(formats.read(file, lambda warning: None), str(file)) if file else {}
-
-
-@contextlib.contextmanager
-def machine_for(run: Run, settings: Settings, servers: Mapping[str, Any]) -> Iterator["Machine"]:
-    from ...graphs._runs import Machine
-    from ...services.community import web_search
-
-    tools = [web_search(os.environ.get("SEARX_HOST"))] if run.web else []
-    with mcp.tools_of(servers) if servers else contextlib.nullcontext([]) as more:
-        yield Machine(run.kind, given_settings=settings, tools=[*tools, *more])
-
-
-@contextlib.contextmanager
-def resumable(run: Run) -> Iterator[None]:
-    """Ctrl-C before the graph has started, as while the engine loads."""
+def _follow(begin: Callable[..., "Job"], view: Terminal, as_json: bool) -> int:
     try:
-        yield
-    except KeyboardInterrupt:
-        print(f"Interrupted. To go on: convener resume {run.id}", file=sys.stderr)
+        job = begin(attended=bool(sys.stdin and sys.stdin.isatty()), announce=view.begin)
+    except KeyboardInterrupt:  # as while the engine loads
+        if view.run:
+            print(f"Interrupted. To go on: convener resume {view.run.id}", file=sys.stderr)
         raise
+    try:
+        if job.estimate:
+            view.say(wording.forecast(job.estimate), "dim")
+        for event in job.events():
+            job.answer(view.ask(event["waiting"])) if event["event"] == "asked" else view.show(event)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        job.cancel()
+        with suppress(KeyboardInterrupt):  # an impatient second one
+            job.wait()
+    saved = job.wait()
+    view.end(job.run, saved.waiting)
+    if as_json:
+        print(wording.json_text(saved.document), flush=True)
+    return EXIT[job.run.status]

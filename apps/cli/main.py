@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from io import StringIO
 from pathlib import Path
 
 from ...state.errors import InputError, describe
@@ -45,8 +46,6 @@ def run(arguments: list[str]) -> int:
 
 def _load_dotenv() -> None:
     if Path(".env").is_file():
-        from io import StringIO
-
         from dotenv import load_dotenv
 
         from ...services.readers import read_text

@@ -1,63 +1,45 @@
-"""A file, flags and documents to one checked input. No engine is imported, so a refusal is quick."""
+"""A file and flags to one checked input. No engine is imported, so a refusal is quick."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from ...runs import Options, Request, formats
+from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
 from ...state.fields import folded
-from ...state.inputs import PanelInput, Person, RunInput, TasksInput
-from . import formats
-
-MODELS: dict[Kind, type[RunInput]] = {"panel": PanelInput, "tasks": TasksInput}
-SUBJECTS: dict[Kind, str] = {"panel": "topic", "tasks": "objective"}
+from ...state.inputs import Person
+from .babyagi import translate
 
 
-@dataclass
-class Request:
-    kind: Kind
-    input: dict[str, Any] = field(default_factory=dict)
-    settings: dict[str, str] = field(default_factory=dict)  # from a BabyAGI file
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def subject(self) -> str:
-        return self.input[SUBJECTS[self.kind]]
-
-
-def gather(kind: Kind, file: Path | None, flags: Mapping[str, Any], humans: Sequence[str] = ()) -> Request:
+def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     """Flags override the file."""
-    request, model, subject = Request(kind), MODELS[kind], SUBJECTS[kind]
+    request, model, subject, file, env = Request(kind, {}), INPUTS[kind], SUBJECTS[kind], typed["file"], {}
     data = formats.read(file, request.warnings.append) if file else {}
     if file and kind == "tasks" and formats.is_env_file(file):
-        from .babyagi import translate
-
-        data, request.settings = translate(data, str(file), request.warnings.append)
+        data, env = translate(data, str(file), request.warnings.append)
     try:
         data = model.respelled(data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+    flags = {**typed, "guests": [*map(person, typed.get("guest") or [])], "options": typed.get("option")}
+    flags["director"] = typed.get("director") and person(typed["director"])
     flags = model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
     given = model.parse(
         data | flags, lambda key: str(file) if file and key not in flags and (key or not flags) else ""
     )
     request.input = given.model_dump(exclude_unset=True, exclude={"messages"})
-    if not request.input.get(subject):
-        request.input[subject] = _last_human_message(given.messages)
+    request.input[subject] = request.input.get(subject) or _last_human_message(given.messages)
     if not request.input[subject]:
-        raise InputError(
-            f'There is no {subject}. Give one: convener {kind} "{subject.upper()}", or use --file.'
-        )
-    if humans:
-        request.input.setdefault(
-            "propose_guests", not request.input.get("guests")
-        )  # nobody comes to talk alone
-        request.input["guests"] = _seated(request.input.get("guests", []), humans)
-    model.parse(request.input)
-    return request
+        example = f'convener {kind} "{subject.upper()}"'
+        raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
+    if humans := typed.get("human"):
+        guests = request.input.get("guests", [])
+        request.input.setdefault("propose_guests", not guests)  # nobody comes to talk alone
+        request.input["guests"] = _seated(guests, humans)
+    chosen = {name: typed[name] for name in ("model", "base_url", "web", "mcp") if name in typed}
+    return request, Options(**chosen, env=env)
 
 
 def person(text: str) -> dict[str, str]:

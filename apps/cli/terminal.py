@@ -8,8 +8,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, Self
 
 from rich.console import Console, Group, RenderableType
@@ -20,7 +19,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ...runs.store import Run
+from ...runs import Run
 from ...state.events import Event, Waiting, Working
 from ..views import wording
 from .intro import introduction
@@ -34,12 +33,12 @@ DRAFT_LINES = 8
 class Terminal:
     def __init__(self, *, stderr: bool = False, live: bool = True) -> None:
         stream = sys.stderr if stderr else sys.stdout
-        self._plain = (
-            not stream.isatty() or bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
-        )
+        is_dumb = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
+        self._plain = is_dumb or not stream.isatty()
         self._out = Console(file=stream, highlight=False, markup=False, emoji=False)
         self._lock = threading.RLock()
         self._panel, self._tasks = PanelLines(), TaskLines()
+        self.run: Run | None = None
         self._working: Working | None = None
         self._tenths: dict[str, int] = {}
         self._spending, self._calls = "", -1
@@ -64,7 +63,7 @@ class Terminal:
             self._live.stop()
 
     def begin(self, run: Run, given: Mapping[str, Any]) -> None:
-        self._started -= run.seconds
+        self.run, self._started = run, self._started - run.seconds
         self._print(*introduction(run, given))
 
     def say(self, text: str, style: str = "") -> None:
@@ -79,14 +78,11 @@ class Terminal:
             self._progress(event)
         elif event["event"] == "usage":
             if event["usage"]["calls"] >= self._calls:  # parallel tasks each know only their own part
-                self._spending, self._calls = (
-                    wording.spending(event["usage"], event["ceiling"]),
-                    event["usage"]["calls"],
-                )
+                self._spending = wording.spending(event["usage"], event["ceiling"])
+                self._calls = event["usage"]["calls"]
         elif event["event"] == "closed":
-            self._print(
-                Line(""), *self._tasks.close(), Line(wording.ending(event["stop_reason"]), "bold"), Line("")
-            )
+            ending = Line(wording.ending(event["stop_reason"]), "bold")
+            self._print(Line(""), *self._tasks.close(), ending, Line(""))
             self._markdown(event["text"])
         else:
             with self._lock:
@@ -95,9 +91,7 @@ class Terminal:
 
     def end(self, run: Run, waiting: Waiting | None) -> None:
         self.__exit__()
-        self._print(
-            Line(""), Line(" · ".join(filter(None, (wording.duration(run.seconds), self._spending))), "dim")
-        )
+        self._print(Line(""), Line(self._status(run.seconds), "dim"))
         again = f"convener resume {run.id}"
         if run.status == "finished":
             if flag := wording.HIGHER_CAP.get(run.stop_reason or ""):
@@ -115,34 +109,24 @@ class Terminal:
         self.say(f"Model: {run.model}")
         for name, usage in estimate.items():
             self.say(f"{name.capitalize() + ':':9} {wording.spending(usage)}")
-        self.say(
-            "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that.",
-            "dim",
-        )
+        promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
+        self.say(promise, "dim")
 
-    def ask(self, waiting: Waiting) -> str:
-        self._print(*self._question(waiting))
-        self._out.file.write("> ")
-        self._out.file.flush()
-        if not (line := sys.stdin.readline()):
-            raise EOFError
-        return line.strip()
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
+    def ask(self, waiting: Waiting) -> str | None:
+        """None at the end of the input."""
         self.__exit__()
-        began = time.monotonic()
-        yield
+        self._print(*self._question(waiting))
+        print("> ", end="", file=self._out.file, flush=True)
+        began, line = time.monotonic(), sys.stdin.readline()
         self._started += time.monotonic() - began
         self.__enter__()
+        return line.strip() if line else None
 
     def _question(self, waiting: Waiting) -> list[Line]:
         if waiting["kind"] == "turn":
             lines = [Line(f"Your turn, {waiting['speaker']}.", "bold")]
         else:
-            lines = [
-                Line(f"{number}. {option}", indent=2) for number, option in enumerate(waiting["options"], 1)
-            ]
+            lines = [Line(f"{at}. {option}", indent=2) for at, option in enumerate(waiting["options"], 1)]
             lines += [Line(f"{task['id']}. {task['title']}", indent=2) for task in waiting["queue"]]
             lines.append(Line(f"{waiting['speaker'] or 'Review'}: {waiting['prompt']}", "bold"))
         return [Line(""), *lines, *([Line(waiting["problem"], "yellow")] if waiting["problem"] else [])]
@@ -190,13 +174,11 @@ class Terminal:
         if working := self._working:
             row = Table.grid(padding=(0, 1))
             share = f"{100 * working['done'] // working['total']}%"
-            row.add_row(
-                ProgressBar(working["total"], working["done"], width=20),
-                share,
-                Text(wording.safe(working["text"]), no_wrap=True),
-            )
+            bar = ProgressBar(working["total"], working["done"], width=20)
+            row.add_row(bar, share, Text(wording.safe(working["text"]), no_wrap=True))
             parts.append(row)
-        status = " · ".join(
-            filter(None, (wording.duration(time.monotonic() - self._started), self._spending))
-        )
-        return Group(*parts, Padding(Text(status, "dim"), (1, 0, 0, 0)))
+        status = Text(self._status(time.monotonic() - self._started), "dim")
+        return Group(*parts, Padding(status, (1, 0, 0, 0)))
+
+    def _status(self, seconds: float) -> str:
+        return " · ".join(filter(None, (wording.duration(seconds), self._spending)))

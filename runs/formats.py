@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 from dotenv.parser import parse_stream
 
-from ...services.readers import read_text
-from ...state import limits
-from ...state.errors import InputError
+from ..services.readers import read_text
+from ..state import limits
+from ..state.errors import InputError
 
 Warn = Callable[[str], None]
 
@@ -34,11 +34,8 @@ def is_env_file(path: Path) -> bool:
 
 def read(path: Path, warn: Warn) -> dict[str, Any]:
     text = read_text(path, limits.FILE_BYTES, warn)
-    parse = (
-        _env
-        if is_env_file(path)
-        else {".json": _json, ".toml": tomllib.loads}.get(path.suffix.lower(), _yaml)
-    )
+    by_suffix = {".json": _json, ".toml": tomllib.loads}
+    parse = _env if is_env_file(path) else by_suffix.get(path.suffix.lower(), _yaml)
     try:
         data = parse(text)
         _bound(data)
@@ -115,12 +112,8 @@ def _yaml(text: str) -> Any:
 def _bound(data: Any) -> None:
     level, count = [data], 0
     for _ in range(limits.NESTING + 1):
-        level = [
-            item
-            for value in level
-            if isinstance(value, dict | list)
-            for item in (value.values() if isinstance(value, dict) else value)
-        ]
+        holders = [value for value in level if isinstance(value, dict | list)]
+        level = [item for value in holders for item in (value.values() if isinstance(value, dict) else value)]
         if (count := count + len(level)) > limits.VALUES:
             raise ValueError(f"it holds more than {limits.VALUES:,} values")
     if level:

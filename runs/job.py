@@ -1,0 +1,137 @@
+"""A run in a thread of its own, until it ends, fails, waits or is cancelled."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import ExitStack
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, Literal, TypedDict
+
+from langgraph.types import Command
+
+from ..graphs._runs import Machine
+from ..services.threads import Cancel, Cancelled, current_cancel, spawn
+from ..state.errors import InputError, RunError, describe
+from ..state.events import Event, Waiting
+from ..state.records import Usage
+from .replay import replay
+from .saved import Saved, opened, read, thread
+from .store import Run, cannot_save
+
+WINDING_DOWN = 0.8  # seconds that a cancelled step gets to save what it has spent
+
+
+class Asked(TypedDict):
+    event: Literal["asked"]
+    waiting: Waiting
+
+
+class Job:
+    def __init__(
+        self, run: Run, machine: Machine, held: ExitStack, choose_input: Callable[[Saved], Any],
+        attended: bool, estimate: dict[str, Usage] | None = None,
+    ) -> None:  # fmt: skip
+        """Takes over what is `held`, such as the lock, unless the input is refused."""
+        self.run, self.estimate, self._machine, self._attended = run, estimate, machine, attended
+        self.waiting: Waiting | None = None
+        self._graph = held.enter_context(opened(run, machine))
+        given = choose_input(before := self._read())
+        self._events: list[Event | Asked] = [*replay(before, with_ending=given is None)]
+        self._changed, self._cancel, self._answers = threading.Condition(), Cancel(), SimpleQueue()
+        if given is not None or not before.ended:
+            run.status, run.error = "running", None
+        run.save()
+        self._outcome = spawn(partial(self._live, given, held.pop_all()))
+        self._outcome.add_done_callback(lambda _: self._emit())
+
+    def events(self, seen: int = 0) -> Iterator[Event | Asked]:
+        """From the run's beginning until the job stops, for any number of watchers."""
+        while not self._outcome.done() or seen < len(self._events):
+            with self._changed:
+                if not (new := self._events[seen:]) and not self._outcome.done():
+                    self._changed.wait(0.2)  # on Windows an endless wait ignores Ctrl-C
+            seen += len(new)
+            yield from new
+
+    def answer(self, text: str | None) -> None:
+        """None stops the job, and leaves the run waiting."""
+        with self._changed:
+            if not self.waiting:
+                raise InputError(f"Run {self.run.id} is not waiting for anyone. Answer when it asks.")
+            self.waiting = None
+        self._answers.put(text)
+
+    def cancel(self) -> None:
+        self._cancel.set()
+        self._answers.put(None)
+
+    def wait(self, timeout: float | None = None) -> Saved:
+        """The run as it stands once its lock is free. A failure is in its status, and is not raised."""
+        return self._outcome.result(timeout)
+
+    def _live(self, given: Any, held: ExitStack) -> Saved:
+        run, result = self.run, None
+        with held:
+            try:
+                result = self._drive(given) if run.status == "running" else None
+            except Cancelled:
+                run.status, self.waiting = "interrupted", None
+            except Exception as error:
+                refused = isinstance(error, InputError) and not self._read().usage["calls"]
+                if refused or os.environ.get("CONVENER_DEBUG"):
+                    raise
+                cause = cannot_save(error) if isinstance(error, sqlite3.OperationalError) else error
+                run.status, run.error = "failed", self._machine.services.settings.redact(describe(cause))
+            result = result or self._read()
+            run.stop_reason, run.usage = result.state.stop_reason, dict(result.usage)
+            try:
+                run.save()
+            except RunError:
+                if run.status != "failed":  # else the disk is the cause, and has been named
+                    raise
+            return result
+
+    def _drive(self, given: Any) -> Saved:
+        while True:
+            self._stream(given)
+            result = self._read()
+            self.run.status = "waiting" if result.waiting else "finished"
+            if not (result.waiting and self._attended):
+                return result
+            self.run.save()
+            self.waiting = result.waiting
+            self._emit({"event": "asked", "waiting": result.waiting})
+            answer = self._answers.get()
+            self._cancel.check()
+            if answer is None:
+                return result
+            given, self.run.status = Command(resume=answer), "running"
+            self.run.save()
+
+    def _stream(self, given: Any) -> None:
+        """In a further thread, so that a cancelled run stops whatever it is blocked on."""
+
+        def work() -> None:
+            current_cancel.set(self._cancel)
+            events: Any = self._graph.stream(given, thread(self.run), stream_mode="custom", durability="sync")
+            for event in events:
+                self._emit(event)
+
+        started, running = time.monotonic(), spawn(work)
+        try:
+            self._cancel.run(running.result)
+        finally:
+            wait([running], WINDING_DOWN)
+            self.run.seconds += time.monotonic() - started
+
+    def _emit(self, *events: Event | Asked) -> None:
+        with self._changed:
+            self._events += events
+            self._changed.notify_all()
+
+    def _read(self) -> Saved:
+        return read(self.run, self._machine, self._graph)

@@ -1,0 +1,73 @@
+"""What the operator chooses, and the settings and tools that follow from it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..services.settings import Settings, public_url
+from ..state.inputs import Caps
+from .store import Run
+
+if TYPE_CHECKING:
+    from ..graphs._runs import Machine
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    web: bool = False
+    mcp: Path | None = None
+    caps: Caps = field(default_factory=Caps)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # overrides the environment
+
+    def settings(self, run: Run | None = None) -> Settings:
+        """A saved run keeps its own model and servers, whatever the environment now says."""
+        env = dict(self.env)
+        if run:
+            url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or ""
+            env |= {
+                "OPENAI_BASE_URL": url if self.model and not run.base_url else _same(run.base_url, url),
+                "OPENAI_API_BASE": "",
+                "QDRANT_URL": _same(run.qdrant_url, os.environ.get("QDRANT_URL", "")),
+                "CONVENER_MODEL": "" if self.base_url and run.model.startswith("local:") else run.model,
+                "CONVENER_EMBEDDINGS": run.embeddings,
+            }
+        flags = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
+        return Settings.read(env | {name: value for name, value in flags.items() if value})
+
+    def equip(self, run: Run, settings: Settings) -> AbstractContextManager["Machine"]:
+        """Record the model and the tools in `run`. The engine loads only when the result is entered."""
+        if not settings.model:
+            from ..services.llm import Chat
+
+            settings = replace(settings, model=Chat(settings).name)
+        url = settings.base_url if not settings.embedded or settings.embeddings != "local" else None
+        run.model, run.embeddings, run.web = settings.model or "", settings.embeddings, run.web or self.web
+        run.base_url, run.qdrant_url = (each and public_url(each) for each in (url, settings.qdrant_url))
+        run.mcp, servers = str(self.mcp.absolute()) if self.mcp else run.mcp, nullcontext([])
+        if file := self.mcp or run.mcp:
+            from ..services.tools import mcp
+            from . import formats
+
+            if named := mcp.connections(formats.read(Path(file), lambda warning: None), str(file)):
+                servers = mcp.tools_of(named)
+
+        @contextmanager
+        def machine() -> Iterator["Machine"]:
+            from ..graphs._runs import Machine
+            from ..services.community import web_search
+
+            tools = [web_search(os.environ.get("SEARX_HOST"))] if run.web else []
+            with servers as more:
+                yield Machine(run.kind, given_settings=settings, tools=[*tools, *more], caps=self.caps)
+
+        return machine()
+
+
+def _same(stored: str | None, now: str) -> str:
+    """The stored address lacks any password, so the environment's is used where it is the same one."""
+    return now if now and public_url(now).rstrip("/") == stored else stored or ""

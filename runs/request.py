@@ -1,0 +1,17 @@
+"""What a user asks for."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..state.inputs import PanelInput, RunInput, TasksInput
+from .store import Kind
+
+INPUTS: dict[Kind, type[RunInput]] = {"panel": PanelInput, "tasks": TasksInput}
+SUBJECTS: dict[Kind, str] = {"panel": "topic", "tasks": "objective"}
+
+
+@dataclass
+class Request:
+    kind: Kind
+    input: dict[str, Any]  # the graph's
+    warnings: list[str] = field(default_factory=list)  # about the files that it came from
