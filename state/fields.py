@@ -5,7 +5,15 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from . import limits
@@ -13,11 +21,15 @@ from .errors import InputError, suggestion
 
 T = TypeVar("T")
 
+# What word processors and web pages put in place of "-".
+DASHES = "\xad\u2010\u2011\u2012\u2013\u2014\u2015\u2043\u2212\ufe58\ufe63\uff0d"
+SEPARATOR = re.compile("[,;，；、]")
+
 
 def spelling(key: object) -> str:
     """`Max-Turns`, `maxTurns` and `MAX TURNS` are all `max_turns`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(key).strip())
-    return re.sub(r"[\s_-]+", "_", words).lower()
+    return re.sub(rf"[\s_{DASHES}-]+", "_", words).lower()
 
 
 def folded(text: str) -> str:
@@ -62,7 +74,20 @@ def _whole(value: Any) -> Any:
     return value
 
 
-def _listed(value: Any) -> Any:
+def _listed(value: Any, info: ValidationInfo) -> Any:
+    # One guest in a list may be "King, Jr.", but one option is never enough.
+    alone = (
+        value[0] if info.field_name == "options" and isinstance(value, list) and len(value) == 1 else value
+    )
+    if (
+        info.field_name in ("guests", "options")
+        and isinstance(alone, str)
+        and (found := SEPARATOR.search(alone))
+    ):
+        raise ValueError(
+            f'"{alone[:60]}" is one item, since "{found[0]}" does not divide a text. '
+            "Give each as an item of a list, or with a flag of its own"
+        )
     return [value] if isinstance(value, str | int | float | Mapping) else value
 
 

@@ -72,6 +72,35 @@ def test_yaml_that_looks_like_a_mapping_stays_text():
     assert given["guests"] == [{"name": "Nurse", "role": "works nights"}, {"name": "null"}]
 
 
+@pytest.mark.parametrize(
+    ("name", "line", "warned"),
+    [
+        ("a.yaml", "objective: Is drill #2 worth repairing?", True),
+        ("a.yaml", "language: 한국어\nobjective: Drill # 2", True),
+        ("a.yaml", "objective: x\ndone_when:\n  - Count the # of seats", True),
+        ("a.yaml", "objective: x\nfirst_task: #1 first", True),
+        ("a.env", "OBJECTIVE=Is drill #2 worth repairing?", True),
+        ("a.yaml", 'objective: "Is drill #2 worth it?" #quoted', False),
+        ("a.yaml", "objective: Learn C# well  # soon\nmax_tasks: 2 #few", False),
+        ("a.env", 'OBJECTIVE="Mend drill #2" #quoted', False),
+    ],
+)
+def test_a_hash_that_may_cut_a_value_short_is_warned_of(name, line, warned):
+    assert ["starts a comment" in each for each in read(name, line, "tasks").warnings] == [True] * warned
+
+
+def test_commas_that_are_plainly_meant_stay():
+    request = read("a.yaml", 'topic: x\noptions: ["2,500", 1, 2]\nguests: ["King, Jr."]\nbackground: A, b')
+    assert (request.input["options"], request.input["background"]) == (["2,500", "1", "2"], ["A, b"])
+    assert (request.input["guests"], request.warnings) == ([{"name": "King, Jr."}], [])
+    assert "is one guest" in read("a.yaml", "topic: x", guest=["Ana, Bo"]).warnings[0]
+
+
+@pytest.mark.parametrize("dash", "\u2010\u2011\u2013\u2212\uff0d")
+def test_a_key_may_hold_a_look_alike_hyphen(dash):
+    assert read("a.yaml", YAML.replace("_", dash)).input == CLEAN
+
+
 def test_flags_override_the_file():
     assert read("a.yaml", YAML, max_turns="1,000", topic="Other").input == CLEAN | {
         "max_turns": 1000,
@@ -119,6 +148,12 @@ BOMB = "topic: x\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a.yaml", "topic: &a [*a]", "nested"),
         ("a.yaml", "topic: " + "[" * 100_000, "nest"),
         ("a.json", "[" * 100_000, "nested"),
+        ("a.yaml", "topic: é\noptions: [2,500 euros, 7,200 euros]", 'line 2: the comma in "2,500 euros"'),
+        ("a.yaml", "topic: x\nbackground: [It weighs 2,5 kg]", "Quote the item"),
+        ("a.yaml", "topic: x\nguests: Ana, Bo", '"Ana, Bo" is one item'),
+        ("a.json", '{"topic": "x", "options": "Up; Down"}', '"Up; Down" is one item'),
+        ("a.yaml", "background: [" + "ab, " * 2_000_000 + "]", "more than 500,000 values"),
+        ("a.toml", "background = [" + "'a'," * 2_000_000 + "]", "more than 500,000 values"),
         ("a.yaml", BOMB, "more than 500,000 values"),
         ("a.yaml", "#" * 20_000_001, "larger than 20 MB"),
     ],
@@ -148,6 +183,10 @@ def test_a_bad_file_gets_one_line(cli, name, content, cause):
         (["panel", "x", "--model", "gpt-4o"], "needs a server"),
         (["panel", "x", "--model", "local:missing.gguf"], "no model at"),
         (["tasks", "x", "--parallel", 0], "parallel"),
+        (["panel", "x", "--option", "Up, Down"], "is one item"),
+        (["panel", "\u2011\u2011estimate"], "U+2011 (non-breaking hyphen)"),
+        (["panel", "x", "--max\u2011turns=2"], "Type it as --max-turns"),
+        (["tasks", "\u2014json"], "Type it as --json"),
         (["show", "last"], "no run"),
         (["export", "last", "--format", "pdf"], "html"),
     ],

@@ -2,9 +2,12 @@
 
 import logging
 import os
+import re
 import signal
 import sys
+import unicodedata
 from io import StringIO
+from itertools import takewhile
 from pathlib import Path
 
 from ...state.errors import InputError, describe
@@ -29,6 +32,7 @@ def run(arguments: list[str]) -> int:
     try:
         from .commands import app
 
+        _refuse_false_hyphens(arguments)
         _load_dotenv()
         return app(arguments or ["--help"], prog_name="convener", standalone_mode=False) or 0
     except KeyboardInterrupt:
@@ -42,6 +46,22 @@ def run(arguments: list[str]) -> int:
             error = InputError(f"{explain()} --help shows the usage.")
         print(" ".join(safe(describe(error)).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+
+
+def _refuse_false_hyphens(arguments: list[str]) -> None:
+    """A flag that was pasted from a document would pass for the topic, and start a paid run."""
+    for argument in takewhile("--".__ne__, arguments):
+        if (name := argument.partition("=")[0]).isascii():
+            continue
+        from ...state.fields import DASHES
+
+        if re.fullmatch(f"[{DASHES}-]+[a-z][a-z{DASHES}-]*", name):
+            odd = next(character for character in name if character in DASHES)
+            meant = re.sub(f"[{DASHES}-]+", "-", name).lstrip("-")
+            raise InputError(
+                f'"{name}" holds U+{ord(odd):04X} ({unicodedata.name(odd).lower()}) in place of "-". '
+                f"Type it as {'--' if len(meant) > 1 else '-'}{meant}"
+            )
 
 
 def _load_dotenv() -> None:

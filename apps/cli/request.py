@@ -8,7 +8,7 @@ from ...runs import Options, Request, formats
 from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
-from ...state.fields import folded
+from ...state.fields import SEPARATOR, folded
 from ...state.inputs import Person
 from .babyagi import translate
 
@@ -24,6 +24,11 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     flags = {**typed, "guests": [*map(person, typed.get("guest") or [])], "options": typed.get("option")}
+    for name in (person(text)["name"] for key in ("guest", "human") for text in typed.get(key) or []):
+        if SEPARATOR.search(name):
+            request.warnings.append(
+                f'"{name}" is one guest. For several, repeat the flag. A role follows ":".'
+            )
     flags["director"] = typed.get("director") and person(typed["director"])
     flags = model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
     given = model.parse(
