@@ -11,7 +11,7 @@ from ..state.inputs import Caps
 from ..state.records import Usage
 from .options import Options
 from .request import INPUTS, SUBJECTS, Request
-from .store import Run, find
+from .store import Damaged, Run, find, id_of
 
 if TYPE_CHECKING:
     from .job import Job
@@ -69,7 +69,14 @@ def load(name: str) -> "Saved":
 
 def delete(name: str, warn: Callable[[str], None]) -> str:
     """Returns the run's id."""
-    run = find(name)
+    run_id = id_of(name)
+    try:
+        run = find(run_id)
+    except Damaged:
+        run = Run("panel", "", run_id)
+        warn(
+            f"The record of run {run_id} is damaged, so any points that it has on a Qdrant server stay there."
+        )
     with run.driving():
         if run.qdrant_url:
             from ..services.retrieval import connect, forget

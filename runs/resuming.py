@@ -23,6 +23,7 @@ def next_input(machine: Machine, say: str | None, caps: dict[str, Any], repriced
     if say is not None and not saved.waiting:
         raise InputError(f"Run {run.id} is not waiting for anyone. First finish it: convener resume {run.id}")
     if not saved.started:
+        run.save()  # marks the format first
         run.save_input(run.input | caps)
         return run.input
     if not saved.state.setup:  # the first step has yet to take the input in

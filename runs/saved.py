@@ -1,6 +1,7 @@
 """A stored run, read back through its graph."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..state.errors import RunError
 from ..state.events import Waiting
 from ..state.records import Usage
 from ..state.usage import total
+from .serializer import CompressingSerializer
 from .store import Run, cannot_save
 
 FIELDS = {
@@ -73,15 +75,19 @@ def thread(run: Run) -> RunnableConfig:
 
 @contextmanager
 def opened(run: Run, machine: Machine) -> Iterator[Graph]:
+    if not run.database.exists():  # SQLite would make an empty one, and the run would be paid for again
+        raise _lost(run, "is missing")
     try:
         with closing(sqlite3.connect(run.database, check_same_thread=False, timeout=30)) as connection:
-            yield machine.graph(SqliteSaver(connection))
+            yield machine.graph(SqliteSaver(connection, serde=CompressingSerializer()))
     except sqlite3.OperationalError as error:
         raise cannot_save(error) from error
-    except sqlite3.DatabaseError as error:
-        raise RunError(
-            f"{run.database} is damaged ({error}). Restore it, or: convener delete {run.id}"
-        ) from error
+    except (sqlite3.DatabaseError, zlib.error) as error:
+        raise _lost(run, f"is damaged ({error})") from error
+
+
+def _lost(run: Run, how: str) -> RunError:
+    return RunError(f"{run.database} {how}. Restore it, or: convener delete {run.id}")
 
 
 def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -> Saved:
@@ -94,6 +100,8 @@ def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -
     spent = dict(state.spent)
     assert isinstance(graph.checkpointer, SqliteSaver)
     checkpoint = graph.checkpointer.get_tuple(snapshot.config)
+    if checkpoint is None and run.usage and run.usage["calls"]:
+        raise _lost(run, "has been emptied")
     unfinished = {
         task.id: task.name for task in snapshot.tasks if task.name in snapshot.next and not task.result
     }

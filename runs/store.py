@@ -1,15 +1,17 @@
 """The store of runs: a folder each under CONVENER_HOME, readable by its owner alone.
 
 runs/ID/run.json            what `convener runs` lists; no engine is needed to read it
-runs/ID/input.json          the input, with the text of its documents
+runs/ID/input.json.gz       the input, with the text of its documents; format 1 has input.json
 runs/ID/checkpoints.sqlite  LangGraph's checkpoints, which are the truth about the run
 runs/ID/lock                held by the process that drives the run
 """
 
+import gzip
 import json
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -22,9 +24,13 @@ from filelock import FileLock, Timeout
 from ..services.settings import home
 from ..state.errors import InputError, RunError
 
-FORMAT = 1
+FORMAT = 2
 Kind = Literal["panel", "tasks"]
 Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
+
+
+class Damaged(InputError):
+    """A file of a run cannot be read. The run can still be deleted."""
 
 
 @dataclass
@@ -57,7 +63,8 @@ class Run:
 
     @property
     def input(self) -> dict[str, Any]:
-        return _read(self.folder / "input.json")
+        plain = self.folder / "input.json"
+        return _read(plain if plain.exists() else self.folder / "input.json.gz")
 
     @contextmanager
     def created_with(self, given: dict[str, Any]) -> Iterator[None]:
@@ -79,9 +86,12 @@ class Run:
             raise
 
     def save_input(self, given: dict[str, Any]) -> None:
-        _write(self.folder / "input.json", given)
+        _write(self.folder / "input.json.gz", given)
+        with _writing():
+            (self.folder / "input.json").unlink(missing_ok=True)
 
     def save(self) -> None:
+        self.format = FORMAT
         _write(self.folder / "run.json", asdict(self))
 
     def delete(self) -> None:
@@ -128,7 +138,7 @@ def load(run_id: str) -> Run:
     try:
         run = replace(Run(**cast(Any, data)), id=run_id)
     except TypeError:
-        raise InputError(f"The record of run {run_id} is damaged. Restore or remove {folder}.") from None
+        raise _damaged(folder / "run.json", "it is not the record of a run") from None
     if run.status == "running" and not run.is_driven():
         run.status = "interrupted"
     return run
@@ -146,19 +156,24 @@ def all_runs() -> tuple[list[Run], list[str]]:
 
 
 def find(name: str) -> Run:
-    """By an id, a unique prefix of one, or `last`."""
+    return load(id_of(name))
+
+
+def id_of(name: str) -> str:
+    """`name` is an id, a unique prefix of one, or `last`."""
     if name == "last":
         runs, problems = all_runs()
         if problems:
-            raise InputError(f"{problems[0]} Until then, name a run by its id.")
+            raise InputError(f"The last run is not known, so name one by its id. {problems[0]}")
         if runs:
-            return runs[0]
-    matches = [run_id for run_id in ids() if name and run_id.startswith(name.lower())]
+            return runs[0].id
+    folders = sorted(path.name for path in (home() / "runs").glob("*/"))  # with those that lost their record
+    matches = [run_id for run_id in folders if name and run_id.startswith(name.lower())]
     if len(matches) > 1:
         raise InputError(f'"{name}" fits several runs ({", ".join(matches[:5])}). Give more of the id.')
     if not matches:
         raise InputError(f'There is no run "{name}". See: convener runs')
-    return load(matches[0])
+    return matches[0]
 
 
 def cannot_save(cause: object) -> RunError:
@@ -176,20 +191,25 @@ def _writing() -> Iterator[None]:
         raise cannot_save(error.strerror) from error
 
 
+def _damaged(path: Path, cause: object) -> Damaged:
+    return Damaged(f"{path} is damaged ({cause}). Restore it, or: convener delete {path.parent.name}")
+
+
 def _read(path: Path) -> Any:
     try:
-        return json.loads(path.read_text("utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Restore it, or remove its folder.") from None
+        data = path.read_bytes()
+        return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        raise _damaged(path, error) from None
 
 
 def _write(path: Path, data: Any) -> None:
     """Whole or not at all."""
-    draft = path.with_suffix(".new")
+    draft, text = path.with_suffix(".new"), json.dumps(data, ensure_ascii=False).encode()
     with _writing():
         draft.touch(0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(data, file, ensure_ascii=False)
+        with draft.open("wb") as file:
+            file.write(gzip.compress(text, 1) if path.suffix == ".gz" else text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -2,12 +2,14 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from convener import runs
@@ -182,7 +184,7 @@ def test_a_newer_format_is_refused_and_a_damaged_run_is_named(serve, cli, tmp_pa
     serve()
     folder = tmp_path / "home/runs" / cli(*COMMANDS["panel"], "--json").json["run"]
     record = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps(record | {"format": 2}))
+    (folder / "run.json").write_text(json.dumps(record | {"format": 3}))
     for command in ("show", "resume", "delete"):
         outcome = cli(command, folder.name)
         assert outcome.status == 2 and "Upgrade" in outcome.err
@@ -249,3 +251,46 @@ def test_a_refused_request_stores_nothing(serve, tmp_path, bad):
     with pytest.raises(InputError):
         runs.start(panel(**bad), runs.Options())
     assert not list(tmp_path.glob("home/runs/*"))
+
+
+@pytest.mark.parametrize(
+    ("lose", "cause"), [(Path.unlink, "is missing"), (lambda path: path.write_bytes(b""), "emptied")]
+)
+def test_a_run_that_lost_its_checkpoints_says_so_and_is_not_paid_for_again(serve, cli, lose, cause):
+    server = serve()
+    run = runs.start(panel(), runs.Options()).wait().run
+    lose(run.database)
+    calls = len(server.requests)
+    for command in ("show", "resume", "export"):
+        outcome = cli(command, run.id)
+        assert outcome.status == 1 and cause in outcome.err
+    assert len(server.requests) == calls and cli("delete", run.id).status == 0
+
+
+@pytest.mark.parametrize("record", ['{"kind": "pan', "", "[]", None])
+def test_a_run_whose_record_is_damaged_can_be_deleted(serve, cli, record):
+    serve()
+    run = runs.start(panel(), runs.Options()).wait().run
+    path = run.folder / "run.json"
+    path.unlink() if record is None else path.write_text(record)
+    assert f"convener delete {run.id}" in cli("show", run.id).err
+    assert cli("delete", run.id[:4]).status == 0 and not run.folder.exists()
+
+
+def test_18_mb_of_documents_are_stored_in_under_60(serve):
+    serve()
+    dice = random.Random(1)
+    words = ["".join(dice.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(20_000)]
+    documents = [{"name": f"{at}.txt", "text": " ".join(dice.choices(words, k=100_000))} for at in range(20)]
+    job = runs.start(panel(documents=documents, guests=[{"name": "Me", "human": True}]), runs.Options())
+    saved = job.wait()
+    assert saved.run.status == "waiting" and saved.run.input["documents"] == documents
+    assert sum(path.stat().st_size for path in saved.run.folder.iterdir()) < 60e6
+
+
+def test_a_run_in_format_1_is_marked_as_newer_only_once_it_is_written_to(serve, cli, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stores") / "format-1.zip", tmp_path / "home")
+    name = json.loads((tmp_path / "home/expected.json").read_text())[0]["run"]
+    assert cli("show", name).status == 0 and runs.find(name).format == 1
+    assert cli("resume", name, "--base-url", serve().url, "--say", "Why?").status == 0
+    assert runs.find(name).format == 2
