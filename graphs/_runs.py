@@ -26,8 +26,8 @@ KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
 
 
 class Machine:
-    def __init__(self, kind: str, **services: Any) -> None:
-        self._kind = kind
+    def __init__(self, kind: str, *, models: Mapping[str, str] | None = None, **services: Any) -> None:
+        self._kind, self.models = kind, dict(models or {})
         self._wire, self._nodes, self._input, self._state = KINDS[kind]
         self.services = Services(Templates(self._nodes.__name__), **services)
 

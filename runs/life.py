@@ -1,6 +1,6 @@
 """Estimating, starting, resuming, loading and deleting. Bad input raises InputError, and leaves no trace."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,8 @@ from ..state.inputs import Caps
 from ..state.records import Usage
 from .options import Options
 from .request import INPUTS, SUBJECTS, Request
-from .store import Damaged, Run, find, id_of
+from .roles import assigned, council_seats
+from .store import Damaged, Kind, Run, find, id_of
 
 if TYPE_CHECKING:
     from .job import Job
@@ -23,14 +24,14 @@ _quiet: Announce = lambda run, given: None  # noqa: E731
 
 def estimate(request: Request, options: Options) -> tuple[Run, dict[str, Usage]]:
     """The run as it would be, and what it would use. Nothing is stored."""
-    run, given = _new(request)
+    run, given = _new(request, options)
     with options.equip(run, options.settings()) as machine:
         return run, machine.estimate(given)
 
 
 def start(request: Request, options: Options, attended: bool = False, announce: Announce = _quiet) -> "Job":
     """`announce` is called before the engine loads. An `attended` job stays open for `answer`."""
-    run, given = _new(request)
+    run, given = _new(request, options)
     equipped = options.equip(run, options.settings())
     announce(run, given)
     with ExitStack() as held:
@@ -43,21 +44,27 @@ def start(request: Request, options: Options, attended: bool = False, announce: 
 
 def resume(
     name: str, options: Options, *, say: str | None = None, caps: Mapping[str, Any] = {},
+    documents: Sequence[Mapping[str, Any]] = (), warnings: Sequence[str] = (),
     attended: bool = False, announce: Announce = _quiet,
 ) -> "Job":  # fmt: skip
-    """`say` answers a waiting run, or puts a follow-up to one that has ended."""
+    """`say` answers a waiting run, or puts a follow-up to one that has ended. `warnings` are about `documents`."""
     run, asked = find(name), Caps.parse(caps).model_dump(exclude_none=True)
     for cap in asked.keys() - INPUTS[run.kind].model_fields.keys():
         raise InputError(f"--{cap.replace('_', '-')} does not apply to a {run.kind} run. Leave it out.")
+    added = _checked(run.kind, {"documents": [*documents]}).get("documents", [])
+    run.warnings += warnings
     with ExitStack() as held:
         held.enter_context(run.driving())
-        model, equipped = run.model, options.equip(run, options.settings(run))
-        announce(run, run.input)
-        machine, repriced = held.enter_context(equipped), run.model != model
+        before = run.model, run.models
+        if options.models:
+            _reassign(run, options.models)
+        equipped = options.equip(run, options.settings(run))
+        announce(run, run.input | ({"documents": added} if added else {}))
+        machine, repriced = held.enter_context(equipped), (run.model, run.models) != before
         from .job import Job
         from .resuming import next_input
 
-        return Job(run, machine, held, partial(next_input, machine, say, asked, repriced), attended)
+        return Job(run, machine, held, partial(next_input, machine, say, asked, added, repriced), attended)
 
 
 def load(name: str) -> "Saved":
@@ -92,9 +99,24 @@ def delete(name: str, warn: Callable[[str], None]) -> str:
     return run.id
 
 
-def _new(request: Request) -> tuple[Run, dict[str, Any]]:
+def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
     kind, subject = request.kind, SUBJECTS[request.kind]
-    given = INPUTS[kind].parse(request.input).model_dump(exclude_unset=True)
+    given = _checked(kind, request.input)
     if not given.get(subject):
         raise InputError(f"There is no {subject}. Give one.")
-    return Run(kind, given[subject], warnings=request.warnings), given
+    if seats := council_seats(options.council if kind == "panel" else ()):
+        members = [{"name": name, "description": "Gives an independent answer."} for name in seats]
+        given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})
+    models = assigned(seats | dict(options.models), kind, given.get("guests", []))
+    council = [models[name] for name in seats]
+    return Run(kind, given[subject], models=models, council=council, warnings=request.warnings), given
+
+
+def _checked(kind: Kind, given: Mapping[str, Any]) -> dict[str, Any]:
+    return INPUTS[kind].parse(given).model_dump(exclude_unset=True)
+
+
+def _reassign(run: Run, models: Mapping[str, str]) -> None:
+    guests = load(run.id).document.get("guests") or run.input.get("guests", [])  # with those proposed
+    run.models = run.models | assigned(models, run.kind, guests)
+    run.council = [run.models[name] for name in council_seats(run.council)]

@@ -1,7 +1,7 @@
 """What the operator chooses, and the settings and tools that follow from it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,6 +21,8 @@ class Options:
     base_url: str | None = field(default=None, repr=False)
     web: bool = False
     mcp: Path | None = None
+    models: Mapping[str, str] = field(default_factory=dict)  # by role, or by a guest's name
+    council: Sequence[str] = ()  # for a new panel
     caps: Caps = field(default_factory=Caps)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)  # overrides the environment
 
@@ -30,7 +32,9 @@ class Options:
         if run:
             url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or ""
             env |= {
-                "OPENAI_BASE_URL": url if self.model and not run.base_url else _same(run.base_url, url),
+                "OPENAI_BASE_URL": url
+                if (self.model or self.models) and not run.base_url
+                else _same(run.base_url, url),
                 "OPENAI_API_BASE": "",
                 "QDRANT_URL": _same(run.qdrant_url, os.environ.get("QDRANT_URL", "")),
                 "CONVENER_MODEL": "" if self.base_url and run.model.startswith("local:") else run.model,
@@ -45,7 +49,8 @@ class Options:
             from ..services.llm import Chat
 
             settings = replace(settings, model=Chat(settings).name)
-        url = settings.base_url if not settings.embedded or settings.embeddings != "local" else None
+        used = (settings.model or "", settings.embeddings, *run.models.values())
+        url = None if all(name.split(":")[0] == "local" for name in used) else settings.base_url
         run.model, run.embeddings, run.web = settings.model or "", settings.embeddings, run.web or self.web
         run.base_url, run.qdrant_url = (each and public_url(each) for each in (url, settings.qdrant_url))
         run.mcp, servers = str(self.mcp.absolute()) if self.mcp else run.mcp, nullcontext([])
@@ -63,7 +68,13 @@ class Options:
 
             tools = [web_search(os.environ.get("SEARX_HOST"))] if run.web else []
             with servers as more:
-                yield Machine(run.kind, given_settings=settings, tools=[*tools, *more], caps=self.caps)
+                yield Machine(
+                    run.kind,
+                    models=run.models,
+                    given_settings=settings,
+                    tools=[*tools, *more],
+                    caps=self.caps,
+                )
 
         return machine()
 

@@ -10,7 +10,14 @@ from .request import INPUTS, SUBJECTS
 from .saved import Saved
 
 
-def next_input(machine: Machine, say: str | None, caps: dict[str, Any], repriced: bool, saved: Saved) -> Any:
+def next_input(
+    machine: Machine,
+    say: str | None,
+    caps: dict[str, Any],
+    documents: list[Any],
+    repriced: bool,
+    saved: Saved,
+) -> Any:
     """On another model, the run's ceiling is worked out anew."""
     run = saved.run
     if saved.ended:
@@ -19,14 +26,21 @@ def next_input(machine: Machine, say: str | None, caps: dict[str, Any], repriced
         if say or caps:  # refused here, a follow-up leaves no trace on the thread
             INPUTS[run.kind].parse({SUBJECTS[run.kind]: say})
             machine.continued(saved.state, caps, say or "")
-        return caps | ({"messages": [{"role": "user", "content": say}]} if say else {}) or None
+        more = {"messages": say and [{"role": "user", "content": say}], "documents": documents}
+        return caps | {name: value for name, value in more.items() if value} or None
     if say is not None and not saved.waiting:
         raise InputError(f"Run {run.id} is not waiting for anyone. First finish it: convener resume {run.id}")
-    if not saved.started:
-        run.save()  # marks the format first
-        run.save_input(run.input | caps)
-        return run.input
     if not saved.state.setup:  # the first step has yet to take the input in
-        return Command(update=caps) if caps else None
-    update = {"setup": machine.continued(saved.state, caps)} if caps or repriced else None
-    return Command(update=update, resume=say) if update or say is not None else None
+        given = run.input
+        changes = caps | ({"documents": [*given.get("documents", []), *documents]} if documents else {})
+        if changes:
+            INPUTS[run.kind].parse(given | changes)
+            run.save()  # marks the format first
+            run.save_input(given | changes)
+        if not saved.started:
+            return given | changes
+        return Command(update=changes) if changes else None
+    update = {"setup": machine.continued(saved.state, caps)} if caps or repriced else {}
+    if documents:
+        update |= machine.with_documents(saved.state, documents)  # pyright: ignore[reportAttributeAccessIssue]
+    return Command(update=update or None, resume=say) if update or say is not None else None

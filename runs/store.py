@@ -44,6 +44,8 @@ class Run:
     qdrant_url: str | None = None
     web: bool = False
     mcp: str | None = None  # the file's path; its content may hold keys
+    models: dict[str, str] = field(default_factory=dict)  # by role, or by a guest's name
+    council: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the input's files
     status: Status = "running"
     error: str | None = None

@@ -294,3 +294,25 @@ def test_a_run_in_format_1_is_marked_as_newer_only_once_it_is_written_to(serve, 
     assert cli("show", name).status == 0 and runs.find(name).format == 1
     assert cli("resume", name, "--base-url", serve().url, "--say", "Why?").status == 0
     assert runs.find(name).format == 2
+
+
+def test_a_council_and_the_models_of_roles_are_shown_and_kept(serve, cli):
+    serve(models=["test-model", "one", "two", "big", "bigger"])
+    Path("a.yaml").write_text("topic: Rents\nmax_turns: 2\nmodels:\n  Writer: one\n  director: big")
+    out = cli(
+        "panel", "-f", "a.yaml", "--council", "one", "--council", "two", "--model-for", "writer=big"
+    ).out
+    assert {"  Guest A: one", "  Guest B: two", "  writer: big"} <= set(out.splitlines())
+    assert cli("resume", "last", "--say", "Why?", "--model-for", "Writer=bigger").status == 0
+    run = runs.find("last")
+    assert run.models == {"Guest A": "one", "Guest B": "two", "director": "big", "writer": "bigger"}
+    assert run.council == ["one", "two"] and "models" not in run.input
+    assert run.input["guests"][1] == {"name": "Guest B", "description": "Gives an independent answer."}
+
+
+def test_documents_join_a_run_that_failed_in_its_first_step(serve, cli):
+    server = serve(Script(persona=[Refuse(401)]))
+    assert cli(*COMMANDS["panel"]).status == 1
+    Path("rents.md").write_text("Rents rose by K-47.")
+    assert cli("resume", "last", "--docs", "rents.md").status == 0
+    assert "K-47" in server.script.of("speak")[0].text

@@ -37,6 +37,11 @@ Model = Annotated[Value, flag("NAME", "A model on the server, local, or local:RE
 BaseUrl = Annotated[
     Value, flag("URL", "An OpenAI-compatible server, such as Ollama's http://localhost:11434/v1.")
 ]
+ModelFor = Annotated[
+    Values, flag("ROLE=MODEL", "A model for one role, such as writer, or for a guest. Repeatable.")
+]
+Web = Annotated[bool, Option("--web", help="Let the run search the web.")]
+Mcp = Annotated[Path | None, flag("FILE", "Let the run use the servers in this mcpServers JSON.")]
 Estimate = Annotated[bool, Option("--estimate", help="Call no model, and say what the run would use.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document. Progress goes to standard error.")]
 RunName = Annotated[str, Argument(metavar="RUN", help='An id, a unique prefix of one, or "last".')]
@@ -55,6 +60,8 @@ def panel(
     option: Annotated[Values, flag("TEXT", "Something to vote on. Give two or more.")] = None,
     background: Annotated[Values, flag("TEXT", "A fact that everyone knows. Repeatable.")] = None,
     docs: Docs = None,
+    web: Web = False,
+    mcp: Mcp = None,
     setting: Annotated[Value, flag("TEXT", 'The kind of show, such as "a late-night talk show".')] = None,
     refine_topic: Annotated[Switch, flag(None, "Have the model sharpen the topic. Default: yes.")] = None,
     selection: Annotated[Value, flag("WAY", "director (default), bid or round-robin.")] = None,
@@ -75,6 +82,8 @@ def panel(
     token_budget: TokenBudget = None,
     max_cost: MaxCost = None,
     model: Model = None,
+    model_for: ModelFor = None,
+    council: Annotated[Values, flag("MODEL", "Seat this model as a guest. Give two or more.")] = None,
     base_url: BaseUrl = None,
     estimate: Estimate = False,
     json: Json = False,
@@ -108,13 +117,14 @@ def tasks(
     memory: Annotated[Value, flag("NAME", "Share results with the other runs that name this memory.")] = None,
     review: Annotated[Switch, flag(None, "Pause before each wave, to edit the queue.")] = None,
     docs: Docs = None,
-    web: Annotated[bool, Option("--web", help="Let tasks search the web.")] = False,
-    mcp: Annotated[Path | None, flag("FILE", "Let tasks use the servers in this mcpServers JSON.")] = None,
+    web: Web = False,
+    mcp: Mcp = None,
     language: Language = None,
     temperature: Temperature = None,
     token_budget: TokenBudget = None,
     max_cost: MaxCost = None,
     model: Model = None,
+    model_for: ModelFor = None,
     base_url: BaseUrl = None,
     estimate: Estimate = False,
     json: Json = False,
@@ -151,11 +161,13 @@ def show(run: RunName, json: Json = False) -> None:
 def resume(
     run: RunName,
     say: Annotated[Value, flag("TEXT", "Answer a waiting run, or put a follow-up to a finished one.")] = None,
+    docs: Docs = None,
     max_turns: MaxTurns = None,
     max_tasks: MaxTasks = None,
     token_budget: TokenBudget = None,
     max_cost: MaxCost = None,
     model: Model = None,
+    model_for: ModelFor = None,
     base_url: BaseUrl = None,
     json: Json = False,
 ) -> None:

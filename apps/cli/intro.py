@@ -17,6 +17,7 @@ def introduction(run: Run, given: Mapping[str, Any]) -> list[Line]:
     lines = [
         Line(f" · run {run.id}", "dim", lead=f"convener {run.kind}"),
         Line(f"Model: {run.model.removeprefix('local:')}, {where}. {_privacy(run, given)}", "dim"),
+        *roles(run),
     ]
     if embedded and "smollm" in run.model.lower():
         lines.append(_advice(run, Language.of(run.subject, given.get("language"))))
@@ -28,11 +29,17 @@ def introduction(run: Run, given: Mapping[str, Any]) -> list[Line]:
     return [*lines, Line(run.subject, lead="Topic: " if run.kind == "panel" else "Objective: ")]
 
 
+def roles(run: Run) -> list[Line]:
+    return [Line(f"{role}: {model}", "dim", 2) for role, model in run.models.items()]
+
+
 def _privacy(run: Run, given: Mapping[str, Any]) -> str:
     embeds = run.kind == "tasks" or bool(given.get("documents"))
-    model_server = not run.model.startswith("local:") or (embeds and run.embeddings != "local")
+    hosted = [model for model in run.models.values() if model.split(":")[0] != "local"]
+    model_server = hosted or not run.model.startswith("local:") or (embeds and run.embeddings != "local")
     urls = [run.base_url if model_server else None, run.qdrant_url if embeds else None]
     places = [urlsplit(url).hostname or url for url in urls if url and not is_on_this_machine(url)]
+    places += ["any provider named below"] * any(":" in model for model in hosted)
     places += ["a search engine"] * run.web + ["your MCP servers"] * bool(run.mcp)
     where = " and ".join(places)
     return f"Text leaves this machine, for {where}." if where else "No text leaves this machine."

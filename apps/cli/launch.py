@@ -10,6 +10,7 @@ from ...runs import Options, Request, estimate, resume, start
 from ...services.readers import load
 from ...state.inputs import Caps
 from ..views import wording
+from .request import options_of
 from .terminal import Terminal
 
 if TYPE_CHECKING:
@@ -35,9 +36,14 @@ def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> i
 
 def resume_run(flags: Mapping[str, Any]) -> int:
     caps = {name: flags.get(name) for name in Caps.model_fields}
-    options = Options(flags["model"], flags["base_url"])
-    begin = partial(resume, flags["run"], options, say=flags["say"], caps=caps)
+    options, warnings = options_of(flags), []
     with Terminal(stderr=flags["json"]) as view:
+        documents = load(flags["docs"], view.show, warnings.append) if flags["docs"] else []
+        for warning in warnings:
+            view.show({"event": "warning", "text": warning})
+        begin = partial(
+            resume, flags["run"], options, say=flags["say"], caps=caps, documents=documents, warnings=warnings
+        )
         return _follow(begin, view, flags["json"])
 
 

@@ -8,7 +8,7 @@ from ...runs import Options, Request, formats
 from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
-from ...state.fields import SEPARATOR, folded
+from ...state.fields import SEPARATOR, folded, spelling
 from ...state.inputs import Person
 from .babyagi import translate
 
@@ -20,6 +20,7 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     if file and kind == "tasks" and formats.is_env_file(file):
         data, env = translate(data, str(file), request.warnings.append)
     try:
+        models = _take_models(data)
         data = model.respelled(data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
@@ -41,10 +42,37 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
         raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
     if humans := typed.get("human"):
         guests = request.input.get("guests", [])
-        request.input.setdefault("propose_guests", not guests)  # nobody comes to talk alone
+        request.input.setdefault(
+            "propose_guests", not (guests or typed.get("council"))
+        )  # nobody comes to talk alone
         request.input["guests"] = _seated(guests, humans)
-    chosen = {name: typed[name] for name in ("model", "base_url", "web", "mcp") if name in typed}
-    return request, Options(**chosen, env=env)
+    return request, options_of(typed, models, env)
+
+
+def options_of(
+    typed: Mapping[str, Any], models: Mapping[str, str] = {}, env: Mapping[str, str] = {}
+) -> Options:
+    """The model and tool flags, over a file's `models` and settings."""
+    flagged: dict[str, tuple[str, str]] = {}
+    for text in typed.get("model_for") or []:
+        role, sign, model = text.partition("=")
+        if not sign:
+            raise InputError(f'--model-for "{text}" names no role. Write ROLE=MODEL, such as writer={text}.')
+        if folded(role) in flagged:
+            raise InputError(f'--model-for names "{role}" twice. Remove one.')
+        flagged[folded(role)] = role.strip(), model
+    kept = {role: model for role, model in models.items() if folded(role) not in flagged}
+    chosen = {name: typed[name] for name in ("model", "base_url", "web", "mcp", "council") if typed.get(name)}
+    return Options(**chosen, models=kept | dict(flagged.values()), env=env)
+
+
+def _take_models(data: dict[str, Any]) -> dict[str, str]:
+    """A model's name is never graph input."""
+    key = next((key for key in data if spelling(key) == "models"), "models")
+    models = data.pop(key, None) or {}
+    if not isinstance(models, dict) or not all(isinstance(model, str) for model in models.values()):
+        raise InputError('models: should give a model for each role, such as "writer: NAME".')
+    return models
 
 
 def person(text: str) -> dict[str, str]:

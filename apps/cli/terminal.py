@@ -22,7 +22,7 @@ from rich.text import Text
 from ...runs import Run
 from ...state.events import Event, Waiting, Working
 from ..views import wording
-from .intro import introduction
+from .intro import introduction, roles
 from .lines import Line
 from .panel_lines import PanelLines
 from .task_lines import TaskLines
@@ -106,7 +106,7 @@ class Terminal:
             self._aside(f"{run.error or 'Interrupted.'} The run is saved. To go on: {again}", "red")
 
     def estimate(self, run: Run, estimate: Mapping[str, Any]) -> None:
-        self.say(f"Model: {run.model}")
+        self._print(Line(f"Model: {run.model}"), *roles(run))
         for name, usage in estimate.items():
             self.say(f"{name.capitalize() + ':':9} {wording.spending(usage)}")
         promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
