@@ -1,7 +1,6 @@
 """A stored run, read back through its graph."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
+from zstandard import ZstdError
 
 from ..graphs._runs import Machine
 from ..graphs._wiring import Graph
@@ -82,7 +82,7 @@ def opened(run: Run, machine: Machine) -> Iterator[Graph]:
             yield machine.graph(SqliteSaver(connection, serde=CompressingSerializer()))
     except sqlite3.OperationalError as error:
         raise cannot_save(error) from error
-    except (sqlite3.DatabaseError, zlib.error) as error:
+    except (sqlite3.DatabaseError, ZstdError) as error:
         raise _lost(run, f"is damaged ({error})") from error
 
 

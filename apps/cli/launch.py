@@ -20,9 +20,9 @@ EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
 def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
-    options.settings()  # a bad one is refused before the documents are read
     with Terminal(stderr=flags["json"]) as view:
         if flags["docs"]:
+            options.settings()  # a bad one is refused before the documents are read
             documents = load(flags["docs"], view.show, request.warnings.append)
             request.input.setdefault("documents", []).extend(documents)
         for warning in request.warnings:
