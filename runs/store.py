@@ -1,15 +1,17 @@
 """The store of runs: a folder each under CONVENER_HOME, readable by its owner alone.
 
 runs/ID/run.json            what `convener runs` lists; no engine is needed to read it
-runs/ID/input.json          the input, with the text of its documents
+runs/ID/input.json.gz       the input, with the text of its documents; format 1 has input.json
 runs/ID/checkpoints.sqlite  LangGraph's checkpoints, which are the truth about the run
 runs/ID/lock                held by the process that drives the run
 """
 
+import gzip
 import json
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -22,22 +24,28 @@ from filelock import FileLock, Timeout
 from ..services.settings import home
 from ..state.errors import InputError, RunError
 
-FORMAT = 1
+FORMAT = 2
 Kind = Literal["panel", "tasks"]
 Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
 
 
+class Damaged(InputError):
+    """A file of a run cannot be read. The run can still be deleted."""
+
+
 @dataclass
 class Run:
-    id: str
     kind: Kind
     subject: str
-    model: str
-    embeddings: str
-    base_url: str | None  # with no password or query
-    qdrant_url: str | None
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    model: str = ""
+    embeddings: str = ""
+    base_url: str | None = None  # with no password or query
+    qdrant_url: str | None = None
     web: bool = False
     mcp: str | None = None  # the file's path; its content may hold keys
+    models: dict[str, str] = field(default_factory=dict)  # by role, or by a guest's name
+    council: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the input's files
     status: Status = "running"
     error: str | None = None
@@ -57,20 +65,35 @@ class Run:
 
     @property
     def input(self) -> dict[str, Any]:
-        return _read(self.folder / "input.json")
+        plain = self.folder / "input.json"
+        return _read(plain if plain.exists() else self.folder / "input.json.gz")
 
-    def create(self, given: dict[str, Any]) -> None:
-        with _writing():
-            home().mkdir(0o700, parents=True, exist_ok=True)
-            self.folder.parent.mkdir(0o700, exist_ok=True)
-            self.folder.mkdir(0o700)
-            self.database.touch(0o600)  # SQLite gives its other files the same mode
-        self.save_input(given)
+    @contextmanager
+    def created_with(self, given: dict[str, Any]) -> Iterator[None]:
+        """Store the run, and drive it. One whose input is refused has called no model, and is not kept."""
+        try:
+            with _writing():
+                for folder in (home(), self.folder.parent, self.folder):
+                    folder.mkdir(0o700, parents=True, exist_ok=folder != self.folder)
+                self.database.touch(0o600)  # SQLite gives its other files the same mode
+            self.save_input(given)
+        except RunError as error:
+            raise InputError(str(error)) from None
+        try:
+            with self.driving():
+                self.save()
+                yield
+        except InputError:
+            self.delete()
+            raise
 
     def save_input(self, given: dict[str, Any]) -> None:
-        _write(self.folder / "input.json", given)
+        _write(self.folder / "input.json.gz", given)
+        with _writing():
+            (self.folder / "input.json").unlink(missing_ok=True)
 
     def save(self) -> None:
+        self.format = FORMAT
         _write(self.folder / "run.json", asdict(self))
 
     def delete(self) -> None:
@@ -86,9 +109,8 @@ class Run:
             with _writing():
                 lock.acquire(timeout=0.5)  # a listing holds it for an instant
         except Timeout:
-            raise InputError(
-                f"Run {self.id} is running in another process. Wait for it, or stop it."
-            ) from None
+            busy = f"Run {self.id} is running in another process. Wait for it, or stop it."
+            raise InputError(busy) from None
         try:
             yield
         finally:
@@ -105,26 +127,20 @@ class Run:
         return FileLock(self.folder / "lock", mode=0o600, thread_local=False)
 
 
-def new_id() -> str:
-    return secrets.token_hex(4)
-
-
 def ids() -> list[str]:
     return sorted(path.parent.name for path in (home() / "runs").glob("*/run.json"))
 
 
 def load(run_id: str) -> Run:
-    data = _read(home() / "runs" / run_id / "run.json")
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise InputError(
-            f"Run {run_id} is in format {data['format']}, and this convener reads up to {FORMAT}. Upgrade it."
-        )
+    folder = home() / "runs" / run_id
+    data = _read(folder / "run.json")
+    if isinstance(data, dict) and isinstance(its := data.get("format"), int) and its > FORMAT:
+        known = f"this convener reads up to {FORMAT}"
+        raise InputError(f"Run {run_id} is in format {its}, and {known}. Upgrade it.")
     try:
         run = replace(Run(**cast(Any, data)), id=run_id)
     except TypeError:
-        raise InputError(
-            f"The record of run {run_id} is damaged. Restore or remove {home() / 'runs' / run_id}."
-        ) from None
+        raise _damaged(folder / "run.json", "it is not the record of a run") from None
     if run.status == "running" and not run.is_driven():
         run.status = "interrupted"
     return run
@@ -142,25 +158,29 @@ def all_runs() -> tuple[list[Run], list[str]]:
 
 
 def find(name: str) -> Run:
-    """By an id, a unique prefix of one, or `last`."""
+    return load(id_of(name))
+
+
+def id_of(name: str) -> str:
+    """`name` is an id, a unique prefix of one, or `last`."""
     if name == "last":
         runs, problems = all_runs()
         if problems:
-            raise InputError(f"{problems[0]} Until then, name a run by its id.")
+            raise InputError(f"The last run is not known, so name one by its id. {problems[0]}")
         if runs:
-            return runs[0]
-    matches = [run_id for run_id in ids() if name and run_id.startswith(name.lower())]
+            return runs[0].id
+    folders = sorted(path.name for path in (home() / "runs").glob("*/"))  # with those that lost their record
+    matches = [run_id for run_id in folders if name and run_id.startswith(name.lower())]
     if len(matches) > 1:
         raise InputError(f'"{name}" fits several runs ({", ".join(matches[:5])}). Give more of the id.')
     if not matches:
         raise InputError(f'There is no run "{name}". See: convener runs')
-    return load(matches[0])
+    return matches[0]
 
 
 def cannot_save(cause: object) -> RunError:
-    return RunError(
-        f"Cannot save under {home()} ({cause}). Make room there, or set CONVENER_HOME to a writable folder."
-    )
+    cure = "Make room there, or set CONVENER_HOME to a writable folder."
+    return RunError(f"Cannot save under {home()} ({cause}). {cure}")
 
 
 @contextmanager
@@ -173,20 +193,25 @@ def _writing() -> Iterator[None]:
         raise cannot_save(error.strerror) from error
 
 
+def _damaged(path: Path, cause: object) -> Damaged:
+    return Damaged(f"{path} is damaged ({cause}). Restore it, or: convener delete {path.parent.name}")
+
+
 def _read(path: Path) -> Any:
     try:
-        return json.loads(path.read_text("utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Restore it, or remove its folder.") from None
+        data = path.read_bytes()
+        return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        raise _damaged(path, error) from None
 
 
 def _write(path: Path, data: Any) -> None:
     """Whole or not at all."""
-    draft = path.with_suffix(".new")
+    draft, text = path.with_suffix(".new"), json.dumps(data, ensure_ascii=False).encode()
     with _writing():
         draft.touch(0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(data, file, ensure_ascii=False)
+        with draft.open("wb") as file:
+            file.write(gzip.compress(text, 1) if path.suffix == ".gz" else text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -21,7 +21,7 @@ YAML = "topic: Café rents – up?\nmax_turns: 2\nrefine_topic: false\nguests:\n
 
 def read(name, content, kind="panel", **flags):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return gather(kind, Path(name), flags)
+    return gather(kind, flags | {"file": Path(name)})[0]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(name, content):
 )
 def test_a_legacy_encoding_is_read_and_named(topic, code):
     request = read("a.yaml", f"topic: {topic}\n".encode(code))
-    assert request.subject == topic and "not UTF-8" in request.warnings[0]
+    assert request.input["topic"] == topic and "not UTF-8" in request.warnings[0]
 
 
 def test_yaml_that_looks_like_a_mapping_stays_text():
@@ -70,6 +70,35 @@ def test_yaml_that_looks_like_a_mapping_stays_text():
     ).input
     assert (given["background"], given["language"]) == (["Budget: 5k"], "no")
     assert given["guests"] == [{"name": "Nurse", "role": "works nights"}, {"name": "null"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "warned"),
+    [
+        ("a.yaml", "objective: Is drill #2 worth repairing?", True),
+        ("a.yaml", "language: 한국어\nobjective: Drill # 2", True),
+        ("a.yaml", "objective: x\ndone_when:\n  - Count the # of seats", True),
+        ("a.yaml", "objective: x\nfirst_task: #1 first", True),
+        ("a.env", "OBJECTIVE=Is drill #2 worth repairing?", True),
+        ("a.yaml", 'objective: "Is drill #2 worth it?" #quoted', False),
+        ("a.yaml", "objective: Learn C# well  # soon\nmax_tasks: 2 #few", False),
+        ("a.env", 'OBJECTIVE="Mend drill #2" #quoted', False),
+    ],
+)
+def test_a_hash_that_may_cut_a_value_short_is_warned_of(name, line, warned):
+    assert ["starts a comment" in each for each in read(name, line, "tasks").warnings] == [True] * warned
+
+
+def test_commas_that_are_plainly_meant_stay():
+    request = read("a.yaml", 'topic: x\noptions: ["2,500", 1, 2]\nguests: ["King, Jr."]\nbackground: A, b')
+    assert (request.input["options"], request.input["background"]) == (["2,500", "1", "2"], ["A, b"])
+    assert (request.input["guests"], request.warnings) == ([{"name": "King, Jr."}], [])
+    assert "is one guest" in read("a.yaml", "topic: x", guest=["Ana, Bo"]).warnings[0]
+
+
+@pytest.mark.parametrize("dash", "\u2010\u2011\u2013\u2212\uff0d")
+def test_a_key_may_hold_a_look_alike_hyphen(dash):
+    assert read("a.yaml", YAML.replace("_", dash)).input == CLEAN
 
 
 def test_flags_override_the_file():
@@ -119,6 +148,12 @@ BOMB = "topic: x\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a.yaml", "topic: &a [*a]", "nested"),
         ("a.yaml", "topic: " + "[" * 100_000, "nest"),
         ("a.json", "[" * 100_000, "nested"),
+        ("a.yaml", "topic: é\noptions: [2,500 euros, 7,200 euros]", 'line 2: the comma in "2,500 euros"'),
+        ("a.yaml", "topic: x\nbackground: [It weighs 2,5 kg]", "Quote the item"),
+        ("a.yaml", "topic: x\nguests: Ana, Bo", '"Ana, Bo" is one item'),
+        ("a.json", '{"topic": "x", "options": "Up; Down"}', '"Up; Down" is one item'),
+        ("a.yaml", "background: [" + "ab, " * 2_000_000 + "]", "more than 500,000 values"),
+        ("a.toml", "background = [" + "'a'," * 2_000_000 + "]", "more than 500,000 values"),
         ("a.yaml", BOMB, "more than 500,000 values"),
         ("a.yaml", "#" * 20_000_001, "larger than 20 MB"),
     ],
@@ -148,6 +183,16 @@ def test_a_bad_file_gets_one_line(cli, name, content, cause):
         (["panel", "x", "--model", "gpt-4o"], "needs a server"),
         (["panel", "x", "--model", "local:missing.gguf"], "no model at"),
         (["tasks", "x", "--parallel", 0], "parallel"),
+        (["panel", "x", "--option", "Up, Down"], "is one item"),
+        (["panel", "\u2011\u2011estimate"], "U+2011 (non-breaking hyphen)"),
+        (["panel", "x", "--max\u2011turns=2"], "Type it as --max-turns"),
+        (["tasks", "\u2014json"], "Type it as --json"),
+        (["panel", "x", "--council", "one"], "two models or more"),
+        (["panel", "x", "--model-for", "writter=big"], 'Did you mean "writer"?'),
+        (["panel", "x", "--guest", "Anna", "--model-for", "Ana=big"], 'Did you mean "Anna"?'),
+        (["tasks", "x", "--model-for", "guests=big"], "planner, worker"),
+        (["tasks", "x", "--model-for", "big"], "ROLE=MODEL"),
+        (["tasks", "x", "--model-for", "writer="], "is empty"),
         (["show", "last"], "no run"),
         (["export", "last", "--format", "pdf"], "html"),
     ],

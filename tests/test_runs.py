@@ -1,15 +1,19 @@
+import contextlib
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from convener.graphs import build_panel
+from convener import runs
+from convener.graphs import Caps, InputError, build_panel
 from convener.services.budget import journal
 from convener.services.llm import model
 from langgraph.checkpoint.memory import InMemorySaver
@@ -180,10 +184,135 @@ def test_a_newer_format_is_refused_and_a_damaged_run_is_named(serve, cli, tmp_pa
     serve()
     folder = tmp_path / "home/runs" / cli(*COMMANDS["panel"], "--json").json["run"]
     record = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps(record | {"format": 2}))
+    (folder / "run.json").write_text(json.dumps(record | {"format": 3}))
     for command in ("show", "resume", "delete"):
         outcome = cli(command, folder.name)
         assert outcome.status == 2 and "Upgrade" in outcome.err
     (folder / "run.json").write_text(json.dumps(record))
     (folder / "checkpoints.sqlite").write_bytes(b"nonsense" * 1000)
     assert "is damaged" in cli("show", "last").err
+
+
+def panel(**more):
+    return runs.Request("panel", {"topic": "Rents", "guests": ["Ana", "Ben"], "max_turns": 2} | more)
+
+
+def turns(job):
+    return [event["turn"] for event in job.events() if event["event"] == "turn"]
+
+
+def test_runs_go_on_side_by_side_and_a_late_watcher_sees_everything(serve, capfd):
+    serve()
+    jobs = [runs.start(panel(topic=topic), runs.Options()) for topic in ("Rents", "Buses")]
+    for job in jobs:
+        assert turns(job) == job.wait().document["transcript"] == turns(job)
+    again = runs.resume(jobs[0].run.id, runs.Options(), say="Why?")
+    assert turns(again) == again.wait().document["transcript"] != turns(jobs[0])
+    assert capfd.readouterr() == ("", "")
+
+
+def test_cancelling_one_run_frees_it_and_leaves_another_going(serve):
+    blocked = threading.Event()
+    serve(Script(speak=[lambda call: blocked.set() or Break("hang")]))
+    stuck = runs.start(panel(), runs.Options())
+    assert blocked.wait(60)
+    other = runs.start(panel(), runs.Options())
+    stuck.cancel()
+    assert (stuck.wait().run.status, other.wait().run.status) == ("interrupted", "finished")
+    assert runs.resume(stuck.run.id, runs.Options()).wait().run.status == "finished"
+
+
+def test_an_attended_run_takes_one_answer_to_each_question(serve):
+    serve()
+    job = runs.start(
+        panel(guests=[{"name": "Me", "human": True}], max_turns=1), runs.Options(), attended=True
+    )
+    for event in job.events():
+        if event["event"] == "asked":
+            assert runs.find(job.run.id).status == "waiting"
+            job.answer("Lower them.")
+            with pytest.raises(InputError, match="not waiting"):
+                job.answer("Raise them.")
+    assert "Lower them." in [turn["text"] for turn in turns(job)]
+
+
+def test_the_operators_caps_hold_at_the_start_and_on_resuming(serve):
+    server, options = serve(), runs.Options(caps=Caps(max_turns=2))
+    job = runs.start(panel(max_turns=9, stop_probability=0), options)
+    job.wait()
+    with contextlib.suppress(InputError):
+        runs.resume(job.run.id, options, caps={"max_turns": 9}).wait()
+    assert len(server.script.of("speak")) == 2
+
+
+@pytest.mark.parametrize("bad", [{"topic": " "}, {"max_turns": 0}, {"token_budget": 1}], ids=str)
+def test_a_refused_request_stores_nothing(serve, tmp_path, bad):
+    serve()
+    with pytest.raises(InputError):
+        runs.start(panel(**bad), runs.Options())
+    assert not list(tmp_path.glob("home/runs/*"))
+
+
+@pytest.mark.parametrize(
+    ("lose", "cause"), [(Path.unlink, "is missing"), (lambda path: path.write_bytes(b""), "emptied")]
+)
+def test_a_run_that_lost_its_checkpoints_says_so_and_is_not_paid_for_again(serve, cli, lose, cause):
+    server = serve()
+    run = runs.start(panel(), runs.Options()).wait().run
+    lose(run.database)
+    calls = len(server.requests)
+    for command in ("show", "resume", "export"):
+        outcome = cli(command, run.id)
+        assert outcome.status == 1 and cause in outcome.err
+    assert len(server.requests) == calls and cli("delete", run.id).status == 0
+
+
+@pytest.mark.parametrize("record", ['{"kind": "pan', "", "[]", None])
+def test_a_run_whose_record_is_damaged_can_be_deleted(serve, cli, record):
+    serve()
+    run = runs.start(panel(), runs.Options()).wait().run
+    path = run.folder / "run.json"
+    path.unlink() if record is None else path.write_text(record)
+    assert f"convener delete {run.id}" in cli("show", run.id).err
+    assert cli("delete", run.id[:4]).status == 0 and not run.folder.exists()
+
+
+def test_18_mb_of_documents_are_stored_in_under_60(serve):
+    serve()
+    dice = random.Random(1)
+    words = ["".join(dice.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(20_000)]
+    documents = [{"name": f"{at}.txt", "text": " ".join(dice.choices(words, k=100_000))} for at in range(20)]
+    job = runs.start(panel(documents=documents, guests=[{"name": "Me", "human": True}]), runs.Options())
+    saved = job.wait()
+    assert saved.run.status == "waiting" and saved.run.input["documents"] == documents
+    assert sum(path.stat().st_size for path in saved.run.folder.iterdir()) < 60e6
+
+
+def test_a_run_in_format_1_is_marked_as_newer_only_once_it_is_written_to(serve, cli, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stores") / "format-1.zip", tmp_path / "home")
+    name = json.loads((tmp_path / "home/expected.json").read_text())[0]["run"]
+    assert cli("show", name).status == 0 and runs.find(name).format == 1
+    assert cli("resume", name, "--base-url", serve().url, "--say", "Why?").status == 0
+    assert runs.find(name).format == 2
+
+
+def test_a_council_and_the_models_of_roles_are_shown_and_kept(serve, cli):
+    serve(models=["test-model", "one", "two", "big", "bigger"])
+    Path("a.yaml").write_text("topic: Rents\nmax_turns: 2\nmodels:\n  Writer: one\n  director: big")
+    out = cli(
+        "panel", "-f", "a.yaml", "--council", "one", "--council", "two", "--model-for", "writer=big"
+    ).out
+    assert {"  Guest A: one", "  Guest B: two", "  writer: big"} <= set(out.splitlines())
+    assert cli("resume", "last", "--say", "Why?", "--model-for", "Writer=bigger").status == 0
+    run = runs.find("last")
+    assert run.models == {"Guest A": "one", "Guest B": "two", "director": "big", "writer": "bigger"}
+    assert run.council == ["one", "two"] and "models" not in run.input
+    assert run.input["guests"][1] == {"name": "Guest B", "description": "Gives an independent answer."}
+
+
+def test_documents_join_a_run_that_failed_in_its_first_step(serve, cli):
+    server = serve(Script(persona=[Refuse(401)]))
+    assert cli(*COMMANDS["panel"]).status == 1
+    Path("rents.md").write_text("Rents rose by K-47.")
+    assert cli("resume", "last", "--docs", "rents.md").status == 0
+    assert "K-47" in server.script.of("speak")[0].text

@@ -1,63 +1,78 @@
-"""A file, flags and documents to one checked input. No engine is imported, so a refusal is quick."""
+"""A file and flags to one checked input. No engine is imported, so a refusal is quick."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from ...runs import Options, Request, formats
+from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
-from ...state.fields import folded
-from ...state.inputs import PanelInput, Person, RunInput, TasksInput
-from . import formats
-
-MODELS: dict[Kind, type[RunInput]] = {"panel": PanelInput, "tasks": TasksInput}
-SUBJECTS: dict[Kind, str] = {"panel": "topic", "tasks": "objective"}
+from ...state.fields import SEPARATOR, folded, spelling
+from ...state.inputs import Person
+from .babyagi import translate
 
 
-@dataclass
-class Request:
-    kind: Kind
-    input: dict[str, Any] = field(default_factory=dict)
-    settings: dict[str, str] = field(default_factory=dict)  # from a BabyAGI file
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def subject(self) -> str:
-        return self.input[SUBJECTS[self.kind]]
-
-
-def gather(kind: Kind, file: Path | None, flags: Mapping[str, Any], humans: Sequence[str] = ()) -> Request:
+def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     """Flags override the file."""
-    request, model, subject = Request(kind), MODELS[kind], SUBJECTS[kind]
+    request, model, subject, file, env = Request(kind, {}), INPUTS[kind], SUBJECTS[kind], typed["file"], {}
     data = formats.read(file, request.warnings.append) if file else {}
     if file and kind == "tasks" and formats.is_env_file(file):
-        from .babyagi import translate
-
-        data, request.settings = translate(data, str(file), request.warnings.append)
+        data, env = translate(data, str(file), request.warnings.append)
     try:
+        models = _take_models(data)
         data = model.respelled(data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+    flags = {**typed, "guests": [*map(person, typed.get("guest") or [])], "options": typed.get("option")}
+    for name in (person(text)["name"] for key in ("guest", "human") for text in typed.get(key) or []):
+        if SEPARATOR.search(name):
+            request.warnings.append(
+                f'"{name}" is one guest. For several, repeat the flag. A role follows ":".'
+            )
+    flags["director"] = typed.get("director") and person(typed["director"])
     flags = model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
     given = model.parse(
         data | flags, lambda key: str(file) if file and key not in flags and (key or not flags) else ""
     )
     request.input = given.model_dump(exclude_unset=True, exclude={"messages"})
-    if not request.input.get(subject):
-        request.input[subject] = _last_human_message(given.messages)
+    request.input[subject] = request.input.get(subject) or _last_human_message(given.messages)
     if not request.input[subject]:
-        raise InputError(
-            f'There is no {subject}. Give one: convener {kind} "{subject.upper()}", or use --file.'
-        )
-    if humans:
+        example = f'convener {kind} "{subject.upper()}"'
+        raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
+    if humans := typed.get("human"):
+        guests = request.input.get("guests", [])
         request.input.setdefault(
-            "propose_guests", not request.input.get("guests")
+            "propose_guests", not (guests or typed.get("council"))
         )  # nobody comes to talk alone
-        request.input["guests"] = _seated(request.input.get("guests", []), humans)
-    model.parse(request.input)
-    return request
+        request.input["guests"] = _seated(guests, humans)
+    return request, options_of(typed, models, env)
+
+
+def options_of(
+    typed: Mapping[str, Any], models: Mapping[str, str] = {}, env: Mapping[str, str] = {}
+) -> Options:
+    """The model and tool flags, over a file's `models` and settings."""
+    flagged: dict[str, tuple[str, str]] = {}
+    for text in typed.get("model_for") or []:
+        role, sign, model = text.partition("=")
+        if not sign:
+            raise InputError(f'--model-for "{text}" names no role. Write ROLE=MODEL, such as writer={text}.')
+        if folded(role) in flagged:
+            raise InputError(f'--model-for names "{role}" twice. Remove one.')
+        flagged[folded(role)] = role.strip(), model
+    kept = {role: model for role, model in models.items() if folded(role) not in flagged}
+    chosen = {name: typed[name] for name in ("model", "base_url", "web", "mcp", "council") if typed.get(name)}
+    return Options(**chosen, models=kept | dict(flagged.values()), env=env)
+
+
+def _take_models(data: dict[str, Any]) -> dict[str, str]:
+    """A model's name is never graph input."""
+    key = next((key for key in data if spelling(key) == "models"), "models")
+    models = data.pop(key, None) or {}
+    if not isinstance(models, dict) or not all(isinstance(model, str) for model in models.values()):
+        raise InputError('models: should give a model for each role, such as "writer: NAME".')
+    return models
 
 
 def person(text: str) -> dict[str, str]:

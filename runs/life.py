@@ -1,0 +1,122 @@
+"""Estimating, starting, resuming, loading and deleting. Bad input raises InputError, and leaves no trace."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..services.settings import Settings, public_url
+from ..state.errors import InputError, RunError
+from ..state.inputs import Caps
+from ..state.records import Usage
+from .options import Options
+from .request import INPUTS, SUBJECTS, Request
+from .roles import assigned, council_seats
+from .store import Damaged, Kind, Run, find, id_of
+
+if TYPE_CHECKING:
+    from .job import Job
+    from .saved import Saved
+
+Announce = Callable[[Run, Mapping[str, Any]], None]
+_quiet: Announce = lambda run, given: None  # noqa: E731
+
+
+def estimate(request: Request, options: Options) -> tuple[Run, dict[str, Usage]]:
+    """The run as it would be, and what it would use. Nothing is stored."""
+    run, given = _new(request, options)
+    with options.equip(run, options.settings()) as machine:
+        return run, machine.estimate(given)
+
+
+def start(request: Request, options: Options, attended: bool = False, announce: Announce = _quiet) -> "Job":
+    """`announce` is called before the engine loads. An `attended` job stays open for `answer`."""
+    run, given = _new(request, options)
+    equipped = options.equip(run, options.settings())
+    announce(run, given)
+    with ExitStack() as held:
+        held.enter_context(run.created_with(given))
+        machine = held.enter_context(equipped)
+        from .job import Job
+
+        return Job(run, machine, held, lambda saved: given, attended, machine.estimate(given))
+
+
+def resume(
+    name: str, options: Options, *, say: str | None = None, caps: Mapping[str, Any] = {},
+    documents: Sequence[Mapping[str, Any]] = (), warnings: Sequence[str] = (),
+    attended: bool = False, announce: Announce = _quiet,
+) -> "Job":  # fmt: skip
+    """`say` answers a waiting run, or puts a follow-up to one that has ended. `warnings` are about `documents`."""
+    run, asked = find(name), Caps.parse(caps).model_dump(exclude_none=True)
+    for cap in asked.keys() - INPUTS[run.kind].model_fields.keys():
+        raise InputError(f"--{cap.replace('_', '-')} does not apply to a {run.kind} run. Leave it out.")
+    added = _checked(run.kind, {"documents": [*documents]}).get("documents", [])
+    run.warnings += warnings
+    with ExitStack() as held:
+        held.enter_context(run.driving())
+        before = run.model, run.models
+        if options.models:
+            _reassign(run, options.models)
+        equipped = options.equip(run, options.settings(run))
+        announce(run, run.input | ({"documents": added} if added else {}))
+        machine, repriced = held.enter_context(equipped), (run.model, run.models) != before
+        from .job import Job
+        from .resuming import next_input
+
+        return Job(run, machine, held, partial(next_input, machine, say, asked, added, repriced), attended)
+
+
+def load(name: str) -> "Saved":
+    run = find(name)
+    from .saved import read
+
+    return read(run)
+
+
+def delete(name: str, warn: Callable[[str], None]) -> str:
+    """Returns the run's id."""
+    run_id = id_of(name)
+    try:
+        run = find(run_id)
+    except Damaged:
+        run = Run("panel", "", run_id)
+        warn(
+            f"The record of run {run_id} is damaged, so any points that it has on a Qdrant server stay there."
+        )
+    with run.driving():
+        if run.qdrant_url:
+            from ..services.retrieval import connect, forget
+
+            settings = Settings.read({"CONVENER_MODEL": "local", "CONVENER_EMBEDDINGS": "local"})
+            try:
+                if public_url(settings.qdrant_url or "") != run.qdrant_url:
+                    raise RunError("QDRANT_URL does not name that server now.")
+                forget(connect(settings), run.id)
+            except RunError as error:
+                warn(f"The points of run {run.id} stay on {run.qdrant_url}. {error}")
+        run.delete()
+    return run.id
+
+
+def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
+    kind, subject = request.kind, SUBJECTS[request.kind]
+    given = _checked(kind, request.input)
+    if not given.get(subject):
+        raise InputError(f"There is no {subject}. Give one.")
+    if seats := council_seats(options.council if kind == "panel" else ()):
+        members = [{"name": name, "description": "Gives an independent answer."} for name in seats]
+        given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})
+    models = assigned(seats | dict(options.models), kind, given.get("guests", []))
+    council = [models[name] for name in seats]
+    return Run(kind, given[subject], models=models, council=council, warnings=request.warnings), given
+
+
+def _checked(kind: Kind, given: Mapping[str, Any]) -> dict[str, Any]:
+    return INPUTS[kind].parse(given).model_dump(exclude_unset=True)
+
+
+def _reassign(run: Run, models: Mapping[str, str]) -> None:
+    guests = load(run.id).document.get("guests") or run.input.get("guests", [])  # with those proposed
+    run.models = run.models | assigned(models, run.kind, guests)
+    run.council = [run.models[name] for name in council_seats(run.council)]
