@@ -12,14 +12,26 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
-from ..state.errors import InputError
+from ..state.errors import InputError, suggestion
+from .providers import OPENAI_URL, PROVIDERS
 
-OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_MODEL = "gpt-6-luna"
 OPENAI_EMBEDDINGS = "text-embedding-3-small"
-EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-BETTER_EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
+EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
+BETTER_EMBEDDED_MODEL = EMBEDDED_MODEL
 EMBEDDED_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TIMEOUT = 120  # seconds
+SECRET = re.compile(r"(API_?KEY|_TOKEN|_SECRET|_SECRET_ACCESS_KEY)$")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a named model is. A server that speaks OpenAI's API counts as the provider "openai"."""
+
+    provider: str  # "local" for the embedded model
+    name: str | None  # None: the server's only model
+    url: str | None = field(default=None, repr=False)
+    key: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -33,27 +45,24 @@ class Settings:
     home: Path
     timeout: float
     context: int | None
+    variables: Mapping[str, str] = field(
+        default_factory=dict, repr=False, compare=False
+    )  # keys and addresses
 
     @classmethod
     def read(cls, overrides: Mapping[str, str | None] | None = None) -> Self:
         """From the environment. An override of "" unsets a variable, and None leaves it."""
         given = {name: value for name, value in (overrides or {}).items() if value is not None}
         env = {name: value.strip() for name, value in (os.environ | given).items() if value.strip()}
-        key = env.get("OPENAI_API_KEY")
-        if key and not re.fullmatch(r"[ -~]+", key):
-            raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
+        key = _key(env, "OPENAI_API_KEY")
         url = _url(env, "OPENAI_BASE_URL") or _url(env, "OPENAI_API_BASE") or (OPENAI_URL if key else None)
         model = env.get("CONVENER_MODEL") or (OPENAI_MODEL if is_openai(url) else None if url else "local")
-        if model and model.split(":")[0] == "local":
-            model = f"local:{_embedded_source(model.partition(':')[2] or EMBEDDED_MODEL)}"
-        all_hosted = is_openai(url) and not (model or "").startswith("local:")
+        if model and _is_local(model):
+            model = f"local:{_embedded_source(model)}"
+        all_hosted = is_openai(url) and not _is_local(model or "") and _provider(model) in (None, "openai")
         embeddings = env.get("CONVENER_EMBEDDINGS") or (OPENAI_EMBEDDINGS if all_hosted else "local")
-        for name in (model, embeddings):
-            if name and name.split(":")[0] != "local" and (not url or (is_openai(url) and not key)):
-                raise InputError(
-                    f'"{name}" needs a server. Set OPENAI_API_KEY or OPENAI_BASE_URL, or use "local".'
-                )
-        return cls(
+        addresses = {name for provider in PROVIDERS.values() for name in provider.url_variables}
+        settings = cls(
             model=model,
             embeddings=embeddings,
             base_url=url,
@@ -61,22 +70,82 @@ class Settings:
             qdrant_url=_url(env, "QDRANT_URL"),
             qdrant_key=env.get("QDRANT_API_KEY"),
             home=home(),
-            timeout=_positive(env, "CONVENER_TIMEOUT") or 120,
+            timeout=_positive(env, "CONVENER_TIMEOUT") or TIMEOUT,
             context=int(_positive(env, "CONVENER_CONTEXT") or 0) or None,
+            variables={name: env[name] for name in env if name in addresses or SECRET.search(name)},
         )
+        settings.endpoint(None)
+        if not _is_local(embeddings):
+            settings._on_server(embeddings)
+        return settings
 
     @property
     def embedded(self) -> str | None:
         """The repository, folder or file of the chat model, if it runs in this process."""
         return self.model.removeprefix("local:") if self.model and self.model.startswith("local:") else None
 
+    def endpoint(self, model: str | None) -> Endpoint:
+        """Of a role's model, or with None of the run's own. Only in the latter does a base URL beat a prefix."""
+        own_server = bool(self.base_url) and not is_openai(self.base_url)
+        provider = _provider(model or (None if own_server else self.model))
+        model = model or self.model
+        if not model:
+            return self._on_server(None)
+        if _is_local(model):
+            return Endpoint("local", _embedded_source(model))
+        prefix, colon, name = model.partition(":")
+        if not provider:
+            if colon and not own_server and prefix != "ft":  # OpenAI's fine-tuned models start with "ft:"
+                known = [known for known, each in PROVIDERS.items() if each.url]
+                cure = suggestion(prefix, known)
+                raise InputError(
+                    f'"{prefix}" in "{model}" is no provider. {cure} For a server, set --base-url.'
+                )
+            return self._on_server(model)
+        if not name:
+            raise InputError(f'"{model}" names no model. Write it in the form {provider}:NAME.')
+        if provider == "openai":
+            return Endpoint(provider, name, self.base_url or OPENAI_URL, self.api_key)
+        known = PROVIDERS[provider]
+        urls = (_url(self.variables, variable) for variable in known.url_variables)
+        keys = (_key(self.variables, variable) for variable in known.key_variables)
+        return Endpoint(provider, name, next(filter(None, urls), known.url), next(filter(None, keys), None))
+
+    def destination(self, model: str | None) -> str | None:
+        """The host that a model's text goes to, or the provider's name where only its package knows the host."""
+        endpoint = self.endpoint(model)
+        if endpoint.provider == "local":
+            return None
+        if not endpoint.url:
+            return endpoint.provider
+        if is_on_this_machine(endpoint.url):
+            return "ollama.com" if is_ollama_cloud(endpoint.name or "") else None
+        return urlsplit(endpoint.url).hostname
+
+    def hint(self) -> str | None:
+        """For a user who runs the embedded model, and has a key for a better one."""
+        for name, provider in PROVIDERS.items():
+            found = [variable for variable in provider.key_variables if variable in self.variables]
+            if self.embedded and provider.example and found:
+                return f"{found[0]} is set. To use it, add --model {name}:{provider.example}."
+        return None
+
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors."""
-        passwords = [urlsplit(url).password for url in (self.base_url, self.qdrant_url) if url]
-        for secret in (self.api_key, self.qdrant_key, *passwords):
+        urls = [self.base_url, self.qdrant_url, *self.variables.values()]
+        passwords = [found[1] for url in urls if (found := re.match(r"\w+://[^/:]*:([^/]*)@", url or ""))]
+        keys = [value for name, value in self.variables.items() if SECRET.search(name) and len(value) > 7]
+        for secret in (self.api_key, self.qdrant_key, *passwords, *keys):
             if secret and len(secret) > 3:
                 text = text.replace(secret, "***")
         return text
+
+    def _on_server(self, name: str | None) -> Endpoint:
+        if not self.base_url or (is_openai(self.base_url) and not self.api_key):
+            raise InputError(
+                f'"{name}" needs a server. Set OPENAI_API_KEY or OPENAI_BASE_URL, or use "local" or PROVIDER:NAME.'
+            )
+        return Endpoint("openai", name, self.base_url, self.api_key)
 
 
 def home() -> Path:
@@ -103,22 +172,47 @@ def is_on_this_machine(url: str) -> bool:
         return host == "localhost"
 
 
+def is_ollama_cloud(model: str) -> bool:
+    """Ollama passes such a model's calls on to its own hosts."""
+    return bool(re.search(r":(.*-)?cloud$", model))
+
+
 def public_url(url: str) -> str:
     """Without the parts that can hold a secret."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def _is_local(model: str) -> bool:
+    return model.split(":")[0] == "local"
+
+
+def _provider(model: str | None) -> str | None:
+    prefix, colon, _ = (model or "").partition(":")
+    return prefix if colon and prefix in PROVIDERS else None
+
+
+def _key(env: Mapping[str, str], name: str) -> str | None:
+    if (key := env.get(name)) and not re.fullmatch(r"[ -~]+", key):
+        raise InputError(f"{name} holds a character that no key has. Copy it again.")
+    return key
+
+
 def _url(env: Mapping[str, str], name: str) -> str | None:
     if not (url := env.get(name)):
         return None
+    if (
+        name == "OLLAMA_HOST" and "://" not in url
+    ):  # Ollama's short form, often the address that it listens on
+        host = re.sub(r"^(0\.0\.0\.0)?(?=:|$)", "127.0.0.1", url)
+        url = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     if not valid:
-        flag = "" if name == "QDRANT_URL" else " (or --base-url)"
+        flag = " (or --base-url)" if name.startswith("OPENAI") else ""
         raise InputError(f"{name}{flag} is not a URL. Write it in the form http://HOST:PORT/PATH.")
     return url.rstrip("/")
 
@@ -134,7 +228,8 @@ def _positive(env: Mapping[str, str], name: str) -> float | None:
     raise InputError(f"{name} should be a number above 0, not {env[name]!r}.")
 
 
-def _embedded_source(source: str) -> str:
+def _embedded_source(model: str) -> str:
+    source = model.partition(":")[2] or EMBEDDED_MODEL
     path = Path(source).expanduser()
     if path.is_file():
         with path.open("rb") as file:

@@ -25,6 +25,8 @@ def isolated(tmp_path, monkeypatch):
     for name in before:
         if re.match("OPENAI_|CONVENER_|QDRANT_|LANGSMITH_|LANGCHAIN_|SEARX_|NO_COLOR|FORCE_COLOR", name):
             del os.environ[name]
+        if re.match("ANTHROPIC_|GOOGLE_|GEMINI_|OLLAMA_", name):
+            del os.environ[name]
     os.environ |= {"CONVENER_HOME": str(tmp_path / "home"), "CONVENER_MODEL": "none"}
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(faults, "BACK_OFF", lambda state: 0.0)

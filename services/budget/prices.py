@@ -1,6 +1,12 @@
 """What tokens cost, from the table that ships with genai-prices."""
 
+import re
 from dataclasses import dataclass
+
+from ..settings import is_ollama_cloud, is_on_this_machine
+
+CLOSED = re.compile(r"gpt-\d|chatgpt|o\d|claude|gemini|grok|text-embedding")  # nobody runs these at home
+OLLAMA_TAG = re.compile(r":(latest|[\dxe.]+[bm]\b.*)$")
 
 
 @dataclass(frozen=True)
@@ -9,11 +15,20 @@ class Price:
     provider: str | None = None
 
     @classmethod
-    def find(cls, model: str, url: str | None) -> "Price | None":
-        """By the server's address where that is a known provider's, and else by the model's name."""
+    def find(cls, model: str, url: str | None, provider: str | None = None) -> "Price | None":
+        """By the server's address where that is a known provider's, and else by the provider or the model's name."""
         from genai_prices import Usage, calc_price
 
-        for hint in ({"provider_api_url": url}, {}, {"provider_id": "openai"}):
+        here = bool(url and is_on_this_machine(url))
+        if provider == "ollama" or (here and OLLAMA_TAG.search(model)):
+            return None if is_ollama_cloud(model) or "//ollama.com" in (url or "") else FREE
+        hints = [{"provider_api_url": url}] if url else []
+        if provider not in (None, "openai"):
+            hints.append({"provider_id": provider})
+        # Open weights on the user's own server do not cost what their maker charges.
+        elif not OLLAMA_TAG.search(model) and (not here or CLOSED.search(model)):
+            hints += [{}, {"provider_id": "openai"}]
+        for hint in hints:
             try:
                 return cls(model, calc_price(Usage(input_tokens=1), model, **hint).provider.id)  # pyright: ignore
             except LookupError:

@@ -1,10 +1,10 @@
 """Models: one call to one of them, its prompt, its faults, and the embedded model."""
 
 from .agents import Agent, call
-from .chat import QUIET, Chat, ChatModel, Request
+from .chat import QUIET, Chat, ChatModel
 from .embedded.server import EMBEDDING_CONTEXT, serve
-from .faults import Fatal, Fault, as_error, diagnose, patiently
-from .model import Model, OnText, TooLong
+from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose, with_retries
+from .model import Model, OnText
 from .prompt import Part, Prompt
 from .replies import (
     BULLET,
@@ -25,6 +25,7 @@ from .replies import (
     record,
     storable,
 )
+from .request import Request
 from .templates import Templates
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "Fatal",
     "Fault",
     "Model",
+    "NoTools",
     "OnText",
     "Part",
     "Prompt",
@@ -60,8 +62,8 @@ __all__ = [
     "named",
     "numbers",
     "one_of",
-    "patiently",
     "record",
     "serve",
     "storable",
+    "with_retries",
 ]

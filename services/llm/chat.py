@@ -1,101 +1,67 @@
-"""A chat model: what it is called, what it costs, and how to send it one request."""
+"""A chat model: what it is called, what it costs and can do, and how to send it one request."""
 
-import json
 import threading
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
-from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import Runnable, RunnableConfig
-from langchain_openai.chat_models.base import BaseChatOpenAI, ChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import SecretStr
 
-from ...state.errors import InputError
 from ...state.events import Emit
 from ..budget import FREE, Price
-from ..settings import Settings, is_openai, switch
-from ..text import size
-from . import ollama
+from ..providers import PROVIDERS
+from ..settings import TIMEOUT, Endpoint, Settings, switch
+from . import connect, dialects, ollama
+from .caching import Rules, marked_messages
+from .dialects import ONE_PARAGRAPH, dialect, unwrapped
 from .embedded.server import CHAT_CONTEXT, serve
 from .faults import CutStream
-from .prompt import Prompt
-from .replies import Schema
+from .received import Received
+from .request import Request
 
 ChatModel = Runnable[Any, Any]
 
-USUAL_CONTEXT = 32_000  # tokens; more than this costs much and adds little
-THINKING_TOKENS = 4_000
-TEMPLATE_TOKENS = 80  # the most that a chat template adds to a prompt
+USUAL_CONTEXT = 32_000  # tokens, for a model with no profile
 RUNAWAY = 200_000  # characters; some servers ignore the token limit
-LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
-# In llama.cpp's grammar. Left free, a small model often copies out the transcript, from "[1]" on.
-ONE_PARAGRAPH = r"root ::= [^\[\n] [^\n]*"
 # Raw tokens hold JSON, name labels and failed tries. Nodes put the cleaned text on the stream.
 QUIET: RunnableConfig = {"tags": [TAG_NOSTREAM]}
 
 
-@dataclass(frozen=True)
-class Request:
-    name: str
-    prompt: Prompt
-    max_tokens: int
-    temperature: float = 0.0
-    schema: Schema | None = None
-    tools: Sequence[dict[str, Any]] = ()
-    turns: Sequence[BaseMessage] = ()  # after the prompt: rounds of tool calls, or a reply to go on with
-    reused: bool = True  # whether a later request with this schema and these tools starts with this prompt
-    grammar: str | None = None  # llama.cpp's, for the embedded model
-    spoken: bool = False  # the reply is one person's words
-    second_try: Prompt | None = None  # in place of the same prompt, with what was wrong
-    without: frozenset[str] = frozenset()  # parameters that the server has refused
-
-    @property
-    def overhead(self) -> int:
-        """The most input tokens that come on top of the prompt."""
-        extras = [
-            self.schema,
-            *self.tools,
-            *([m.content, getattr(m, "tool_calls", "")] for m in self.turns),
-        ]
-        written = sum(size(json.dumps(extra)) + 30 for extra in extras if extra)
-        return TEMPLATE_TOKENS + written + (600 if self.tools else 0)
-
-
-@dataclass
-class Received:
-    """Filled while a reply arrives, so that one that breaks off can still be counted."""
-
-    chunks: list[AIMessage] = field(default_factory=list)
-    text: str = ""
-
-    def message(self) -> AIMessage:
-        first, *rest = self.chunks
-        chunks = [chunk for chunk in rest if isinstance(chunk, AIMessageChunk)]
-        return add_ai_message_chunks(first, *chunks) if isinstance(first, AIMessageChunk) else first
-
-
 class Chat:
-    """The caller's model, or the one that the settings name. Nothing is opened before the first request."""
+    """The caller's model, one that a string names, or the settings' own. Nothing is sent before the first request."""
 
-    def __init__(self, source: ChatModel | Settings) -> None:
-        self.settings = source if isinstance(source, Settings) else None
-        self._model = None if isinstance(source, Settings) else source
+    def __init__(self, source: ChatModel | Settings | str, settings: Settings | None = None) -> None:
+        self.settings = source if isinstance(source, Settings) else settings
+        self._source = source
+        self._model = None if isinstance(source, Settings | str) else source
         self._lock = threading.Lock()
-        self.embedded = self.settings.embedded if self.settings else None
+
+    def check(self) -> None:
+        """Raise InputError for a name, a package or a key that is missing."""
+        if self._endpoint and self._endpoint.name and not self.embedded:
+            self.open(lambda event: None)
+
+    @cached_property
+    def embedded(self) -> str | None:
+        """The repository, folder or file, if the model runs in this process."""
+        return self._endpoint.name if self._endpoint and self._endpoint.provider == "local" else None
 
     @cached_property
     def name(self) -> str:
-        if self.settings:
-            return self.settings.model or _only_model(self.settings)
-        model = _innermost(self._model)
-        names = (getattr(model, attribute, None) for attribute in ("model_name", "model", "model_id"))
-        return next((name for name in names if isinstance(name, str)), type(model).__name__)
+        if self.embedded:
+            return f"local:{self.embedded}"
+        if isinstance(self._source, Settings):
+            return self._source.model or connect.only_model(self._source)
+        if isinstance(self._source, str):
+            return self._source
+        names = (getattr(self._inner, attribute, None) for attribute in ("model_name", "model", "model_id"))
+        return next((name for name in names if isinstance(name, str)), type(self._inner).__name__)
 
     @cached_property
     def small(self) -> bool:
@@ -105,159 +71,153 @@ class Chat:
 
     @cached_property
     def price(self) -> Price | None:
-        return FREE if self.embedded else Price.find(self.name, self._url)
+        if self.embedded:
+            return FREE
+        url = self._endpoint.url if self._endpoint else dialects.url_of(self._inner)
+        return Price.find(self._bare_name.removeprefix("models/"), url, self._provider)
+
+    @cached_property
+    def profile(self) -> dict[str, Any]:
+        return dialects.profile_of(self._inner)
 
     @cached_property
     def context(self) -> int:
-        if self.settings and self.settings.context:
-            return self.settings.context
-        if self.embedded:
-            return CHAT_CONTEXT
-        return min(self._profile.get("max_input_tokens") or USUAL_CONTEXT, USUAL_CONTEXT)
+        """The tokens that a prompt and its reply may take."""
+        chosen = getattr(self._inner, "num_ctx", None) or (self.settings and self.settings.context)
+        usual = (
+            CHAT_CONTEXT if self.embedded else ollama.CONTEXT if self._provider == "ollama" else USUAL_CONTEXT
+        )
+        return chosen or self.profile.get("max_input_tokens") or usual
+
+    @property
+    def output_limit(self) -> int | None:
+        """The most tokens in a reply, with its thinking. None if the profile does not say."""
+        return self.profile.get("max_output_tokens")
+
+    @cached_property
+    def thinking(self) -> int:
+        return dialects.thinking_of(self._inner)
+
+    @cached_property
+    def least_thinking(self) -> int:
+        return dialects.fixed_thinking(self._inner)
+
+    @cached_property
+    def has_fallbacks(self) -> bool:
+        return len(list(unwrapped(self._model))) > 1
+
+    @cached_property
+    def cache_rules(self) -> Rules | None:
+        """None also where a fallback would be sent marks that it does not know."""
+        rules = dialects.cache_rules_of(self._inner)
+        others = map(dialects.cache_rules_of, unwrapped(self._model))
+        return rules if rules and all(other and other.mark == rules.mark for other in others) else None
+
+    @cached_property
+    def optional(self) -> set[str]:
+        """The parameters that its requests can do without."""
+        names = {"temperature", "stream"}
+        if dialect(self._inner):
+            names.add("response_format")
+        if dialect(self._inner) == "openai":
+            names |= {"stream_options", "max_tokens", "max_completion_tokens"}
+            names |= {"reasoning_effort"} if self._endpoint and self._inner.reasoning_effort else set()
+        return names | ({"cache marks"} if self.cache_rules else set())
 
     @cached_property
     def ollama_context(self) -> int | None:
-        client = getattr(_innermost(self._model), "root_client", None)
-        return ollama.loaded_context(client, self.name) if client else None
+        return ollama.loaded_context(self._inner, self._bare_name)
 
-    @cached_property
-    def thinks(self) -> bool:
-        """Whether hidden reasoning is known to take a part of the token limit."""
-        if self.embedded or not self._profile.get("reasoning_output"):
-            return False
-        return getattr(_innermost(self.open(lambda event: None)), "reasoning_effort", None) != "none"
+    @property
+    def key_name(self) -> str:
+        known = PROVIDERS.get(self._provider or "")
+        return " or ".join(known.key_variables) if known and known.key_variables else "the provider's key"
+
+    def deadline(self, request: Request) -> float | None:
+        """Seconds for a whole reply. The embedded model has none, as its calls queue."""
+        timeout = self.settings.timeout if self.settings else TIMEOUT
+        return None if self.embedded else round(timeout * (3 + request.limit / 500), 1)
 
     def redact(self, text: str) -> str:
-        key = getattr(_innermost(self._model), "openai_api_key", None)
-        if isinstance(key, SecretStr) and len(key.get_secret_value()) > 7:
-            text = text.replace(key.get_secret_value(), "***")
+        for model in unwrapped(self._model):
+            for value in getattr(model, "__dict__", {}).values():
+                if isinstance(value, SecretStr) and len(value.get_secret_value()) > 7:
+                    text = text.replace(value.get_secret_value(), "***")
         return self.settings.redact(text) if self.settings else text
 
     def open(self, emit: Emit) -> ChatModel:
         with self._lock:
             if self._model is None:
-                assert self.settings
-                self._model = self._connect(self.settings, emit)
+                assert self.settings and self._endpoint
+                if self.embedded:
+                    server = serve(self.embedded, emit, context=self.context)
+                    endpoint = Endpoint("openai", self.name, server.url, server.key)
+                    self._model = connect.openai_model(endpoint, 3600)  # calls queue for the one slot
+                else:
+                    self._model = connect.connect(
+                        replace(self._endpoint, name=self._bare_name), self.settings
+                    )
             return self._model
 
     def send(
-        self, model: ChatModel, request: Request, received: Received, on_chunk: Callable[[], None]
+        self,
+        model: ChatModel,
+        request: Request,
+        marks: Sequence[int],
+        received: Received,
+        on_chunk: Callable[[], None],
     ) -> AIMessage:
         """One attempt. `on_chunk` may raise, which closes the connection."""
-        system, user = request.prompt.texts()
-        if self.embedded and "smollm3" in self.embedded.lower():
-            system += "\n/no_think"
-        messages = [SystemMessage(system), HumanMessage(user), *request.turns]
-        speaks_openai = isinstance(_innermost(model), BaseChatOpenAI)
-        options = self._openai_options(model, request) if speaks_openai else {}
-        bound: Any = model if speaks_openai else _tuned(model, request)
-        if request.tools:
-            bound = bound.bind_tools(request.tools)
+        grammar = request.grammar or (ONE_PARAGRAPH if request.spoken else None)
+        bound = dialects.prepared(model, replace(request, grammar=self.embedded and grammar), self.context)
+        messages = self._messages(request, marks)
         config: RunnableConfig = {**QUIET, "run_name": request.name}
         if "stream" in request.without:
-            options.pop("stream_usage", None)
-            return bound.invoke(messages, config, **options, stream=False)
-        stream: Generator[Any, None, None] = bound.stream(messages, config, **options)
+            return bound.invoke(messages, config, stream=False)
+        stream: Generator[Any, None, None] = bound.stream(messages, config)
         with closing(stream):
             for chunk in stream:
-                received.chunks.append(
-                    chunk if isinstance(chunk, AIMessage) else AIMessageChunk(content=str(chunk))
-                )
-                received.text += received.chunks[-1].text
+                received.add(chunk)
                 on_chunk()
-                if len(received.text) > RUNAWAY + 10 * request.max_tokens:
+                if len(received.text) > RUNAWAY + 10 * request.limit:
                     return AIMessage(received.text, response_metadata={"finish_reason": "length"})
-        message = received.message()
-        if speaks_openai and not (message.response_metadata.get("finish_reason") or message.usage_metadata):
+        # Under fallbacks, only the reply tells who wrote it.
+        writer = received.chunks[0].response_metadata.get("model_provider") if self.has_fallbacks else None
+        writer = writer or dialect(next(unwrapped(model)))
+        message = received.message(running_totals=writer == "openai")
+        ended = message.response_metadata.keys() & {"finish_reason", "stop_reason", "done_reason", "status"}
+        if writer in dialects.CLASSES.values() and not (ended or message.usage_metadata):
             raise CutStream("the reply broke off")
         return message
 
-    @property
-    def _url(self) -> str | None:
-        if self.settings:
-            return self.settings.base_url
-        client = getattr(_innermost(self._model), "root_client", None)
-        return str(client.base_url) if client else None
+    def _messages(self, request: Request, marks: Sequence[int]) -> list[BaseMessage]:
+        if self.cache_rules and "cache marks" not in request.without:
+            return marked_messages(request, marks, self.cache_rules)
+        system, user = request.prompt.texts()
+        if self.embedded and "smollm3" in self.embedded.lower():
+            system += "\n/no_think"
+        return [SystemMessage(system), HumanMessage(user), *request.turns]
+
+    @cached_property
+    def _endpoint(self) -> Endpoint | None:
+        if isinstance(self._source, str):
+            assert self.settings, "a model's name needs settings"
+            return self.settings.endpoint(self._source)
+        return self._source.endpoint(None) if isinstance(self._source, Settings) else None
 
     @property
-    def _profile(self) -> dict[str, Any]:
-        return getattr(_innermost(self.open(lambda event: None)), "profile", None) or {}
+    def _provider(self) -> str | None:
+        return self._endpoint.provider if self._endpoint else dialect(self._inner)
 
-    def _connect(self, settings: Settings, emit: Emit) -> ChatModel:
-        url, key, timeout = settings.base_url, settings.api_key, settings.timeout
-        if self.embedded:
-            server = serve(self.embedded, emit, context=self.context)
-            url, key, timeout = server.url, server.key, 3600  # calls queue for the one slot
-        model = ChatOpenAI(
-            model=self.name,
-            base_url=url,
-            api_key=SecretStr(key or "none"),
-            timeout=timeout,
-            max_retries=0,
-            use_responses_api=False,
-        )
-        if is_openai(url) and "none" in (model.profile or {}).get("reasoning_effort_levels", []):
-            model.reasoning_effort = "none"  # a 50-word speech needs no hidden reasoning
-        return model
+    @property
+    def _bare_name(self) -> str:
+        return (self._endpoint and self._endpoint.name) or self.name
 
-    def _openai_options(self, model: ChatModel, request: Request) -> dict[str, Any]:
-        inner = _innermost(model)
-        options: dict[str, Any] = {
-            "temperature": request.temperature,
-            "max_completion_tokens": request.max_tokens,
-        }
-        # In the body, a schema goes past the client's own parser, which raises on a reply that is cut off.
-        body: dict[str, Any] = {}
-        if request.schema:
-            schema = {"name": request.name, "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if not is_openai(self._url) or self.embedded:
-            body["max_tokens"] = request.max_tokens  # Ollama ignores the newer name
-        if self.embedded and (request.grammar or request.spoken):
-            body["grammar"] = request.grammar or ONE_PARAGRAPH
-        if inner._use_responses_api({"tools": request.tools}):
-            body = {}
-        options, body = ({k: v for k, v in d.items() if k not in request.without} for d in (options, body))
-        streams_usage = "stream_options" not in request.without
-        return options | {"extra_body": {**(inner.extra_body or {}), **body}, "stream_usage": streams_usage}
+    @property
+    def _inner(self) -> Any:
+        """None for the embedded model, which is not started just to be asked about."""
+        return None if self.embedded else next(unwrapped(self.open(lambda event: None)))
 
 
 def is_chat_model(runnable: object) -> bool:
-    return isinstance(_innermost(runnable), BaseChatModel)
-
-
-def _innermost(model: Any) -> Any:
-    """The model under `bind`, `with_retry` and `with_fallbacks`."""
-    while isinstance(model, Runnable) and (inner := vars(model).get("bound") or vars(model).get("runnable")):
-        model = inner
-    return model
-
-
-def _tuned(model: Any, request: Request) -> Any:
-    """Other providers share no call options, but all have fields for these two."""
-    fields = getattr(type(model), "model_fields", {})
-    if "bound" in fields:
-        return model.model_copy(update={"bound": _tuned(model.bound, request)})
-    wanted = {"temperature": request.temperature} | dict.fromkeys(LIMIT_FIELDS, request.max_tokens)
-    update = {name: value for name, value in wanted.items() if name in fields and name not in request.without}
-    return model.model_copy(update=update) if update else model
-
-
-def _only_model(settings: Settings) -> str:
-    import openai
-
-    try:
-        with openai.OpenAI(
-            base_url=settings.base_url, api_key=settings.api_key or "none", timeout=20
-        ) as client:
-            names = [model.id for model in client.models.list()]
-    except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
-        raise InputError(
-            f"Cannot ask the server for its models ({settings.redact(str(error))[:200].rstrip('.')}). "
-            "Check the base URL and the key, or name a model with --model."
-        ) from None
-    if len(names) != 1:
-        raise InputError(
-            f"Choose a model with --model or CONVENER_MODEL. The server has: {', '.join(names) or 'none'}."
-        )
-    return names[0]
+    return isinstance(next(unwrapped(runnable)), BaseChatModel)

@@ -1,10 +1,11 @@
-"""The one door to a model. It alone knows about second tries, faults, fitting and the budget."""
+"""One reply from one model: within its window and the budget, through faults and refused parameters."""
 
 import re
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
@@ -12,23 +13,30 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 from ...state.errors import NoReply, RunError
 from ...state.records import Usage
 from ...state.usage import usage
-from ..budget import Account, Amount
+from ..budget import Account, Amount, OutOfBudget
 from ..text import size
 from ..threads import Cancelled
-from . import ollama
-from .chat import THINKING_TOKENS, Chat, Received, Request
-from .faults import ATTEMPTS, CutStream, Fault, as_error, diagnose, patiently
+from . import fitting, ollama
+from .caching import Cache
+from .chat import Chat
+from .counts import Counts
+from .dialects import THINKING_TOKENS
+from .faults import ATTEMPTS, CutStream, Fault, TooLong, as_error, diagnose, with_retries
+from .fitting import BYTES_A_TOKEN
 from .prompt import Part, Prompt
-from .replies import Reply, Unreadable, is_refusal, storable, without_thinking
+from .received import Received, cache_counts, reply_in, spent_on_thinking
+from .replies import Reply, Unreadable, is_refusal, without_thinking
+from .request import Request
 
 T = TypeVar("T")
 OnText = Callable[[str], None]
 
-BYTES_A_TOKEN = 3  # on the safe side for most text; where it is not, the server says so
-LEAST_CONTEXT = 600  # bytes beyond the essentials, below which a call is not worth making
 DRAFT_SECONDS = 0.08
+MOST_THINKING = 16_000  # tokens
 OPTIONAL = {
-    "response_format": r"response.format|json.schema|structured output|grammar|guided",
+    "response_format": r"response.format|json.schema|structured output|grammar|guided|output_config.format",
+    "cache marks": r"cache.control|prompt.cache|content.{0,40}\bstring",
+    "reasoning_effort": r"reasoning.effort",
     "temperature": r"temperature",
     "stream_options": r"stream.options|include_usage",
     "max_tokens": r"(?<!_)max_tokens",
@@ -36,10 +44,6 @@ OPTIONAL = {
     "stream": r"\bstream(ing)?\b.*(support|allow|verif)|(support|allow|verif).*\bstream(ing)?\b",
 }
 LIMITS = {"max_tokens", "max_completion_tokens"}
-
-
-class TooLong(RunError):
-    """Nothing more can be left out of a prompt that the server refuses."""
 
 
 @dataclass
@@ -73,11 +77,7 @@ class Model:
     def is_up(self) -> bool:
         """Tells an outage from a request that the server cannot handle."""
         try:
-            self._send(
-                Request("probe", Prompt([Part("Answer in one word.")]).then("Ready?"), 16),
-                None,
-                attempts=1,
-            )
+            self._send(Request("probe", Prompt([Part("Answer in one word.")]).then("Ready?"), 16), None, 1)
         except RunError:
             return False
         return True
@@ -89,136 +89,219 @@ class Model:
 
     @property
     def thinking(self) -> int:
-        return THINKING_TOKENS if self._learned("thinks") or self.chat.thinks else 0
+        """The tokens that a call allows for hidden reasoning."""
+        learned = self._learned("thinks")  # 1 in runs of format 1
+        return max(self.chat.thinking, max(learned, THINKING_TOKENS) if learned else 0)
 
     def at_most(self, sent: int, received: int) -> Amount:
         """The most that a call can cost, given bounds on its input and its visible output."""
-        received += self.thinking
-        return Amount(sent + received, self.chat.price.at_most(sent, received) if self.chat.price else 0.0)
+        return self._amount(sent, sum(self._limits(received)))
+
+    def bound(self, request: Request) -> Amount:
+        """What a request reserves now, unless a short budget makes it smaller."""
+        return self._cost(self._in_window(request))
 
     def reply(self, request: Request, on_text: OnText | None = None) -> Reply:
         """One reply, whatever it says. A request that an earlier attempt at this step made is not sent again."""
         # The end of a prompt says what is asked, and is the same however the rest is shortened.
         what = [request.name, len(request.turns), *(part.text for part in request.prompt.user[-3:])]
-        reply = Reply(**self.account.once(repr(what), lambda: asdict(self._send(request, on_text))))
-        if reply.cut and not reply.text and not reply.tool_calls and not self.thinking:
-            self._learn(
-                "thinks",
-                1,
-                f"spent a whole reply on reasoning, so calls now allow {THINKING_TOKENS:,} tokens for that",
-            )
-        return reply
+        return Reply(**self.account.once(repr(what), lambda: asdict(self._send(request, on_text))))
 
     def _send(self, request: Request, on_text: OnText | None, attempts: int = ATTEMPTS) -> Reply:
         """Get a reply, changing the request for as long as that may help."""
         on_trial: set[str] = set()  # left out on suspicion
+        if request.schema and self.chat.profile.get("structured_output") is False:
+            on_trial.add("response_format")
         while True:
             without = frozenset(name for name in OPTIONAL if self._learned(name) or name in on_trial)
             fitted = self._fit(replace(request, without=without))
             try:
-                reply = patiently(lambda sent=fitted: self._attempt(sent, on_text), self.account, attempts)
+                message = with_retries(partial(self._attempt, fitted, on_text), self.account, attempts)
+            except OutOfBudget:  # other calls, or failed tries, have spent what it was fitted to
+                continue
             except Fault as fault:
                 if fault.kind == "filtered":
                     return Reply("", refused=True)
                 if fault.kind == "overflow":
                     self._shrink(fitted, fault)
-                elif name := _refused_parameter(fault, fitted):
+                elif name := self._refused_parameter(fault, fitted):
                     on_trial.add(name)
                 else:
                     raise as_error(fault) from None
                 continue
             for name in on_trial:
                 self._learn(name, 1, f"does not take {name}, so calls go without it")
-            return reply
+            reply = reply_in(message, fitted)
+            probe = attempts == 1
+            if (
+                probe
+                or fitted.lowered
+                or not spent_on_thinking(reply, message)
+                or not self._think_longer(fitted)
+            ):
+                return reply
+
+    def _limits(self, wanted: int) -> tuple[int, int]:
+        """The tokens for visible output and for thinking."""
+        most = self.chat.output_limit or wanted + self.thinking
+        visible = max(1, min(wanted, most - self.chat.least_thinking))
+        return visible, min(self.thinking, most - visible)
+
+    def _amount(self, sent: int, received: int) -> Amount:
+        return Amount(sent + received, self.chat.price.at_most(sent, received) if self.chat.price else 0.0)
+
+    def _cost(self, request: Request) -> Amount:
+        return self._amount(self._counts.bound(request), request.limit)
+
+    def _in_window(self, request: Request) -> Request:
+        visible, thinking = self._limits(request.max_tokens)
+        return fitting.to_window(replace(request, max_tokens=visible, thinking=thinking), self.window)
 
     def _fit(self, request: Request) -> Request:
-        """Shorten the prompt to the model's window, and then to what the budget can pay for."""
-        least = min(request.prompt.size, request.prompt.essential_size + LEAST_CONTEXT)
-        room = max(least, self.window - request.overhead - request.max_tokens * BYTES_A_TOKEN)
-        if request.prompt.size > room:
+        """To the model's window, and then to what the budget can pay for."""
+        fitted, left = self._in_window(request), self.account.left
+        if request.turns and fitting.overflows(fitted, self.window, self._counts.bound(fitted)):
+            raise TooLong(f"The rounds of tool calls are too long for {self.chat.name}. Use a larger model.")
+        if fitted.fit and not request.turns:
             self.account.warn(f"Some prompts were shortened to fit {self.chat.name}. What is saved is whole.")
-        room, left = min(room, request.prompt.size), self.account.left
-        while room > least and not left.covers(self.at_most(room + request.overhead, request.max_tokens)):
-            room = max(least, int(room * 0.9))
+        paid = fitting.to_budget(
+            fitted,
+            request.prompt,
+            self._counts,
+            lambda sent, received: left.covers(self._amount(sent, received)),
+            self.chat.least_thinking,
+        )
+        if paid.fit != fitted.fit:
             self.account.warn(
                 "Some prompts were shortened to keep within the budget. What is saved is whole."
             )
-        return replace(request, prompt=request.prompt.within(room))
+        return paid
 
     def _shrink(self, request: Request, fault: Fault) -> None:
-        if request.prompt.size <= request.prompt.essential_size + LEAST_CONTEXT:
+        if request.turns:
+            raise TooLong(
+                f"The rounds of tool calls are too long for {self.chat.name} ({fault}). Use a larger model."
+            )
+        if request.prompt.size <= fitting.least_size(request.prompt):
             raise TooLong(
                 f"Even the shortest prompt is too long for {self.chat.name} ({fault}). Use a larger model."
             )
         window = int(request.prompt.size * 0.7) + request.overhead + request.max_tokens * BYTES_A_TOKEN
         self._learn("window", min(window, self.window), "found a prompt too long, so prompts are now shorter")
 
-    def _attempt(self, request: Request, on_text: OnText | None) -> Reply:
-        account, received, shown = self.account, Received(), time.monotonic()
+    def _think_longer(self, request: Request) -> bool:
+        """Whether the request can go again with more room for thinking."""
+        room = MOST_THINKING if request.thinking else THINKING_TOKENS
+        if room > self.thinking:
+            self._learn(
+                "thinks", room, f"spent a reply on reasoning, so calls now allow {room:,} tokens for that"
+            )
+        return self._limits(request.max_tokens)[1] > request.thinking
+
+    def _attempt(self, request: Request, on_text: OnText | None) -> AIMessage:
+        account, chat, received, shown = self.account, self.chat, Received(), time.monotonic()
         model = (
-            account.cancel.run(lambda: self.chat.open(account.emit))
-            if self.chat.embedded
-            else self.chat.open(account.emit)
+            account.cancel.run(lambda: chat.open(account.emit)) if chat.embedded else chat.open(account.emit)
         )
+        given_up = False
 
         def on_chunk() -> None:
             nonlocal shown
             account.cancel.check()
+            if given_up:
+                raise Cancelled
             if on_text and time.monotonic() - shown > DRAFT_SECONDS:
                 shown = time.monotonic()
                 on_text(without_thinking(received.text))
 
         account.cancel.check()
-        with account.reserve(self.at_most(request.prompt.size + request.overhead, request.max_tokens)):
-            request = replace(request, max_tokens=request.max_tokens + self.thinking)
+        sent = self._counts.bound(request)
+        with account.reserve(self._amount(sent, request.limit)):
+            if request.lowered:
+                account.warn("Some replies were given less room, to keep within the budget.")
+            marks = self._cache.marks(request)
+            send = partial(chat.send, model, request, marks, received, on_chunk)
             try:
-                message = account.cancel.run(lambda: self.chat.send(model, request, received, on_chunk))
+                message = account.cancel.run(send, chat.deadline(request))
             except (Cancelled, KeyboardInterrupt):
-                account.charge(self._usage(request, None), self.chat.name)
+                account.charge(self._usage(request, sent, None), chat.name)
                 raise
             except Exception as error:
+                given_up = True
                 empty = isinstance(error, IndexError) or "No generation chunks" in str(error)
-                fault = diagnose(CutStream("the reply held nothing") if empty else error, self.chat.redact)
+                fault = diagnose(
+                    CutStream("the reply held nothing") if empty else error, chat.redact, chat.key_name
+                )
                 if fault.may_be_billed or received.chunks:
-                    account.charge(self._usage(request, None), self.chat.name)
-                if fault.status and _refused_parameter(replace(fault, status=None), request):
-                    fault.kind = "rejected" if fault.kind == "passing" and fault.status >= 500 else fault.kind
+                    account.charge(self._usage(request, sent, None), chat.name)
+                if (fault.status or 0) >= 500 and self._refused_parameter(
+                    replace(fault, status=None), request
+                ):
+                    fault.kind = "rejected"
                 raise fault from None
-            account.charge(self._usage(request, message), self.chat.name)
+            used = self._usage(request, sent, message)
+            account.charge(used, chat.name)
         if ollama.wrote(message):
-            self._mind_ollama(message)
-        return _reply_in(message)
+            self._check_ollama(request, used["input_tokens"])
+        if not used["estimated"] and not chat.has_fallbacks:  # those would count in other tokens
+            self._counts.note(request, used["input_tokens"])
+        self._cache.note(request, marks)
+        return message
 
-    def _mind_ollama(self, message: AIMessage) -> None:
+    def _check_ollama(self, request: Request, counted: int) -> None:
         """Keep within the context that it has loaded, and take a prompt that it cut for one that it refused."""
         if not (tokens := self.account.cancel.run(lambda: self.chat.ollama_context)):
             if not (self.chat.settings and self.chat.settings.context):
                 self.account.warn(
                     "Ollama did not tell its context, and cuts longer prompts unseen. Set CONVENER_CONTEXT."
                 )
-            return
+            tokens = self.chat.context
         if tokens * BYTES_A_TOKEN < self.window:
             why = f"has a context of {tokens:,} tokens, so prompts keep within that"
             self._learn("window", tokens * BYTES_A_TOKEN, f"{why}. OLLAMA_CONTEXT_LENGTH raises it")
-        if message.usage_metadata and message.usage_metadata["input_tokens"] >= tokens:
-            raise Fault("overflow", f"Ollama cut it to {tokens:,} tokens")
+        if ollama.may_have_cut(request, counted, tokens):
+            raise Fault("overflow", f"Ollama cuts it to its context of {tokens:,} tokens")
 
-    def _usage(self, request: Request, message: AIMessage | None) -> Usage:
+    def _usage(self, request: Request, most_sent: int, message: AIMessage | None) -> Usage:
         """The server's count. Without one, the most that the call can have taken."""
         counts = message.usage_metadata if message else None
         if counts and counts["input_tokens"]:
-            sent, received = counts["input_tokens"], counts["output_tokens"]
-            cache = counts.get("input_token_details", {})
-            read, written = cache.get("cache_read") or 0, cache.get("cache_creation") or 0
+            sent = counts["input_tokens"]
+            # Gemini's OpenAI-compatible route counts thinking in the total alone.
+            received = max(counts["output_tokens"], counts["total_tokens"] - sent)
+            read, written = cache_counts(counts)
         else:
             counts, read, written = None, 0, 0
-            sent, received = request.prompt.size + request.overhead, request.max_tokens
-            if message and not self.thinking and not message.tool_calls:
+            sent, received = most_sent, request.limit
+            if message and not request.thinking and not (message.tool_calls or message.invalid_tool_calls):
                 received = min(received, size(message.text) + 1)
         cost = self.chat.price and self.chat.price.of(sent, received, cache_read=read, cache_written=written)
         return usage(1, sent, read, received, cost=cost, estimated=not counts)
 
-    def _learned(self, fact: str) -> int:
+    def _refused_parameter(self, fault: Fault, request: Request) -> str | None:
+        """A parameter that the request could do without, and that the fault may be about."""
+        if fault.kind not in ("rejected", "passing") or (fault.kind == "passing" and fault.status):
+            return None
+        sent = self.chat.optional - request.without - (set() if request.schema else {"response_format"})
+        if request.without & LIMITS:  # the budget needs one of the two
+            sent -= LIMITS
+        cause = fault.cause.lower()
+        if mentions := [
+            (found.start(), name) for name in sent if (found := re.search(OPTIONAL[name], cause))
+        ]:
+            return min(mentions)[1]
+        suspects = [name for name in ("response_format", "cache marks") if name in sent]
+        return suspects[0] if suspects and fault.status in (400, 422) else None
+
+    @property
+    def _counts(self) -> Counts:
+        return Counts(self.account.learned, f"{self.chat.name} counts")
+
+    @property
+    def _cache(self) -> Cache:
+        return Cache(self.account.learned, f"{self.chat.name} cached", self.chat.cache_rules)
+
+    def _learned(self, fact: str) -> Any:
         return self.account.learned.get(f"{self.chat.name} {fact}", 0)
 
     def _learn(self, fact: str, value: int, consequence: str) -> None:
@@ -231,32 +314,3 @@ def _tried_again(request: Request, problem: Unreadable) -> Request:
         return replace(request, prompt=request.second_try)
     prompt = request.prompt.then(f"Your last reply could not be used, as {problem}. Reply again.")
     return replace(request, prompt=prompt, temperature=max(request.temperature, 0.7))
-
-
-def _refused_parameter(fault: Fault, request: Request) -> str | None:
-    """A parameter that the request could do without, and that the fault may be about."""
-    if fault.kind not in ("rejected", "passing") or (fault.kind == "passing" and fault.status):
-        return None
-    sent = set(OPTIONAL) - request.without - (set() if request.schema else {"response_format"})
-    if request.without & LIMITS:  # the budget needs one of the two
-        sent -= LIMITS
-    mentions = [
-        (found.start(), name) for name in sent if (found := re.search(OPTIONAL[name], fault.cause.lower()))
-    ]
-    if mentions:
-        return min(mentions)[1]
-    return "response_format" if "response_format" in sent and fault.status in (400, 422) else None
-
-
-def _reply_in(message: AIMessage) -> Reply:
-    metadata = message.response_metadata
-    endings = {
-        str(metadata.get(key)).lower()
-        for key in ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
-    }
-    return Reply(
-        without_thinking(storable(message.text)),
-        cut=bool(endings & {"length", "max_tokens"}),
-        refused=bool(endings & {"content_filter", "refusal"} or message.additional_kwargs.get("refusal")),
-        tool_calls=[dict(call) for call in message.tool_calls],
-    )

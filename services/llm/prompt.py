@@ -54,18 +54,18 @@ class Prompt:
         system, user = ("\n".join(p.text for p in parts if p.text) for parts in (self.system, self.user))
         return system, user.lstrip("\n")
 
-    def within(self, most: int) -> "Prompt":
-        """At most `most` bytes, or else the essential parts alone."""
+    def within(self, most: int, keep: int = 0) -> "Prompt":
+        """At most `most` bytes, or else the essential parts alone. The first `keep` parts count as essential."""
         if self.size <= most:
             return self
         parts = [*self.system, *self.user]
         groups = {
-            kind: [at for at, part in enumerate(parts) if part.kind == kind]
+            kind: [at for at, part in enumerate(parts) if part.kind == kind and at >= keep]
             for kind in ("history", "cast", "facts")
         }
         wanted = [sum(parts[at].size for at in group) for group in groups.values()]
         for (kind, group), room in zip(
-            groups.items(), shares(wanted, most - self.essential_size), strict=True
+            groups.items(), shares(wanted, most - self.size + sum(wanted)), strict=True
         ):
             sizes = [parts[at].size for at in group]
             for at, share in zip(

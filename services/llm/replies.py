@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import json_repair
+from langchain_core.messages import AIMessage
 
 from ...state.fields import folded, spelling
 from ..text import DENSE, one_line
@@ -34,6 +35,12 @@ class Reply:
     cut: bool = False  # by the token limit
     refused: bool = False
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    invalid_tool_calls: list[dict[str, Any]] = field(default_factory=list)  # their args are the raw text
+    message: dict[str, Any] | None = None  # the whole turn, if it calls tools
+
+    def as_message(self) -> AIMessage:
+        """The turn to send back, with the thinking blocks and signatures that providers ask for."""
+        return AIMessage(**self.message or {"content": self.text, "tool_calls": self.tool_calls})
 
     def json(self) -> Any:
         """The JSON in the reply, though it be fenced, chatty or cut off. None if there is none."""

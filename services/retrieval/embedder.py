@@ -11,7 +11,7 @@ from langchain_core.embeddings import Embeddings
 from ...state.errors import RunError
 from ...state.usage import usage
 from ..budget import Account, Amount, Price
-from ..llm import EMBEDDING_CONTEXT, Fatal, Fault, as_error, diagnose, patiently, serve
+from ..llm import EMBEDDING_CONTEXT, Fatal, Fault, as_error, diagnose, serve, with_retries
 from ..settings import EMBEDDED_EMBEDDINGS, Settings
 from ..text import size
 
@@ -65,7 +65,7 @@ class Embedder:
 
     def _batch(self, texts: list[str], account: Account) -> list[str]:
         try:
-            return [pack(vector) for vector in patiently(lambda: self._attempt(texts, account), account)]
+            return [pack(vector) for vector in with_retries(lambda: self._attempt(texts, account), account)]
         except Fault as fault:
             if fault.kind == "overflow" and (longest := max(map(len, texts))) > 30:
                 return self._batch([text[: longest // 2] for text in texts], account)

@@ -3,6 +3,7 @@
 A file gets its final name only when it is whole, so an interruption leaves nothing broken.
 """
 
+import contextlib
 import json
 import logging
 import re
@@ -120,15 +121,15 @@ def _download(repository: str, work: Path, emit: Emit) -> Path:
 
 
 def _published_build(repository: str, work: Path, emit: Emit) -> Path | None:
-    """Publishers keep their GGUF builds in a repository of the same name, with a suffix."""
+    """Publishers keep their GGUF builds under the same name with a suffix, and so do llama.cpp's makers."""
     from huggingface_hub import list_repo_files
     from huggingface_hub.errors import HfHubHTTPError
 
-    try:
-        build = _best_build(list_repo_files(f"{repository}-GGUF"))
-        return _pull(f"{repository}-GGUF", [build], work, emit) if build else None
-    except HfHubHTTPError:
-        return None
+    for builds in (f"{repository}-GGUF", f"ggml-org/{repository.partition('/')[2]}-GGUF"):
+        with contextlib.suppress(HfHubHTTPError):
+            if build := _best_build(list_repo_files(builds)):
+                return _pull(builds, [build], work, emit)
+    return None
 
 
 def _pull(repository: str, names: list[str], work: Path, emit: Emit, purpose: str = "") -> Path:
