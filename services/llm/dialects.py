@@ -90,11 +90,10 @@ def prepared(model: Any, request: Request, context: int) -> Any:
     if isinstance(model, RunnableWithFallbacks):
         first, *rest = (prepared(each, request, context) for each in model.runnables)
         return model.model_copy(update={"runnable": first, "fallbacks": rest})
-    if isinstance(model, Runnable) and (inner := vars(model).get("bound")):
+    if inner := vars(model).get("bound"):
         ours = {*LIMIT_FIELDS, "max_completion_tokens", *(["tools"] if request.tools else [])}
-        theirs = {name: value for name, value in vars(model)["kwargs"].items() if name not in ours}
-        wrapper: Any = model
-        return wrapper.model_copy(update={"bound": prepared(inner, request, context), "kwargs": theirs})
+        theirs = {name: value for name, value in model.kwargs.items() if name not in ours}
+        return model.model_copy(update={"bound": prepared(inner, request, context), "kwargs": theirs})
     limit = min(request.limit, profile_of(model).get("max_output_tokens") or request.limit)
     fields: dict[str, Any] = dict.fromkeys(LIMIT_FIELDS, limit)
     if "temperature" not in request.without and _takes_temperature(model):

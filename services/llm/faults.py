@@ -101,7 +101,7 @@ def diagnose(error: Exception, redact: Callable[[str], str], key: str = "OPENAI_
         return Fault("fatal", f"The model server refused the key ({status}). Check {key}")
     if NO_TOOLS.search(words):
         return Fault("no_tools", f"The model server takes no tools ({said}). Mend that, or use another model")
-    if status == 400 and "thought_signature" in words:
+    if "thought_signature" in words and "openai" in family.lower():
         return Fault(
             "no_tools", "Gemini takes no tools on its OpenAI-compatible route. Use google_genai:NAME"
         )

@@ -1,0 +1,212 @@
+"""The real client libraries, against stand-ins on loopback."""
+
+import contextlib
+import json
+import os
+from dataclasses import asdict, replace
+
+import pytest
+from convener.graphs import build_panel, build_tasks
+from convener.services.budget import FREE, Account, Amount, Budget, OutOfBudget, Price
+from convener.services.llm import Chat, Fatal, Model, NoTools, Part, Prompt, Reply, Request
+from convener.services.settings import Settings
+from convener.state.errors import InputError
+from langchain_core.messages import AIMessage, ToolMessage
+
+from scripted import Script, WordEmbeddings
+from scripted_server import Break, Refuse
+from standins import KEY, Anthropic, Gemini, Ollama, OpenAI, Responses
+
+ALL = [OpenAI, Responses, Anthropic, Gemini, Ollama]
+SCHEMA = {
+    "type": "object",
+    "properties": {"verdict": {"type": "string"}},
+    "required": ["verdict"],
+    "additionalProperties": False,
+}
+TOOLS = [
+    {"type": "function", "function": {"name": "look_up", "description": "Look up.", "parameters": SCHEMA}}
+]
+CALL = AIMessage("", tool_calls=[{"name": "look_up", "args": {"verdict": "x"}, "id": "call_1"}])
+
+
+@pytest.fixture
+def start():
+    with contextlib.ExitStack() as servers:
+
+        def start(kind, *replies, name=None, cap=float("inf"), **options):
+            server = servers.enter_context(kind(Script(probe=list(replies)), **options))
+            os.environ |= server.env | {"CONVENER_MODEL": "local"}
+            return server, Model(
+                Chat(name or kind.model, Settings.read()), Account(budget=Budget(Amount(cap)))
+            )
+
+        yield start
+
+
+def request(turns=0, facts=0, **options):
+    system = [Part("Be brief."), Part("Rents rose. " * facts, "facts")]
+    record = [Part(f"[{at}] " + "So it goes. " * 20, "history") for at in range(turns)]
+    return Request("ask", Prompt(system, record).then(f"Ready? ({turns})"), **{"max_tokens": 400} | options)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_a_schema_is_sent_and_a_cut_reply_is_kept_and_counted(start, kind):
+    server, model = start(kind, {"verdict": "long " * 9000})
+    reply = model.reply(request(schema=SCHEMA, tools=TOOLS if kind is Responses else ()))
+    assert reply.cut and reply.text.startswith('{"verdict"') and "verdict" in json.dumps(server.requests[0])
+    assert (Amount.of(model.account.spent).tokens, model.account.warnings) == (server.tokens, [])
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_a_stored_tool_turn_goes_back_whole_after_the_same_shortened_prompt(start, kind):
+    os.environ["CONVENER_CONTEXT"] = "4000"
+    server, model = start(kind, CALL)
+    asked = request(facts=2000, tools=TOOLS)
+    first = Reply(**json.loads(json.dumps(asdict(model.reply(asked)))))
+    turns = [first.as_message(), ToolMessage("Found.", tool_call_id=first.tool_calls[0]["id"])]
+    assert model.reply(replace(asked, turns=turns)).text == "Yes."
+    assert server.served[1].text.startswith(server.served[0].text) and len(server.requests) == 2
+
+
+def test_arguments_that_break_off_make_an_invalid_call(start):
+    broken = {"name": "look_up", "args": '{"verdict": "x', "id": "call_1"}
+    reply = start(OpenAI, AIMessage("", invalid_tool_calls=[broken]))[1].reply(request(tools=TOOLS))
+    assert (reply.tool_calls, reply.invalid_tool_calls) == (
+        [],
+        [broken],
+    ) and reply.as_message().invalid_tool_calls
+
+
+@pytest.mark.parametrize("kind", [OpenAI, Anthropic])
+def test_a_growing_record_is_read_from_the_cache_and_a_last_call_writes_nothing(start, kind):
+    server, model = start(kind)
+    for turns in (0, 1, 2, 30, 90):
+        model.reply(request(turns, 1000))
+    model.reply(request(95, 1000, reused=False))
+    model.reply(request(95, 1000, reused=False, schema=SCHEMA))
+    model.reply(request())
+    calls = server.served
+    assert [call.read for call in calls[1:6]] == [call.read + call.written for call in calls[:5]]
+    assert [bool(call.written) for call in calls] == [True] * 5 + [False] * 3
+    costs = [
+        model.chat.price.of(c.sent, c.received, cache_read=c.read, cache_written=c.written) for c in calls
+    ]
+    assert model.account.spent["cost"] == pytest.approx(sum(costs))
+
+
+def test_refused_marks_are_dropped_with_a_warning(start):
+    model = start(OpenAI, Refuse(400, "Unknown parameter: 'prompt_cache_options'"))[1]
+    assert model.reply(request(1, 1000)).text == "Yes." and "cache marks" in model.account.warnings[0]
+
+
+def test_a_counted_prefix_is_reserved_at_its_count(start):
+    server, model = start(OpenAI)
+    later = request(3, 1000, schema=SCHEMA, tools=TOOLS)
+    before = model.bound(later).tokens
+    model.reply(request(2, 1000))
+    bound = model.bound(later).tokens
+    model.reply(later)
+    assert server.served[1].sent + 400 <= bound < before / 2
+
+
+def test_a_short_budget_is_used_up_and_teaches_no_thinking(start):
+    server, model = start(OpenAI, *["가나다 " * 2000] * 40, cap=10_000)
+    with pytest.raises(OutOfBudget):
+        for turns in range(40):
+            model.reply(request(turns, 300))
+    assert 9_000 < server.tokens <= 10_000
+    model = start(OpenAI, AIMessage("A whole answer.", response_metadata={"thinking": 900}), cap=300)[1]
+    assert model.reply(request()).cut and not model.thinking
+
+
+@pytest.mark.parametrize("kind", [OpenAI, Gemini, Ollama])
+def test_a_stub_after_long_thinking_is_asked_for_again_with_room(start, kind):
+    thinker = AIMessage("A whole answer.", response_metadata={"thinking": 5000 if kind is Gemini else 900})
+    model = start(kind, thinker, thinker)[1]
+    assert model.reply(request()).text == thinker.text and "reasoning" in model.account.warnings[0]
+
+
+@pytest.mark.parametrize("compatible", [False, True])
+def test_geminis_quotas_and_counts_are_understood(start, compatible):
+    minute, day = (
+        Refuse(429, "You exceeded your current quota", f"RequestsPer{span}") for span in ("Minute", "Day")
+    )
+    server, model = start(Gemini, minute, AIMessage("Yes.", response_metadata={"thinking": 50}), day)
+    if compatible:
+        model.chat = Chat(
+            Settings.read({"OPENAI_BASE_URL": server.url, "CONVENER_MODEL": "gemini-3.8-flash"})
+        )
+    assert model.reply(request()).text == "Yes." and Amount.of(model.account.spent).tokens == server.tokens
+    with pytest.raises(Fatal, match="today's quota"):
+        model.reply(request())
+
+
+@pytest.mark.parametrize("kind", [OpenAI, Anthropic, Gemini])
+def test_a_refused_key_is_named_and_never_shown(start, kind):
+    model = start(kind, Refuse(403), Refuse(404, f"No model for {KEY}"))[1]
+    for words in (kind.variables[1][0], r"for \*\*\*"):
+        with pytest.raises(Fatal, match=words):
+            model.reply(request())
+
+
+def test_ollamas_cut_prompt_is_sent_again_and_its_refusal_of_tools_is_told_apart(start):
+    server, model = start(Ollama, None, None, Refuse(400, "llama3 does not support tools"), context=2048)
+    model.reply(request(facts=1500))
+    assert len(server.served[1].text) < 2048 * 3
+    with pytest.raises(NoTools):
+        model.reply(request(tools=TOOLS))
+
+
+def test_a_stream_that_pings_for_ever_is_given_up(start):
+    os.environ["CONVENER_TIMEOUT"] = "0.7"
+    model = start(OpenAI, Break("ping"))[1]
+    assert model.reply(request()).text == "Yes." and model.account.spent["estimated"]
+
+
+def test_limits_come_from_the_profile_and_hold_under_fallbacks(start):
+    server, model = start(Anthropic, name="anthropic:claude-haiku-4-5")
+    assert (model.chat.context, model.thinking) == (200_000, 0)
+    model.reply(request(max_tokens=100_000))
+    inner = model.chat.open(id)
+    Model(Chat(inner.with_fallbacks([inner])), Account()).reply(request())
+    assert [body["max_tokens"] for body in server.requests] == [64_000, 400]
+
+
+def test_names_say_where_text_goes_and_what_is_missing():
+    settings = Settings.read({"CONVENER_MODEL": "anthropic:claude-sonnet-5-5"})
+    names = [None, "ollama:llama3:8b", "ollama:big:120b-cloud", "local"]
+    assert [settings.destination(name) for name in names] == ["api.anthropic.com", None, "ollama.com", None]
+    for name, cure in [
+        (settings, "ANTHROPIC_API_KEY"),
+        ("groq:x", "langchain-groq"),
+        ("google:x", "google_genai"),
+    ]:
+        with pytest.raises(InputError, match=cure):
+            Chat(name, settings).check()
+    served = Settings.read({"CONVENER_MODEL": "anthropic:x", "OPENAI_BASE_URL": "http://127.0.0.1:1/v1"})
+    assert (served.destination(None), served.destination("anthropic:x")) == (None, "api.anthropic.com")
+    assert "google_genai:" in Settings.read({"CONVENER_MODEL": "local", "GEMINI_API_KEY": KEY}).hint()
+    assert Price.find("deepseek-r1:8b", served.base_url) == FREE
+
+
+REBUILT = pytest.mark.xfail(reason="The tool loop rebuilds a turn in place of sending Reply.as_message().")
+
+
+@pytest.mark.parametrize(
+    "kind", [OpenAI, Ollama, *(pytest.param(kind, marks=REBUILT) for kind in (Responses, Anthropic, Gemini))]
+)
+def test_both_graphs_run_on_each_provider(kind):
+    def look_up(verdict: str):
+        """Look up."""
+        return "Found."
+
+    with kind(Script(execute=[CALL])) as server:
+        os.environ |= server.env | {"CONVENER_MODEL": "local"}
+        model = Chat(kind.model, Settings.read()).open(id)
+        panel = build_panel(model=model).invoke({"topic": "Rents", "guests": ["Ana", "Ben"], "max_turns": 2})
+        tasks = build_tasks(model=model, tools=[look_up], embeddings=WordEmbeddings())
+        result = tasks.invoke({"objective": "Launch", "max_tasks": 1})
+    assert panel["brief"] and result["tasks"][0]["status"] == "done"
+    assert server.refused == [] and len(server.requests) == len(server.served)
+    assert any("Found." in call.text for call in server.served)
