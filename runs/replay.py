@@ -16,8 +16,9 @@ def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
     yield from _panel(state, saved) if isinstance(state, PanelState) else _tasks(state)
     for warning in state.warnings:
         yield {"event": "warning", "text": warning}
-    yield {"event": "usage", "usage": saved.usage, "ceiling": state.setup["ceiling"]}
+    yield {"event": "usage", "usage": saved.usage, "ceiling": state.setup.ceiling}
     if saved.ended and with_ending:
+        yield {"event": "claims", "claims": state.claims}
         yield {
             "event": "closed",
             "stop_reason": state.stop_reason,
@@ -28,14 +29,23 @@ def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
 def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
     yield {
         "event": "cast",
-        "question": state.setup["question"],
+        "question": state.setup.question,
         "director": saved.result["director"],
         "guests": saved.result["guests"],
     }
+    places = [aside["after"] for aside in state.asides if aside["text"].startswith("[finding ")]
     for turn in state.transcript:
         yield {"event": "turn", "turn": turn}
-        if turn["turn"] == 1 and "before" in state.minutes:
-            yield {"event": "vote", "when": "before", "ballots": state.minutes["before"]}
+        if turn["turn"] == 1:
+            if "before" in state.minutes:
+                yield {"event": "vote", "when": "before", "ballots": state.minutes["before"]}
+            for opening in state.openings:
+                yield {"event": "opening", "opening": opening}
+            if state.points:
+                yield {"event": "points", "points": state.points}
+        for finding, after in zip(state.findings, places, strict=False):
+            if after == turn["turn"]:
+                yield {"event": "finding", "finding": finding}
     if "after" in state.minutes and state.stop_reason:
         yield {"event": "vote", "when": "after", "ballots": state.minutes["after"]}
 

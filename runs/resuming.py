@@ -42,5 +42,5 @@ def next_input(
         return Command(update=changes) if changes else None
     update = {"setup": machine.continued(saved.state, caps)} if caps or repriced else {}
     if documents:
-        update |= machine.with_documents(saved.state, documents)  # pyright: ignore[reportAttributeAccessIssue]
+        update |= machine.with_documents(saved.state, documents)
     return Command(update=update or None, resume=say) if update or say is not None else None

@@ -9,7 +9,7 @@ from ..state.fields import folded
 from .store import Kind
 
 ROLES: dict[Kind, list[str]] = {
-    "panel": ["director", "guests", "writer", "checker"],
+    "panel": ["director", "guests", "planner", "worker", "writer", "checker"],
     "tasks": ["planner", "worker", "writer", "checker"],
 }
 

@@ -11,8 +11,9 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from zstandard import ZstdError
 
 from ..graphs._runs import Machine
-from ..graphs._wiring import Graph
+from ..graphs._schema import Graph
 from ..services.budget import entries
+from ..state.channels import add_up
 from ..state.errors import RunError
 from ..state.events import Waiting
 from ..state.records import Usage
@@ -21,20 +22,10 @@ from .serializer import CompressingSerializer
 from .store import Run, cannot_save
 
 FIELDS = {
-    "panel": [
-        "topic",
-        "question",
-        "seed",
-        "director",
-        "guests",
-        "transcript",
-        "brief",
-        "open_questions",
-        "vote",
-    ],
+    "panel": ["topic", "question", "seed", "director", "guests", "openings", "points", "findings", "transcript", "brief", "open_questions", "vote"],
     "tasks": ["objective", "criteria", "tasks", "report"],
-}
-LISTS = {"guests", "transcript", "open_questions", "criteria", "tasks"}
+}  # fmt: skip
+LISTS = {"guests", "open_questions"}
 
 
 @dataclass
@@ -43,6 +34,7 @@ class Saved:
     state: Any  # a PanelState or a TasksState, whose setup is empty if the first step never finished
     result: dict[str, Any]
     spent: dict[str, Usage]  # by step, with the step that was under way
+    spent_on: dict[str, Usage]  # by model, likewise
     waiting: Waiting | None
     started: bool
     ended: bool
@@ -50,6 +42,11 @@ class Saved:
     @property
     def usage(self) -> Usage:
         return total(self.spent.values())
+
+    @property
+    def answer(self) -> str | None:
+        """A run of format 1 has only its whole brief or report."""
+        return self.state.answer or (self.ended and (self.result.get("brief") or self.result.get("report"))) or None
 
     @property
     def document(self) -> dict[str, Any]:
@@ -64,8 +61,12 @@ class Saved:
             "waiting_for": self.waiting,
             "stop_reason": self.state.stop_reason,
             **{name: known.get(name, [] if name in LISTS else None) for name in FIELDS[run.kind]},
+            "answer": self.answer,
+            "claims": self.state.claims,
+            "earlier": self.state.earlier,
             "warnings": [*run.warnings, *self.state.warnings],
             "usage": self.usage,
+            "usage_by_model": self.spent_on,
         }
 
 
@@ -98,6 +99,7 @@ def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -
     snapshot = graph.get_state(thread(run))
     state = machine.state(snapshot.values)
     spent = dict(state.spent)
+    spent_on = state.spent_on or ({run.model: state.used} if spent else {})  # format 1 had one model
     assert isinstance(graph.checkpointer, SqliteSaver)
     checkpoint = graph.checkpointer.get_tuple(snapshot.config)
     if checkpoint is None and run.usage and run.usage["calls"]:
@@ -107,10 +109,11 @@ def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -
     }
     for entry in entries(checkpoint.pending_writes if checkpoint else None):
         if step := unfinished.get(entry["step"]):
-            spent[step] = total([*entry["charges"], *([spent[step]] if step in spent else [])])
+            spent = add_up(spent, [{step: total(entry["charges"])}])
+            spent_on = add_up(spent_on, [{each.get("model", run.model): total([each])} for each in entry["charges"]])
     waiting = next((pause.value for pause in snapshot.interrupts), None)
     ended = bool(state.setup) and not snapshot.tasks
     if ended and run.status != "running":  # it may have died between its last checkpoint and its record
         run.status, run.error, run.stop_reason = "finished", None, state.stop_reason
     result = machine.result(state) if state.setup else {FIELDS[run.kind][0]: run.subject}
-    return Saved(run, state, result, spent, waiting, checkpoint is not None, ended)
+    return Saved(run, state, result, spent, spent_on, waiting, checkpoint is not None, ended)

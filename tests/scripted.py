@@ -15,14 +15,20 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 # What a request is for, by the words of its instruction.
 KINDS = {
+    "verify": "Check each claim",
+    "mend": "A check against the sources failed",
+    "part": r"Write part \d+ alone",
+    "outline": "Give its outline",
     "sharpen": "Rewrite the topic",
     "propose": "guests whose jobs",
     "persona": "The guests are: ",
-    "direct": "Ask one short question that names nobody",
-    "respond": "in under 12 words",
+    "open": "Give your opening",
+    "frame": "From the openings, list",
+    "direct": '"question", which names nobody',
+    "close": "Close the discussion",
+    "respond": r"Give your review|Comment on what|Take up the audience's question",
     "choose_speaker": "Who should speak next",
     "prompt_speaker": "Reply with the question alone",
-    "close": "Close the discussion",
     "bid": "From 0 to 10",
     "vote": "you vote alone",
     "summarize": "Summarize the discussion",
@@ -96,18 +102,22 @@ def judged(*titles, met=None):
 
 
 def _pick(call):
-    names = call.find(r"(?:speak next|Pick who answers): (.*?)[?.](?:\n| Write)")
+    names = call.find(r"(?:speak next[^:\n]*|pick who answers): (.*?)(?:\?\n|\), "why")")
     return {"speaker": names.split(", ")[-1], "why": "knows about this"} if names else {}
+
+
+def _said(call, words):
+    """The director's words, in a review where one is asked for."""
+    return {"points": [], "comment": words} if re.search("Give (your|a last) review", call.text) else words
 
 
 USUAL = {
     "sharpen": "What exactly should be done?",
-    "propose": {
-        side: {"job": job, "belief": f"{job} believes."}
-        for side, job in [("supporter", "Farmer"), ("opponent", "Banker"), ("third_way", "Judge")]
-    },
+    "propose": {"guests": [{"job": job, "outlook": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]},
+    "open": lambda call: f"{call.words(20)}. {call.words(20, 1)}.",
+    "frame": {"points": ["Who pays?"]},
     "persona": lambda call: f"{call.words(20)}.",
-    "respond": lambda call: f"{call.words(12)}.",
+    "respond": lambda call: _said(call, f"{call.words(12)}."),
     "choose_speaker": _pick,
     "prompt_speaker": lambda call: f"{call.words(18)}?",
     "direct": lambda call: {
@@ -116,16 +126,15 @@ USUAL = {
         "question": f"{call.words(18, 1)}?",
     },
     "speak": lambda call: f"{call.words(20)}. {call.words(20, 1)}.",
-    "close": lambda call: f"{call.words(20)}. Thank you.",
+    "close": lambda call: _said(call, f"{call.words(20)}. Thank you."),
     "bid": {"bid": 5},
     "vote": lambda call: {"reason": "It is best.", "option": call.find(r"Options: (.*?);")},
     "summarize": lambda call: f"{call.words(100)}.",
-    "brief": {
-        "answer": "Do it.",
-        "agree": [{"point": "It matters.", "turns": [3]}],
-        "differ": [{"point": "On the price.", "turns": [3]}],
-        "open": ["Who pays?"],
-    },
+    "brief": "Do it. It matters [turn 3].",
+    "outline": {"parts": [{"heading": name, "covers": name, "words": 1000} for name in ("Start", "Middle", "End")]},
+    "part": lambda call: f"{call.words(30)}.",
+    "verify": {"verdicts": []},
+    "mend": "",
     "plan": lambda call: plan(call.words(5), call.words(5, 1)),
     "execute": lambda call: f"{call.words(30)}. {call.words(30, 1)}.",
     "create": lambda call: judged(*(call.words(5, at) for at in range(3))),

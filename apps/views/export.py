@@ -39,7 +39,7 @@ def render(saved: Saved, form: str, with_notes: bool) -> str:
         "json": wording.json_text,
     }
     script = jinja.get_template("page.js").render()
-    language = Language.of(run.subject, state.setup.get("language")).name
+    language = Language.of(run.subject, state.setup.language).name
     return jinja.get_template(f"{run.kind}.{form}").render(
         **document,
         **(_panel(state, with_notes) if isinstance(state, PanelState) else figures.of_tasks(state)),
@@ -47,7 +47,7 @@ def render(saved: Saved, form: str, with_notes: bool) -> str:
         title=document.get("question") or run.subject,
         lang=next((code for code, name in ALIASES.items() if name == language), "en"),
         spent=saved.spent,
-        ceiling=state.setup.get("ceiling"),
+        ceiling=state.setup.ceiling if state.setup else None,
         say=wording,
         position=position,
         script=Markup(script),
@@ -63,7 +63,7 @@ def mermaid_label(text: str, longest: int = 48) -> str:
 
 
 def _panel(state: PanelState, with_notes: bool) -> dict[str, Any]:
-    guests = state.setup.get("guests", [])
+    guests = state.setup.guests
     holders = {guest["name"]: guest["notes"] for guest in guests if guest["notes"]}
     speakers = [turn["speaker"] for turn in state.speeches]
     return {

@@ -1,67 +1,20 @@
 """Models: one call to one of them, its prompt, its faults, and the embedded model."""
 
-from .agents import Agent, call
-from .chat import QUIET, Chat, ChatModel, Request
+from .agents import Agent, invoke
+from .call import Call, complete
+from .chat import QUIET, Chat, ChatModel, is_chat_model
 from .embedded.server import EMBEDDING_CONTEXT, serve
-from .faults import Fatal, Fault, as_error, diagnose, patiently
-from .model import Model, OnText, TooLong
+from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose, with_retries
+from .forms import LIST, Form, Number, Numbers, Text, between, one_of, record
+from .model import Model, OnText
 from .prompt import Part, Prompt
-from .replies import (
-    BULLET,
-    INTEGER,
-    TEXT,
-    Reply,
-    Schema,
-    Unreadable,
-    as_list,
-    as_text,
-    bullets,
-    choice,
-    fields_of,
-    list_of,
-    named,
-    numbers,
-    one_of,
-    record,
-    storable,
-)
+from .replies import ModelRetry, Reply, as_list, bullets, choice, fields_of, named, numbers, storable
+from .request import Request
 from .templates import Templates
 
 __all__ = [
-    "BULLET",
-    "EMBEDDING_CONTEXT",
-    "INTEGER",
-    "QUIET",
-    "TEXT",
-    "Agent",
-    "Chat",
-    "ChatModel",
-    "Fatal",
-    "Fault",
-    "Model",
-    "OnText",
-    "Part",
-    "Prompt",
-    "Reply",
-    "Request",
-    "Schema",
-    "Templates",
-    "TooLong",
-    "Unreadable",
-    "as_error",
-    "as_list",
-    "as_text",
-    "bullets",
-    "call",
-    "choice",
-    "diagnose",
-    "fields_of",
-    "list_of",
-    "named",
-    "numbers",
-    "one_of",
-    "patiently",
-    "record",
-    "serve",
-    "storable",
-]
+    "EMBEDDING_CONTEXT", "LIST", "QUIET", "Agent", "Call", "Chat", "ChatModel", "Fatal", "Fault", "Form", "Model",
+    "ModelRetry", "NoTools", "Number", "Numbers", "OnText", "Part", "Prompt", "Reply", "Request", "Templates",
+    "Text", "TooLong", "as_error", "as_list", "between", "bullets", "choice", "complete", "diagnose", "fields_of",
+    "invoke", "is_chat_model", "named", "numbers", "one_of", "record", "serve", "storable", "with_retries",
+]  # fmt: skip

@@ -9,11 +9,12 @@ from typing_extensions import TypeVar
 
 from ...state.errors import NoReply
 from ..budget import OutOfBudget
-from .chat import Request
+from .faults import TooLong
 from .forms import Form
-from .model import Model, OnText, TooLong
+from .model import Model, OnText
 from .prompt import Prompt
 from .replies import ModelRetry, Reply, Schema, is_refusal
+from .request import Request
 
 T = TypeVar("T", default=str)
 

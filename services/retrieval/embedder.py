@@ -75,12 +75,12 @@ class Embedder:
 
     def batch(self, texts: list[str], account: Account) -> list[str]:
         """Packed vectors, of which the journal keeps no copy."""
-        from ..llm import Fatal, Fault, as_error, patiently
+        from ..llm import Fatal, Fault, as_error, with_retries
 
         if len(texts) > (most := self._at_once):
             return self.batch(texts[:most], account) + self.batch(texts[most:], account)
         try:
-            return [pack(vector) for vector in patiently(lambda: self._attempt(texts, account), account)]
+            return [pack(vector) for vector in with_retries(lambda: self._attempt(texts, account), account)]
         except Fault as fault:
             if fault.kind in ("overflow", "rejected") and len(texts) > 1:
                 # Servers word their limits in many ways. If half is taken, the number was the trouble.
