@@ -28,7 +28,9 @@ KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
 class Machine:
     def __init__(self, kind: str, models: Mapping[str, str] | None = None, **services: Any) -> None:
         self._graph, self._nodes, self._input, self._state = KINDS[kind]
-        self.services = Services(Templates(self._nodes.__name__), models=panel._by_role(models or {}), **services)
+        self.services = Services(
+            Templates(self._nodes.__name__), models=panel._by_role(models or {}), **services
+        )
 
     def graph(self, checkpointer: Checkpointer) -> Graph:
         return self._graph(self.services, checkpointer)
@@ -46,7 +48,7 @@ class Machine:
 
     def with_documents(self, state: Any, documents: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """The update that gives an unfinished run more documents."""
-        added = new_documents([Document.parse(each) for each in documents], state.documents, Step(self.services))
+        added = new_documents([Document.parse(each) for each in documents], state.texts, Step(self.services))
         return {"library": added}
 
     def result(self, state: Any) -> dict[str, Any]:

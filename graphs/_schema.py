@@ -20,7 +20,10 @@ Graph = CompiledStateGraph[Any, None, Any, Any]
 Tools = Sequence[BaseTool | Callable[..., Any]]
 
 # The step limit is above any run that the input allows: our own caps end a run, and LangGraph's never does.
-LIMITS: RunnableConfig = {"recursion_limit": 10 * max(limits.TURNS, limits.TASKS), "max_concurrency": limits.PARALLEL + 8}
+LIMITS: RunnableConfig = {
+    "recursion_limit": 10 * max(limits.TURNS, limits.TASKS),
+    "max_concurrency": limits.PARALLEL + 8,
+}
 
 
 @cache
@@ -30,8 +33,14 @@ def schemas(state: type, given: type[RunInput], output: type) -> dict[str, Any]:
     So documents are not saved at every step, and a second input on a thread is never mixed with the first.
     """
     kept = {each.name for each in fields(state)}
-    passing = dict.fromkeys(name for name in (*given.model_fields, *output.__annotations__) if name not in kept)
-    channels = [(name, Annotated[Any, EphemeralValue], field(default=None, metadata={"passing": True})) for name in passing]
+    passing = dict.fromkeys(
+        name for name in (*given.model_fields, *output.__annotations__) if name not in kept
+    )
+    assert not passing.keys() & dir(state), "a channel would hide a property of the state"
+    channels = [
+        (name, Annotated[Any, EphemeralValue], field(default=None, metadata={"passing": True}))
+        for name in passing
+    ]
     # Studio offers a chat where `messages` has LangChain's type, which is slow to import.
     messages = (list[AnyMessage], given.model_fields["messages"])
     return {

@@ -57,7 +57,9 @@ def build_panel(
     run first needs it.
     """
     models, agents = models or {}, agents or {}
-    usual = PanelInput.parse({**(defaults or {}), **({"guests": guests or [*agents]} if guests or agents else {})})
+    usual = PanelInput.parse(
+        {**(defaults or {}), **({"guests": guests or [*agents]} if guests or agents else {})}
+    )
     names = [guest.name for guest in usual.guests] if guests or agents else []
     for name in agents.keys() - names:
         raise InputError(f'The agent "{name}" is no guest. {suggestion(name, names)}')

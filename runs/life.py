@@ -102,14 +102,14 @@ def delete(name: str, warn: Callable[[str], None]) -> str:
 def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
     kind, subject = request.kind, SUBJECTS[request.kind]
     given = _checked(kind, request.input)
-    if not given.get(subject):
+    if not (text := given.get(subject) or INPUTS[kind].parse(given).implied_subject):
         raise InputError(f"There is no {subject}. Give one.")
     if seats := council_seats(options.council if kind == "panel" else ()):
         members = [{"name": name, "description": "Gives an independent answer."} for name in seats]
         given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})
     models = assigned(seats | dict(options.models), kind, given.get("guests", []))
     council = [models[name] for name in seats]
-    return Run(kind, given[subject], models=models, council=council, warnings=request.warnings), given
+    return Run(kind, text, models=models, council=council, warnings=request.warnings), given
 
 
 def _checked(kind: Kind, given: Mapping[str, Any]) -> dict[str, Any]:

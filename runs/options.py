@@ -64,9 +64,9 @@ class Options:
         @contextmanager
         def machine() -> Iterator["Machine"]:
             from ..graphs._runs import Machine
-            from ..services.community import web_search
+            from ..services.tools import web_tools
 
-            tools = [web_search(os.environ.get("SEARX_HOST"))] if run.web else []
+            tools = web_tools() if run.web else []
             with servers as more:
                 yield Machine(
                     run.kind,

@@ -22,7 +22,8 @@ from .serializer import CompressingSerializer
 from .store import Run, cannot_save
 
 FIELDS = {
-    "panel": ["topic", "question", "seed", "director", "guests", "openings", "points", "findings", "transcript", "brief", "open_questions", "vote"],
+    "panel": ["topic", "question", "seed", "director", "guests", "openings", "points", "findings",
+              "transcript", "brief", "open_questions", "vote"],
     "tasks": ["objective", "criteria", "tasks", "report"],
 }  # fmt: skip
 LISTS = {"guests", "open_questions"}
@@ -46,7 +47,11 @@ class Saved:
     @property
     def answer(self) -> str | None:
         """A run of format 1 has only its whole brief or report."""
-        return self.state.answer or (self.ended and (self.result.get("brief") or self.result.get("report"))) or None
+        return (
+            self.state.answer
+            or (self.ended and (self.result.get("brief") or self.result.get("report")))
+            or None
+        )
 
     @property
     def document(self) -> dict[str, Any]:
@@ -110,7 +115,9 @@ def read(run: Run, machine: Machine | None = None, graph: Graph | None = None) -
     for entry in entries(checkpoint.pending_writes if checkpoint else None):
         if step := unfinished.get(entry["step"]):
             spent = add_up(spent, [{step: total(entry["charges"])}])
-            spent_on = add_up(spent_on, [{each.get("model", run.model): total([each])} for each in entry["charges"]])
+            spent_on = add_up(
+                spent_on, [{each.get("model", run.model): total([each])} for each in entry["charges"]]
+            )
     waiting = next((pause.value for pause in snapshot.interrupts), None)
     ended = bool(state.setup) and not snapshot.tasks
     if ended and run.status != "running":  # it may have died between its last checkpoint and its record

@@ -51,8 +51,12 @@ class Language:
     def of(cls, text: str, chosen: str | None = None) -> "Language":
         korean, other = len(re.findall("[가-힣]+", text)), len(re.findall("[A-Za-z]+", text))
         japanese = len(re.findall(f"[{DENSE}]", text)) / 2 if re.search("[ぁ-ヿ]", text) else 0
-        script = None if max(korean, japanese) < max(other, 1) else "Korean" if korean > japanese else "Japanese"
-        return cls(chosen and ALIASES.get(chosen.lower().split("-")[0], chosen[0].upper() + chosen[1:]), script)
+        script = (
+            None if max(korean, japanese) < max(other, 1) else "Korean" if korean > japanese else "Japanese"
+        )
+        return cls(
+            chosen and ALIASES.get(chosen.lower().split("-")[0], chosen[0].upper() + chosen[1:]), script
+        )
 
     @property
     def name(self) -> str | None:

@@ -18,7 +18,6 @@ from .providers import OPENAI_URL, PROVIDERS
 OPENAI_MODEL = "gpt-6-luna"
 OPENAI_EMBEDDINGS = "text-embedding-3-small"
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
-BETTER_EMBEDDED_MODEL = EMBEDDED_MODEL
 EMBEDDED_EMBEDDINGS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TIMEOUT = 120  # seconds
 SECRET = re.compile(r"(API_?KEY|_TOKEN|_SECRET|_SECRET_ACCESS_KEY)$")

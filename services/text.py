@@ -47,7 +47,11 @@ def sentences(text: str) -> list[str]:
     """Each with the space that follows it, so that joining them gives the text back."""
     found, start = [], 0
     for end in SENTENCE_END.finditer(text):
-        if "\n" in end[0] or end[0][0] != "." or not NOT_AN_END.search(text[max(start, end.start() - 40) : end.start()]):
+        if (
+            "\n" in end[0]
+            or end[0][0] != "."
+            or not NOT_AN_END.search(text[max(start, end.start() - 40) : end.start()])
+        ):
             found.append(text[start : end.end()])
             start = end.end()
     return [*found, text[start:]] if text[start:] else found

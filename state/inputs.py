@@ -54,7 +54,9 @@ class Person(Fields):
 class RunInput(Fields):
     language: Name | None = about("The language to write in. By default, that of the topic or objective.")
     temperature: Temperature = about("Of the results.", 0.2)
-    form: Text = about('The form of the answer, such as "a CSV file". By default what the question asks for.', "")
+    form: Text = about(
+        'The form of the answer, such as "a CSV file". By default what the question asks for.', ""
+    )
     length: Annotated[int, Field(ge=1, le=limits.ANSWER_WORDS), WHOLE] | None = about(
         "Words in the answer. By default what the question asks for, or else what it needs."
     )
@@ -135,12 +137,16 @@ class PanelInput(RunInput):
             )
         names = dict.fromkeys(document.name for document in self.documents)
         if self.under_review and names and self.under_review not in names:
-            raise ValueError(f'under_review: there is no document "{self.under_review}". {suggestion(self.under_review, names)}')
+            raise ValueError(
+                f'under_review: there is no document "{self.under_review}". {suggestion(self.under_review, names)}'
+            )
         return self
 
     @property
     def implied_subject(self) -> str:
-        return f"What is wrong with {self.under_review}, and how can it be mended?" if self.under_review else ""
+        return (
+            f"What is wrong with {self.under_review}, and how can it be mended?" if self.under_review else ""
+        )
 
     @property
     def chosen_purpose(self) -> Purpose:

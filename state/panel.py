@@ -82,7 +82,7 @@ class Minutes(TypedDict, total=False):
 
 @dataclass(kw_only=True)
 class PanelState(RunState):
-    setup: Annotated[PanelSetup, settings()] = field(default_factory=PanelSetup)  # pyright: ignore[reportIncompatibleVariableOverride]
+    setup: Annotated[PanelSetup, settings()] = field(default_factory=PanelSetup)
     openings: Annotated[list[Opening], delta(append)] = field(default_factory=list)
     transcript: Annotated[list[Turn], delta(append)] = field(default_factory=list)
     asides: Annotated[list[Aside], delta(append)] = field(default_factory=list)
@@ -112,7 +112,7 @@ class PanelState(RunState):
         return [guest["name"] for guest in self.setup.guests]
 
     @property
-    def director(self) -> str:
+    def director_name(self) -> str:
         return self.setup.director["name"]
 
     @property

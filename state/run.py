@@ -23,7 +23,9 @@ class Setup(BaseModel):
     A field's default is what a run gets that was stored before the field existed.
     """
 
-    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False
+    )
 
     run: str = ""  # what a shared memory calls this run
     key: str = ""  # unique, where a thread's id need not be
@@ -56,7 +58,9 @@ class Setup(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, ("setup", *first["loc"])))
-            raise InputError(f"The state makes no sense at {place}: {first['msg']}. Start a new thread.") from None
+            raise InputError(
+                f"The state makes no sense at {place}: {first['msg']}. Start a new thread."
+            ) from None
 
 
 @dataclass(kw_only=True)
@@ -88,8 +92,11 @@ class RunState:
         return total(self.spent.values())
 
     @cached_property
-    def documents(self) -> list[DocumentText]:
-        old: list[Any] = [{"name": p["source"].get("document"), "text": p["text"], **p["source"]} for p in self.passages]
+    def texts(self) -> list[DocumentText]:
+        """The user's documents. `documents` is the input's channel, which lasts for one step."""
+        old: list[Any] = [
+            {"name": p["source"].get("document"), "text": p["text"], **p["source"]} for p in self.passages
+        ]
         return [*old, *self.library]
 
 

@@ -52,7 +52,7 @@ class Progress(TypedDict):
 
 @dataclass(kw_only=True)
 class TasksState(RunState):
-    setup: Annotated[TasksSetup, settings()] = field(default_factory=TasksSetup)  # pyright: ignore[reportIncompatibleVariableOverride]
+    setup: Annotated[TasksSetup, settings()] = field(default_factory=TasksSetup)
     tasks: Annotated[list[Task], delta(upsert)] = field(default_factory=list)
     # Keyed "title:3" and "result:3" (vectors), "attempt:3", "progress:2" (by wave) and "report".
     log: Annotated[dict[str, Any], delta(merge)] = field(default_factory=dict)

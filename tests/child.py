@@ -7,7 +7,7 @@ import sys
 PRELOADED = [
     "convener.apps.cli.launch",
     "convener.runs.job",
-    "convener.services.retrieval.memory",
+    "qdrant_client",
     "genai_prices.data",
     "openai.resources",
 ]

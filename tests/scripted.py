@@ -102,7 +102,7 @@ def judged(*titles, met=None):
 
 
 def _pick(call):
-    names = call.find(r"(?:speak next[^:\n]*|pick who answers): (.*?)(?:\?\n|\), "why")")
+    names = call.find(r"(?:speak next[^:\n]*|pick who answers): (.*?)(?:\?\n|\), .why)")
     return {"speaker": names.split(", ")[-1], "why": "knows about this"} if names else {}
 
 
@@ -113,7 +113,9 @@ def _said(call, words):
 
 USUAL = {
     "sharpen": "What exactly should be done?",
-    "propose": {"guests": [{"job": job, "outlook": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]},
+    "propose": {
+        "guests": [{"job": job, "outlook": f"{job} believes."} for job in ("Farmer", "Banker", "Judge")]
+    },
     "open": lambda call: f"{call.words(20)}. {call.words(20, 1)}.",
     "frame": {"points": ["Who pays?"]},
     "persona": lambda call: f"{call.words(20)}.",
@@ -131,7 +133,9 @@ USUAL = {
     "vote": lambda call: {"reason": "It is best.", "option": call.find(r"Options: (.*?);")},
     "summarize": lambda call: f"{call.words(100)}.",
     "brief": "Do it. It matters [turn 3].",
-    "outline": {"parts": [{"heading": name, "covers": name, "words": 1000} for name in ("Start", "Middle", "End")]},
+    "outline": {
+        "parts": [{"heading": name, "covers": name, "words": 1000} for name in ("Start", "Middle", "End")]
+    },
     "part": lambda call: f"{call.words(30)}.",
     "verify": {"verdicts": []},
     "mend": "",

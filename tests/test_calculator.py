@@ -4,7 +4,6 @@ import pytest
 from convener.services.tools import calculate, evaluate
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.tools import ToolException
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,7 @@ from langchain_core.tools import ToolException
     ],
 )
 def test_arithmetic_is_exact_as_people_write_it(expression, answer):
-    assert calculate.invoke({"expression": expression}) == answer
+    assert calculate(expression) == answer
     assert evaluate(expression) == Decimal(answer)
 
 
@@ -69,8 +68,8 @@ def test_arithmetic_is_exact_as_people_write_it(expression, answer):
     ids=lambda value: value[:20],
 )
 def test_what_is_unclear_or_too_large_is_refused_with_the_reason(expression, reason):
-    with pytest.raises(ToolException, match=reason):
-        calculate.invoke({"expression": expression})
+    with pytest.raises(ValueError, match=reason):
+        calculate(expression)
 
 
 @given(st.lists(st.sampled_from([*"019.,+-*/%()[] e$", "**", "sum(", "round(", "sqrt(", "max"])).map("".join))

@@ -27,6 +27,9 @@ Values = list[str] | None
 Switch = bool | None
 File = Annotated[Path | None, flag("FILE", "Input as YAML, JSON or TOML. Flags override it.", "--file", "-f")]
 Docs = Annotated[list[Path] | None, flag("PATH", "A file or folder to draw on and cite. Repeatable.")]
+Form = Annotated[Value, flag("TEXT", 'The form of the answer, such as "a CSV file".')]
+Length = Annotated[Value, flag("N", "Words in the answer. Default: what the question asks for or needs.")]
+Check = Annotated[Switch, flag(None, "Check the answer's claims against their sources. Default: yes.")]
 Language = Annotated[Value, flag("NAME", "The language to write in. Default: that of your words.")]
 Temperature = Annotated[Value, flag("X", "Default: 0.7 for speeches, 0.2 for results.")]
 TokenBudget = Annotated[Value, flag("N", "The most tokens that the whole run may use.")]
@@ -40,6 +43,7 @@ BaseUrl = Annotated[
 ModelFor = Annotated[
     Values, flag("ROLE=MODEL", "A model for one role, such as writer, or for a guest. Repeatable.")
 ]
+Council = Annotated[Values, flag("MODEL", "Seat this model as a guest. Give two or more.")]
 Web = Annotated[bool, Option("--web", help="Let the run search the web.")]
 Mcp = Annotated[Path | None, flag("FILE", "Let the run use the servers in this mcpServers JSON.")]
 Estimate = Annotated[bool, Option("--estimate", help="Call no model, and say what the run would use.")]
@@ -65,10 +69,17 @@ def panel(
     setting: Annotated[Value, flag("TEXT", 'The kind of show, such as "a late-night talk show".')] = None,
     refine_topic: Annotated[Switch, flag(None, "Have the model sharpen the topic. Default: yes.")] = None,
     selection: Annotated[Value, flag("WAY", "director (default), bid or round-robin.")] = None,
+    purpose: Annotated[Value, flag("KIND", "decide (default), critique or show.")] = None,
+    critique: Annotated[
+        Path | None, flag("FILE", "A document to find the flaws in. The topic is then optional.")
+    ] = None,
+    research: Annotated[Value, flag("N", "How often the director may have a fact looked up.")] = None,
     director_calls: Annotated[
         Value, flag("1|3", "Calls for each of the director's turns. Default: 3.")
     ] = None,
-    word_limit: Annotated[Value, flag("N", "For each speech. Default: 50.")] = None,
+    word_limit: Annotated[
+        Value, flag("N", "For each speech. Default: 150, and 50 for a show or a small model.")
+    ] = None,
     stop_probability: Annotated[
         Value, flag("X", "The chance of closing after a guest turn. Default: 0.2.")
     ] = None,
@@ -77,13 +88,16 @@ def panel(
     ] = None,
     max_turns: MaxTurns = None,
     seed: Annotated[Value, flag("N", "Fixes every random draw.")] = None,
+    form: Form = None,
+    length: Length = None,
+    check: Check = None,
     language: Language = None,
     temperature: Temperature = None,
     token_budget: TokenBudget = None,
     max_cost: MaxCost = None,
     model: Model = None,
     model_for: ModelFor = None,
-    council: Annotated[Values, flag("MODEL", "Seat this model as a guest. Give two or more.")] = None,
+    council: Council = None,
     base_url: BaseUrl = None,
     estimate: Estimate = False,
     json: Json = False,
@@ -119,6 +133,9 @@ def tasks(
     docs: Docs = None,
     web: Web = False,
     mcp: Mcp = None,
+    form: Form = None,
+    length: Length = None,
+    check: Check = None,
     language: Language = None,
     temperature: Temperature = None,
     token_budget: TokenBudget = None,
@@ -139,6 +156,48 @@ def tasks(
     from . import launch, request
 
     raise Exit(launch.start_run(*request.gather("tasks", flags), flags))
+
+
+@app.command()
+def ui(
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    web: Web = False,
+    mcp: Mcp = None,
+    token_budget: TokenBudget = None,
+    max_cost: MaxCost = None,
+    model: Model = None,
+    model_for: ModelFor = None,
+    council: Council = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Start, watch and read runs in your browser. Only this machine can reach the page."""
+    flags = dict(locals())
+    from ..web import serve
+    from .request import operator_options
+
+    serve(operator_options(flags), port, browser)
+
+
+@app.command("mcp")
+def mcp_server(
+    web: Web = False,
+    mcp: Mcp = None,
+    max_turns: MaxTurns = None,
+    max_tasks: MaxTasks = None,
+    token_budget: TokenBudget = None,
+    max_cost: MaxCost = None,
+    model: Model = None,
+    model_for: ModelFor = None,
+    council: Council = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Serve the tools "panel" and "tasks" to an assistant, over standard input and output."""
+    flags = dict(locals())
+    from ..mcp import serve
+    from .request import operator_options
+
+    serve(operator_options(flags))
 
 
 @app.command()

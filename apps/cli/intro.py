@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from ...runs import Run
 from ...services.language import Language
-from ...services.settings import BETTER_EMBEDDED_MODEL, is_on_this_machine
+from ...services.settings import is_on_this_machine
 from ...state.inputs import TasksInput
 from .lines import Line
 
@@ -47,8 +47,5 @@ def _privacy(run: Run, given: Mapping[str, Any]) -> str:
 
 def _advice(run: Run, language: Language) -> Line:
     hosted = "set OPENAI_API_KEY, or use --base-url with Ollama or vLLM"
-    if language.name != "English" and BETTER_EMBEDDED_MODEL not in run.model:
-        cure = f"Use --model local:{BETTER_EMBEDDED_MODEL}, or {hosted}."
-        return Line(f"This small model knows only English. {cure}", "yellow")
     cure = f"For a better one, {hosted}."
     return Line(f"This is a small model, so expect simple answers and check its facts. {cure}", "dim")

@@ -21,10 +21,12 @@ EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
     with Terminal(stderr=flags["json"]) as view:
-        if flags["docs"]:
+        if paths := [*filter(None, [flags.get("critique")]), *(flags["docs"] or [])]:
             options.settings()  # a bad one is refused before the documents are read
-            documents = load(flags["docs"], view.show, request.warnings.append)
+            documents = load(paths, view.show, request.warnings.append)
             request.input.setdefault("documents", []).extend(documents)
+            if flags.get("critique"):
+                request.input["under_review"] = documents[0]["name"]
         for warning in request.warnings:
             view.show({"event": "warning", "text": warning})
         if not flags["estimate"]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...runs import Options, Request, formats
@@ -9,7 +10,7 @@ from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
 from ...state.fields import SEPARATOR, folded, spelling
-from ...state.inputs import Person
+from ...state.inputs import Caps, Person
 from .babyagi import translate
 
 
@@ -37,7 +38,7 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     )
     request.input = given.model_dump(exclude_unset=True, exclude={"messages"})
     request.input[subject] = request.input.get(subject) or _last_human_message(given.messages)
-    if not request.input[subject]:
+    if not (request.input[subject] or given.implied_subject or typed.get("critique")):
         example = f'convener {kind} "{subject.upper()}"'
         raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
     if humans := typed.get("human"):
@@ -64,6 +65,12 @@ def options_of(
     kept = {role: model for role, model in models.items() if folded(role) not in flagged}
     chosen = {name: typed[name] for name in ("model", "base_url", "web", "mcp", "council") if typed.get(name)}
     return Options(**chosen, models=kept | dict(flagged.values()), env=env)
+
+
+def operator_options(typed: Mapping[str, Any]) -> Options:
+    """For an app that starts runs for others. Its caps hold for each of them."""
+    caps = Caps.parse({name: typed.get(name) for name in Caps.model_fields})
+    return replace(options_of(typed), caps=caps)
 
 
 def _take_models(data: dict[str, Any]) -> dict[str, str]:

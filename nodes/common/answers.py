@@ -25,7 +25,8 @@ def write_answer(calls: Calls[Any], otherwise: str) -> str | None:
     if outline := step.try_call(calls.outline(whole), "The answer is written in one piece"):
         numbers = range(1, len(outline.parts) + 1)
         parts = step.account.each(
-            lambda n: step.try_call(calls.part(whole, outline, n), f"Part {n} of the answer is missing"), numbers
+            lambda n: step.try_call(calls.part(whole, outline, n), f"Part {n} of the answer is missing"),
+            numbers,
         )
         if any(parts):
             return "\n\n".join(filter(None, parts))
@@ -38,7 +39,9 @@ def check_answer(writer: Calls[Any], checker: Calls[Any]) -> Update:
     step.account.budget.limit = allowance(writer.state, for_the_answer=True)
     claims = check_claims(answer, checker)
     if failed := _unsupported(claims):
-        mended = step.try_call(writer.mend(_whole(writer), answer, failed), "The answer stands as first written")
+        mended = step.try_call(
+            writer.mend(_whole(writer), answer, failed), "The answer stands as first written"
+        )
         if mended and mended != answer and len(mended) >= SHORTEST_MEND * len(answer):
             again = check_claims(mended, checker, known=claims)
             if len(_unsupported(again)) < len(failed):
@@ -57,7 +60,10 @@ def checks_section(claims: Sequence[Claim], calls: Calls[Any]) -> str:
     lines = []
     if not calls.evidence.exists:
         lines.append(
-            say("This run had no documents and no tools. Any fact that you did not give it is the model's own, and unchecked.")
+            say(
+                "This run had no documents and no tools. "
+                "Any fact that you did not give it is the model's own, and unchecked."
+            )
         )
     if claims:
         count = say("{supported} of {all} cited claims are supported by their sources.")
@@ -76,7 +82,9 @@ def sources_section(answer: str, calls: Calls[Any]) -> str:
     places: dict[str, list[str]] = {}
     for citation in (*direct, *(c for entry in entries for c in citations_in(entry.text, evidence))):
         if citation.kind != "entry" and not doubt(citation, evidence, record):
-            places.setdefault(citation.name, []).append(str(citation).removeprefix(citation.name).lstrip(", "))
+            places.setdefault(citation.name, []).append(
+                str(citation).removeprefix(citation.name).lstrip(", ")
+            )
     lines = (
         ": ".join(filter(None, (name, ", ".join(sorted(filter(None, set(found)), key=_in_order)))))
         for name, found in places.items()

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from ...services.language import Language
@@ -47,7 +48,7 @@ class Calls(ABC, Generic[State]):
         self.language = Language.of(subject, state.setup.language)
         self.evidence = Evidence(state, step)
 
-    @property
+    @cached_property
     @abstractmethod
     def record(self) -> Record:
         """What the answer may cite besides documents and addresses."""
@@ -107,7 +108,9 @@ class Calls(ABC, Generic[State]):
         return max(self.room_for(self.answer_words), 1_500) if self.answer_words else ANSWER_TOKENS
 
     def say(self, template: str, /, **values: Any) -> str:
-        return self.step.services.prompts.render(template, self.variables | values, self.variants.get(template))
+        return self.step.services.prompts.render(
+            template, self.variables | values, self.variants.get(template)
+        )
 
     @property
     def variables(self) -> dict[str, Any]:

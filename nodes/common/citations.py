@@ -74,7 +74,11 @@ def citations_in(text: str, evidence: Evidence) -> list[Citation]:
 def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
     """Why a citation of an entry or a document points at nothing that a model has seen."""
     if citation.kind != "document":
-        return f"there is no {citation.name} to cite" if citation.kind == "entry" and citation.name not in record else None
+        return (
+            f"there is no {citation.name} to cite"
+            if citation.kind == "entry" and citation.name not in record
+            else None
+        )
     if not (found := evidence.find(citation.name)):
         return "there is no such document"
     unit, first, last = found[0].extent(citation.name)
@@ -82,7 +86,11 @@ def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
         return None
     if citation.unit != unit or not first <= citation.first <= citation.last <= last:
         return f"{citation.name} has {unit}s {first} to {last}"
-    return None if evidence.was_shown(citation.name, citation.first, citation.last) else "no model was shown that part"
+    return (
+        None
+        if evidence.was_shown(citation.name, citation.first, citation.last)
+        else "no model was shown that part"
+    )
 
 
 def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who: str) -> list[Source]:
@@ -96,7 +104,9 @@ def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who
     return distinct(sources)
 
 
-def _read(part: str, last_name: str, at: tuple[int, int], evidence: Evidence, square: bool) -> Iterator[Citation]:
+def _read(
+    part: str, last_name: str, at: tuple[int, int], evidence: Evidence, square: bool
+) -> Iterator[Citation]:
     if entries := ENTRY.findall(part) if not ENTRY.sub("", part).strip(", &and") else []:
         for kind, spans in entries:
             numbers = (n for first, last in _spans(spans) for n in range(first, min(last, first + 50) + 1))
@@ -105,7 +115,9 @@ def _read(part: str, last_name: str, at: tuple[int, int], evidence: Evidence, sq
     place = PLACE.fullmatch(part)
     name = (place[1] or last_name) if place else part
     known = evidence.find(name) if name and (place or square) else None
-    if not known and not (FILE.fullmatch(name) and not ADDRESS.match(name) and (place or (square and evidence.documents))):
+    if not known and not (
+        FILE.fullmatch(name) and not ADDRESS.match(name) and (place or (square and evidence.documents))
+    ):
         return
     citation = Citation(*at, "document", known[1] if known else name)
     if not place:

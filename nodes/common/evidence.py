@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from ...services.llm import Call, OnText, Part
 from ...services.retrieval import Excerpt, Library
-from ...services.tools import Tool, ToolFailed, complete_with_tools, evaluate, outside
+from ...services.tools import Tool, ToolFailed, calculate, complete_with_tools, outside
 from ...state.errors import suggestion
 from ...state.records import DocumentText, Range, Source, ToolCall, cite
 from ...state.run import RunState
@@ -30,7 +30,7 @@ class Evidence:
 
     @cached_property
     def documents(self) -> Library:
-        return borrowed.get() or self._step.services.library(self._state.setup.key, self._state.documents)
+        return borrowed.get() or self._step.services.library(self._state.setup.key, self._state.texts)
 
     @property
     def pages(self) -> Library:
@@ -45,7 +45,9 @@ class Evidence:
 
     def fits(self, role: str) -> bool:
         documents = self.documents
-        return not documents or (documents.characters <= FITS and documents.size <= self._step.model(role).window / 2)
+        return not documents or (
+            documents.characters <= FITS and documents.size <= self._step.model(role).window / 2
+        )
 
     def prefix(self, role: str) -> list[Part]:
         """What every prompt holds of the documents: all of them, or their list."""
@@ -57,14 +59,19 @@ class Evidence:
             texts = ("\n".join(map(str, excerpts)) for _, excerpts in by_name)
             made[whole] = [Part("\nThe documents, in full:"), *(Part(f"\n{text}", "facts") for text in texts)]
         elif whole not in made:
-            made[whole] = [Part("\nThe documents, too long to show:"), Part(self.documents.contents(), "facts")]
+            made[whole] = [
+                Part("\nThe documents, too long to show:"),
+                Part(self.documents.contents(), "facts"),
+            ]
         return made[whole]
 
     def best(self, question: str, role: str, room: int = BEST) -> list[Excerpt]:
         """The passages for a question, where the prefix does not hold them all."""
         if self.fits(role):
             extents = ((name, *self.documents.extent(name)) for name in self.documents.names)
-            self._step.shown += [Range(document=name, first=first, last=last) for name, _, first, last in extents]
+            self._step.shown += [
+                Range(document=name, first=first, last=last) for name, _, first, last in extents
+            ]
             return []
         return self._search([self.documents], question, room)
 
@@ -84,7 +91,9 @@ class Evidence:
     def show(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
         for excerpt in excerpts:
             first = excerpt.page or excerpt.line or 1
-            self._step.shown.append(Range(document=excerpt.document, first=first, last=excerpt.last_line or first))
+            self._step.shown.append(
+                Range(document=excerpt.document, first=first, last=excerpt.last_line or first)
+            )
         return [*excerpts]
 
     def tools(self, role: str, *, built_in: bool = True) -> list[Tool]:
@@ -97,7 +106,7 @@ class Evidence:
         if built_in and (not self.fits(role) or "read_page" in names):
             own += [Tool(SEARCH, self._search_documents, True), Tool(READ, self._read_document, True)]
         if built_in and (self.documents or "read_page" in names):
-            own.append(Tool(CALCULATE, _calculate, True))
+            own.append(Tool(CALCULATE, lambda expression: calculate(str(expression)), True))
         return [*given, *(tool for tool in own if tool.name not in names)]
 
     def _search(self, libraries: Sequence[Library], query: str, room: int) -> list[Excerpt]:
@@ -105,7 +114,9 @@ class Evidence:
         return self.show(step.services.search.best(libraries, query, step.account, self._state.setup, room))
 
     def _search_documents(self, query: str) -> str:
-        found = self._search([library for library in (self.documents, self.pages) if library], str(query), BEST)
+        found = self._search(
+            [library for library in (self.documents, self.pages) if library], str(query), BEST
+        )
         return "\n".join(map(str, found)) or "No passage was found."
 
     def _read_document(self, name: str, start: int | None = None, end: int | None = None) -> str:
@@ -134,15 +145,14 @@ def call_with_tools(
 
 
 def parts_of(excerpts: Sequence[Excerpt]) -> list[Part]:
-    return [Part("\nPassages from the documents:" * bool(excerpts)), *(Part(str(e), "facts") for e in excerpts)]
+    return [
+        Part("\nPassages from the documents:" * bool(excerpts)),
+        *(Part(str(e), "facts") for e in excerpts),
+    ]
 
 
 def distinct(sources: Sequence[Source]) -> list[Source]:
     return list({cite(source): source for source in sources}.values())
-
-
-def _calculate(expression: str) -> str:
-    return f"{evaluate(str(expression)):f}"
 
 
 def _spec(name: str, description: str, /, **parameters: str) -> dict[str, Any]:
@@ -152,9 +162,15 @@ def _spec(name: str, description: str, /, **parameters: str) -> dict[str, Any]:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
 
 
-SEARCH = _spec("search_documents", "Find the best passages in the documents and in pages already read.", query="string")
+SEARCH = _spec(
+    "search_documents", "Find the best passages in the documents and in pages already read.", query="string"
+)
 READ = _spec(
     "read_document", "Read a document, or a page already read, from line or page `start` to `end`.",
     name="string", start="integer", end="integer",
 )  # fmt: skip
-CALCULATE = _spec("calculate", "Work out an arithmetic expression exactly, such as 12 * (200 * 15 + 90).", expression="string")
+CALCULATE = _spec(
+    "calculate",
+    "Work out an arithmetic expression exactly, such as 12 * (200 * 15 + 90).",
+    expression="string",
+)

@@ -59,8 +59,12 @@ def funded(setup: S, forecast: Forecast, spent: Usage, step: Step) -> S:
     """With its ceiling and what is kept back. A cap that cannot pay for the shortest run is refused."""
     _check_models(setup, forecast, step)
     work, answer = _least(forecast.least, step), _least(forecast.answer, step, counted=True)
-    _check_caps(setup, Amount.of(spent) + work * 1.1 + answer, "to go on" if spent["calls"] else "for any run")
-    setup = setup.but(ceiling=_capped(total([spent, _ceiling(setup, forecast.expected(step), spent, step)]), setup))
+    _check_caps(
+        setup, Amount.of(spent) + work * 1.1 + answer, "to go on" if spent["calls"] else "for any run"
+    )
+    setup = setup.but(
+        ceiling=_capped(total([spent, _ceiling(setup, forecast.expected(step), spent, step)]), setup)
+    )
     room = _limit(setup) - Amount.of(spent)
 
     def kept(calls: Sequence[Planned], share: float) -> tuple[float, float]:
@@ -148,7 +152,9 @@ def _bound(planned: Planned, step: Step) -> Amount:
     """With room for twice the usual reply. A call that finds no more than that lowers its limit."""
     assert planned.call
     model, request = step.model(planned.call.role), planned.call.request
-    words = min(request.max_tokens, max(request.max_tokens // 4, math.ceil(2 * planned.writes / BYTES_A_TOKEN)))
+    words = min(
+        request.max_tokens, max(request.max_tokens // 4, math.ceil(2 * planned.writes / BYTES_A_TOKEN))
+    )
     growth = max(0, _size(planned, step) - request.prompt.size) / 3  # most of it will have been counted
     request = replace(request, prompt=request.prompt.within(max(model.window, 1)), max_tokens=words)
     return model.bound(request) + model.at_most(int(growth), 0) - model.at_most(0, 0)
@@ -196,7 +202,10 @@ def _ceiling(setup: Setup, expected: Usage, spent: Usage, step: Step) -> Usage:
     if setup.max_cost and setup.max_cost != caps.max_cost and expected["cost"]:
         factors.append((setup.max_cost - (spent["cost"] or 0)) / expected["cost"])
     times = max(factors)
-    counts = (int(expected[key] * times) for key in ("calls", "input_tokens", "cached_tokens", "output_tokens", "embedding_tokens"))
+    counts = (
+        int(expected[key] * times)
+        for key in ("calls", "input_tokens", "cached_tokens", "output_tokens", "embedding_tokens")
+    )
     return usage(*counts, cost=expected["cost"] and expected["cost"] * times)  # pyright: ignore[reportArgumentType, reportCallIssue]
 
 
@@ -214,7 +223,9 @@ def _capped(used: Usage, setup: Setup) -> Usage:
 
 def _check_caps(setup: Setup, least: Amount, what: str) -> None:
     if (setup.token_budget or math.inf) < least.tokens:
-        raise InputError(f"token_budget {setup.token_budget} is too small {what}. Give at least {math.ceil(least.tokens)}.")
+        raise InputError(
+            f"token_budget {setup.token_budget} is too small {what}. Give at least {math.ceil(least.tokens)}."
+        )
     if (setup.max_cost or math.inf) < least.dollars:
         dollars = math.ceil(least.dollars * 1e4) / 1e4
         raise InputError(f"max_cost {setup.max_cost:g} is too small {what}. Give at least {dollars:.4f}.")

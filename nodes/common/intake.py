@@ -38,7 +38,11 @@ class Arrival(Generic[Input]):
         """What a new run's setup is made of."""
         key = uuid4().hex
         own = {"key": key, "run": step.thread or key[:8], "last_message": self.last_message}
-        return self.input.model_dump(exclude={"documents", "messages"}) | own | {"conversation": self.conversation}
+        return (
+            self.input.model_dump(exclude={"documents", "messages"})
+            | own
+            | {"conversation": self.conversation}
+        )
 
 
 def receive(
@@ -61,7 +65,9 @@ def receive(
     if afresh and not text:
         raise InputError(f'There is no {subject}. Give "{subject}", or a human message in "messages".')
     if not (afresh or text or caps or parsed.documents):
-        raise InputError(f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap.")
+        raise InputError(
+            f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
+        )
     if afresh:  # it owes nothing to the thread's last run
         step.account.learned.clear()
         step.account.warnings.clear()
@@ -90,7 +96,9 @@ def lowered(setup: S, asked: Mapping[str, Any], step: Step) -> S:
     return capped
 
 
-def new_documents(documents: Sequence[Document], known: Sequence[DocumentText], step: Step) -> list[DocumentText]:
+def new_documents(
+    documents: Sequence[Document], known: Sequence[DocumentText], step: Step
+) -> list[DocumentText]:
     """One that the run has already is left out. Another under a name that is taken gets a number."""
     old: dict[str, list[str]] = {}
     given: dict[str, list[Document]] = {}
@@ -111,7 +119,9 @@ def new_documents(documents: Sequence[Document], known: Sequence[DocumentText], 
                 for part, text in zip(parts, texts, strict=True)
             ]
     if sum(len(entry["text"]) for entry in (*known, *added)) > limits.DOCUMENT_TEXT and added:
-        raise InputError(f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer.")
+        raise InputError(
+            f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer."
+        )
     return added
 
 

@@ -59,15 +59,18 @@ def _run(
     cancel.check()
     current_cancel.set(cancel)  # for a subgraph's nodes
     payload = {}
-    if not isinstance(state, RunState):  # a `Send` carries an id alone, or each would store a copy of the state
+    if not isinstance(
+        state, RunState
+    ):  # a `Send` carries an id alone, or each would store a copy of the state
         payload, state = state, kind(**ChannelRead.do_read(config, select=[*_channels(kind)]))
     stored = state.setup
     state.setup = within_caps(stored, services.caps)  # at every step, since a caller can edit the state
-    step, update = _step(state, services, config, cancel), None
+    step, goes_on = _step(state, services, config, cancel), False
     try:
         update = dict(function(state, step, **payload))
+        goes_on = "output" not in update
     finally:
-        if update is None or "output" in update:  # it has failed, paused or ended
+        if not goes_on:  # it has failed, paused or ended
             services.release(state.setup.key)
     return _writes(config.get("metadata", {})["langgraph_node"], update, state, stored, step)
 

@@ -15,7 +15,9 @@ FOLLOWED_UP = 2  # turns that a disputed point may take while another has yet to
 @node
 def frame(state: PanelState, step: Step) -> PanelUpdate:
     """List the points on which the answer turns."""
-    agenda = step.try_call(calls_for("director", state, step).frame(), "The discussion goes on without a list of points")
+    agenda = step.try_call(
+        calls_for("director", state, step).frame(), "The discussion goes on without a list of points"
+    )
     if not agenda:
         return {}
     points = [Point(text=text, status="open", turns=[]) for text in agenda.points[:MOST_POINTS]]
@@ -36,7 +38,9 @@ def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
     is_new = terms(review.new_point) and review.new_point not in (point["text"] for point in points)
     if is_new and 0 < len(points) < MOST_POINTS and not state.stop_reason:
         points.append(Point(text=review.new_point, status="open", turns=[]))
-        update["asides"] = [Aside(after=last["turn"], text=f"The director adds point {len(points)}: {review.new_point}")]
+        update["asides"] = [
+            Aside(after=last["turn"], text=f"The director adds point {len(points)}: {review.new_point}")
+        ]
     return update | (announced(points, step) if points != state.points else {})
 
 
@@ -45,7 +49,11 @@ def to_press(points: list[Point], wanted: int) -> int | None:
     waiting = [number for number, point in enumerate(points, 1) if not point["turns"]]
     if 1 <= wanted <= len(points):
         point = points[wanted - 1]
-        if not waiting or wanted in waiting or (point["status"] != "agreed" and len(point["turns"]) < FOLLOWED_UP):
+        if (
+            not waiting
+            or wanted in waiting
+            or (point["status"] != "agreed" and len(point["turns"]) < FOLLOWED_UP)
+        ):
             return wanted
     return next(iter(waiting), None)
 

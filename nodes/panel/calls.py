@@ -5,7 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, as_list, between, choice, fields_of, one_of, record
+from ...services.llm import (
+    Call,
+    ModelRetry,
+    Part,
+    Prompt,
+    Reply,
+    as_list,
+    between,
+    choice,
+    fields_of,
+    one_of,
+    record,
+)
 from ...services.retrieval import Excerpt
 from ...services.text import clip, sentences, terms
 from ...state.fields import folded
@@ -52,7 +64,7 @@ class PanelCalls(Calls[PanelState]):
 
     def propose(self) -> Call[Candidates]:
         def check(found: Candidates) -> Candidates:
-            taken = {"", *map(folded, [self.state.director, *self.state.names])}
+            taken = {"", *map(folded, [self.state.director_name, *self.state.names])}
             new = {folded(guest.job): guest for guest in found.guests if folded(guest.job) not in taken}
             if len(new) < 2:
                 raise ModelRetry("it did not list different guests")
@@ -60,12 +72,22 @@ class PanelCalls(Calls[PanelState]):
 
         prompt = Prompt([*self._outset.system, *self.evidence.prefix(self.role)]).then(self.say("propose"))
         schema = Candidates.asked_as(guests=between(PROPOSED_GUESTS, PROPOSED_GUESTS))
-        return Call("propose", self.role, prompt, self.room_for(120), Candidates, check, schema, CREATIVE, reused=False)
+        return Call(
+            "propose",
+            self.role,
+            prompt,
+            self.room_for(120),
+            Candidates,
+            check,
+            schema,
+            CREATIVE,
+            reused=False,
+        )
 
     def persona(self, person: Guest) -> Call | None:
-        name, cast = person["name"], [*self.state.names, self.state.director]
+        name, cast = person["name"], [*self.state.names, self.state.director_name]
         instruction = self.say(
-            "persona", who=title(person), name=name, leads=name == self.state.director, seat=cast.index(name),
+            "persona", who=title(person), name=name, leads=name == self.state.director_name, seat=cast.index(name),
             guests=[clip(title(guest), 100) for guest in self.setup.guests],
         )  # fmt: skip
         prompt = self._outset.then(instruction)
@@ -87,7 +109,9 @@ class PanelCalls(Calls[PanelState]):
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         first = len(self.state.transcript) == 1
-        return self._directing("respond", self.say("respond", last=self._last_guest, first=first, named=named))
+        return self._directing(
+            "respond", self.say("respond", last=self._last_guest, first=first, named=named)
+        )
 
     def close(self) -> Call[Review] | Call | None:
         words = min(DIRECTOR_WORDS, max(20, self.setup.word_limit))
@@ -100,9 +124,15 @@ class PanelCalls(Calls[PanelState]):
             if not terms(review.question) and not ASKS.search(review.comment):
                 raise ModelRetry("it held no question")
             is_one_text = not terms(review.question)
-            return review.model_copy(update={"comment": "", "question": review.comment}) if is_one_text else review
+            return (
+                review.model_copy(update={"comment": "", "question": review.comment})
+                if is_one_text
+                else review
+            )
 
-        prompt = self.shared.then(self.say("direct", eligible=eligible, unshared=bool(holding_back(self.state))))
+        prompt = self.shared.then(
+            self.say("direct", eligible=eligible, unshared=bool(holding_back(self.state)))
+        )
         picks = {"speaker": one_of(self.state.names)} if eligible else {"speaker": None, "why": None}
         schema = Review.asked_as(**self._review_fields, **picks)
         tokens = self.room_for(3 * DIRECTOR_WORDS)
@@ -123,7 +153,9 @@ class PanelCalls(Calls[PanelState]):
             unshared=speaker in holding_back(self.state), comment=self.state.handover.get("comment"), point=self._point,
         )  # fmt: skip
         prompt = self.shared.then(instruction)
-        return self._spoken("prompt_speaker", prompt, DIRECTOR_WORDS, lambda text: own_question(text, self.state, speaker))
+        return self._spoken(
+            "prompt_speaker", prompt, DIRECTOR_WORDS, lambda text: own_question(text, self.state, speaker)
+        )
 
     def stock_question(self, speaker: str) -> str:
         """For a turn in which the director's model writes none."""
@@ -136,7 +168,9 @@ class PanelCalls(Calls[PanelState]):
     def summarize(self, parts: int) -> Call:
         prompt = Prompt(self.shared.system, self.shared.record[:parts])
         instruction = self.say("summarize", length=self.language.length(SUMMARY_WORDS))
-        return Call("summarize", self.role, prompt.then(instruction), self.room_for(SUMMARY_WORDS), reused=False)
+        return Call(
+            "summarize", self.role, prompt.then(instruction), self.room_for(SUMMARY_WORDS), reused=False
+        )
 
     # A guest
 
@@ -152,7 +186,9 @@ class PanelCalls(Calls[PanelState]):
         return self._spoken("speak", prompt, self.setup.word_limit, self._own)
 
     def bid(self) -> Call[Bid]:
-        prompt = self.shared.then(self.notes(self.guest["notes"]), self.say("bid", speaker=self.guest["name"]))
+        prompt = self.shared.then(
+            self.notes(self.guest["notes"]), self.say("bid", speaker=self.guest["name"])
+        )
         return Call("bid", self.role, prompt, 60, Bid)
 
     def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
@@ -160,7 +196,9 @@ class PanelCalls(Calls[PanelState]):
 
     def notes(self, notes: Sequence[str]) -> Part:
         """The only place where private notes enter a prompt."""
-        return Part(f"\n{self.say('notes', speaker=self.guest['name'], notes=notes)}" if notes else "", "facts")
+        return Part(
+            f"\n{self.say('notes', speaker=self.guest['name'], notes=notes)}" if notes else "", "facts"
+        )
 
     @property
     def guest(self) -> Guest:
@@ -174,7 +212,9 @@ class PanelCalls(Calls[PanelState]):
         instruction = self.say("brief", question=question, tally=self.state.tally("after"), length=length)
         check = _from_json if "brief" in self.step.services.prompts.replaced else None
         prompt = self.shared.then(*parts_of(passages), instruction)
-        return Call("brief", self.role, prompt, self.answer_room, check=check, continues=CONTINUATIONS, reused=False)
+        return Call(
+            "brief", self.role, prompt, self.answer_room, check=check, continues=CONTINUATIONS, reused=False
+        )
 
     @property
     def question(self) -> str:
@@ -185,7 +225,11 @@ class PanelCalls(Calls[PanelState]):
     @cached_property
     def record(self) -> Record:
         state = self.state
-        kinds: dict[str, Sequence[Any]] = {"opening": state.openings, "finding": state.findings, "turn": state.transcript}
+        kinds: dict[str, Sequence[Any]] = {
+            "opening": state.openings,
+            "finding": state.findings,
+            "turn": state.transcript,
+        }
         return {
             f"{kind} {number}": Entry(entry["text"], entry.get("sources", ()), entry.get("tool_calls", ()))
             for kind, entries in kinds.items()
@@ -203,14 +247,21 @@ class PanelCalls(Calls[PanelState]):
     def shared(self) -> Prompt:
         """How every call after casting starts. It holds nothing private."""
         setup, own = self.setup, self.role.removeprefix(GUEST)
-        rules = self.say("rules", setting=setup.setting, show=setup.purpose == "show", under_review=setup.under_review)
+        rules = self.say(
+            "rules", setting=setup.setting, show=setup.purpose == "show", under_review=setup.under_review
+        )
         review = self.say("_review", research=setup.research) if setup.purpose != "show" else ""
         cast = [
             Part(self._introduction(person), "essential" if person["name"] == own else "cast")
             for person in (setup.director, *setup.guests)
         ]
         documents = self.evidence.prefix(self.role)
-        system = [Part(f"{rules}\n"), Part(review and f"{review}\n", "cast"), *self._outset.system, *documents]
+        system = [
+            Part(f"{rules}\n"),
+            Part(review and f"{review}\n", "cast"),
+            *self._outset.system,
+            *documents,
+        ]
         return Prompt([*system, Part("\nCast:"), *cast], self._record())
 
     @cached_property
@@ -225,28 +276,38 @@ class PanelCalls(Calls[PanelState]):
         after: dict[int, list[Part]] = {}
         if not folded:
             opened = enumerate(state.openings, 1)
-            after[1] = [Part(f"[opening {n}] {o['guest']}: {o['text']}", "history") for n, o in opened if o["text"]]
+            after[1] = [
+                Part(f"[opening {n}] {o['guest']}: {o['text']}", "history") for n, o in opened if o["text"]
+            ]
         for aside in state.asides:
             after.setdefault(max(aside["after"], folded), []).append(Part(aside["text"], "facts"))
-        parts = [Part(f"Earlier: {state.minutes.get('summary')}", "facts"), *after.get(folded, [])] if folded else []
+        parts = (
+            [Part(f"Earlier: {state.minutes.get('summary')}", "facts"), *after.get(folded, [])]
+            if folded
+            else []
+        )
         for turn in state.transcript[folded:]:
             parts += [Part(self._line(turn), "history"), *after.get(turn["turn"], [])]
         return parts
 
     def _line(self, turn: Turn) -> str:
-        text = "(asks about the topic)" if turn["text"] == self.setup.topic else turn["text"] or "(says nothing)"
+        text = (
+            "(asks about the topic)" if turn["text"] == self.setup.topic else turn["text"] or "(says nothing)"
+        )
         return f"[turn {turn['turn']}] {turn['speaker']}: {text}"
 
     def _introduction(self, person: Guest) -> str:
-        leads = ", who leads" if person["name"] == self.state.director else ""
+        leads = ", who leads" if person["name"] == self.state.director_name else ""
         return f"- {title(person)}{leads}: {person['description']}".rstrip(": ")
 
     @property
     def variables(self) -> dict[str, Any]:
         state, setup = self.state, self.setup
-        statuses = (f"{n} {p['status'] if p['turns'] else 'not yet put'}" for n, p in enumerate(state.points, 1))
+        statuses = (
+            f"{n} {p['status'] if p['turns'] else 'not yet put'}" for n, p in enumerate(state.points, 1)
+        )
         return super().variables | {
-            "director": state.director,
+            "director": state.director_name,
             "purpose": setup.purpose,
             "votes": bool(setup.options),
             "turn": len(state.speeches) - len(setup.guests),  # counted from the second round
@@ -269,16 +330,20 @@ class PanelCalls(Calls[PanelState]):
             return Vote(reason=vote.reason, option=choice(vote.option, options))
 
         keys = [re.sub(r'["\\\s]+', " ", clip(option, 80)) for option in options]
-        schema = Vote.asked_as(against=record(**{key: {"type": "string"} for key in keys}), option=one_of(options))
+        schema = Vote.asked_as(
+            against=record(**{key: {"type": "string"} for key in keys}), option=one_of(options)
+        )
         prompt = prompt.then(self.say("vote", speaker=self.guest["name"], options=keys))
         tokens = self.room_for(45 * len(options) + 60) + max(map(len, options))
         return Call("vote", self.role, prompt, tokens, Vote, check, schema, reused=not self.state.stop_reason)
 
     def _directing(self, name: str, instruction: str) -> Call[Review] | Call:
         """A review where there are points to keep, and else the words alone."""
-        prompt, director = self.shared.then(instruction), self.state.director
+        prompt, director = self.shared.then(instruction), self.state.director_name
         if not self.state.points:
-            return self._spoken(name, prompt, DIRECTOR_WORDS, lambda text: own_speech(text, director, self._silent))
+            return self._spoken(
+                name, prompt, DIRECTOR_WORDS, lambda text: own_speech(text, director, self._silent)
+            )
         schema = Review.asked_as(**self._review_fields, speaker=None, why=None, question=None)
         return Call(
             name, self.role, prompt, self.room_for(2 * DIRECTOR_WORDS), Review,
@@ -287,11 +352,15 @@ class PanelCalls(Calls[PanelState]):
         )  # fmt: skip
 
     def _spoken(self, name: str, prompt: Prompt, words: int, check: Callable[[str], str]) -> Call:
-        return Call(name, self.role, prompt, self.room_for(words), check=check, temperature=self.setup.temperature)
+        return Call(
+            name, self.role, prompt, self.room_for(words), check=check, temperature=self.setup.temperature
+        )
 
     def _own(self, text: str) -> str:
         name = self.guest["name"]
-        return own_speech(text, name, [other for other in (*self._silent, self.state.director) if other != name])
+        return own_speech(
+            text, name, [other for other in (*self._silent, self.state.director_name) if other != name]
+        )
 
     @property
     def _silent(self) -> list[str]:

@@ -45,12 +45,16 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     step.account.budget.limit = funding.allowance(state)
     with funding.leaving_room_for(ahead.least, step):
         if given.open_seats:
-            state.setup = state.setup.but(guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]])
+            state.setup = state.setup.but(
+                guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]]
+            )
         setup = state.setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
     step.account.budget.limit -= step.spent  # for the decision on openings
 
     guests = [persona(guest) for guest in setup.guests]
-    step.emit({"event": "cast", "question": setup.question, "director": persona(setup.director), "guests": guests})
+    step.emit(
+        {"event": "cast", "question": setup.question, "director": persona(setup.director), "guests": guests}
+    )
     opens = setup.purpose != "show" and steps >= STEPS_FOR_OPENINGS and openings_are_affordable(state, step)
     if setup.purpose != "show" and not opens:
         step.warn("The guests give no openings, as the budget or the step limit leaves no room for them.")
@@ -75,7 +79,9 @@ def continued(state: PanelState, caps: Mapping[str, Any], follow_up: str, step: 
         setup = setup.but(base=len(state.speeches))
     elif state.stop_reason and state.guest_turns >= setup.max_turns:
         raise InputError(f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that.")
-    return funding.funded(setup, forecast(replace(state, setup=setup, stop_reason=None), step), state.used, step)
+    return funding.funded(
+        setup, forecast(replace(state, setup=setup, stop_reason=None), step), state.used, step
+    )
 
 
 def _start(arrival: Arrival[PanelInput], step: Step) -> PanelState:
@@ -108,12 +114,16 @@ def _start(arrival: Arrival[PanelInput], step: Step) -> PanelState:
 
 def _check_names(given: PanelInput, step: Step) -> None:
     if given.under_review and not given.documents:
-        raise InputError(f'under_review: there is no document "{given.under_review}". Give it in "documents".')
+        raise InputError(
+            f'under_review: there is no document "{given.under_review}". Give it in "documents".'
+        )
     names = [guest.name for guest in given.guests]
     for role in step.services.models:
         if role.startswith(GUEST) and (name := role.removeprefix(GUEST)) not in names:
             known = ["director", "guests", "planner", "worker", "writer", "checker", *names]
-            raise InputError(f'A model is given for "{name}", which is no role and no guest. {suggestion(name, known)}')
+            raise InputError(
+                f'A model is given for "{name}", which is no role and no guest. {suggestion(name, known)}'
+            )
 
 
 def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> PanelUpdate:
@@ -122,7 +132,7 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Panel
         turn = take_turn(state, step, state.asked["name"], arrival.follow_up)
         return {"setup": state.setup.but(last_message=arrival.last_message), "transcript": [turn]}
     calls = calls_for("writer", state, step)
-    added = new_documents(arrival.input.documents, state.documents, step)
+    added = new_documents(arrival.input.documents, state.texts, step)
     names = ", ".join(dict.fromkeys(document["name"] for document in added))
     follow_up = arrival.follow_up or (names and f"{calls.question} ({names})")
     setup = continued(replace(state, library=[*state.library, *added]), arrival.caps, follow_up, step)
@@ -138,7 +148,9 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Panel
     }
     if follow_up and state.stop_reason and (answer := state.answer or state.minutes.get("brief")):
         update["earlier"] = [Earlier(question=calls.question, answer=answer, vote=state.outcome)]
-        update["asides"] = [Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{answer}")]
+        update["asides"] = [
+            Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{answer}")
+        ]
     return update
 
 
@@ -148,10 +160,14 @@ def _from_the_audience(state: PanelState, text: str, step: Step) -> Turn:
 
 
 def _proposed(state: PanelState, step: Step) -> list[Guest]:
-    found = step.try_call(calls_for("director", state, step).propose(), "Stand-ins take the seats. The model proposed no guests")
+    found = step.try_call(
+        calls_for("director", state, step).propose(), "Stand-ins take the seats. The model proposed no guests"
+    )
     views = {guest.job: guest.outlook for guest in found.guests} if found else STAND_INS
-    guests = [seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), view) for job, view in views.items()]
-    return [guest for guest in guests if guest["name"] not in (*state.names, state.director)]
+    guests = [
+        seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), view) for job, view in views.items()
+    ]
+    return [guest for guest in guests if guest["name"] not in (*state.names, state.director_name)]
 
 
 def _described(state: PanelState, step: Step, *, sharpen: bool) -> PanelSetup:
@@ -163,13 +179,18 @@ def _described(state: PanelState, step: Step, *, sharpen: bool) -> PanelSetup:
             return person["description"]
         if person is setup.director and setup.purpose != "show":
             return calls.language.say("Chairs the discussion, and takes no side.")
-        return step.try_call(calls.persona(person), f"{person['name']} has no persona. The model wrote none") or ""
+        return (
+            step.try_call(calls.persona(person), f"{person['name']} has no persona. The model wrote none")
+            or ""
+        )
 
     def sharpened() -> str:
         question = sharpen and step.try_call(calls.sharpen(), "The topic stands as it was given")
         return question or setup.topic
 
     people = [setup.director, *setup.guests]
-    question, *descriptions = step.account.each(lambda who: describe(who) if who else sharpened(), [None, *people])
+    question, *descriptions = step.account.each(
+        lambda who: describe(who) if who else sharpened(), [None, *people]
+    )
     director, *guests = ({**who, "description": text} for who, text in zip(people, descriptions, strict=True))
     return setup.but(question=question, director=director, guests=guests)

@@ -35,7 +35,9 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
         elif len(names) > 1 and way != "round-robin":
             speaker, why = (_by_bids if way == "bid" else _by_director)(names, state, step)
     except NoReply as problem:
-        step.warn(f"{speaker}, who has waited longest, takes turn {state.next_turn + 1}. No choice was made, as {problem}.")
+        step.warn(
+            f"{speaker}, who has waited longest, takes turn {state.next_turn + 1}. No choice was made, as {problem}."
+        )
     return {"handover": state.handover | {"speaker": speaker, "why": why or _plain_reason(state, speaker)}}
 
 
@@ -48,7 +50,9 @@ def _plain_reason(state: PanelState, speaker: str) -> str:
 def _by_director(names: list[str], state: PanelState, step: Step) -> Pick:
     if state.setup.director_calls == 3:
         call = calls_for("director", state, step).choose_speaker(names)
-        if not (call and affords([Planned(call, SHORT_REPLY), *question_and_speech(state, step)], state, step)):
+        if not (
+            call and affords([Planned(call, SHORT_REPLY), *question_and_speech(state, step)], state, step)
+        ):
             return names[0], ""
         chosen = step.call(call)
         speaker, why = chosen.speaker, chosen.why
@@ -71,8 +75,12 @@ def _by_selector(state: PanelState, selector: Selector) -> Pick:
 
 
 def _by_bids(names: list[str], state: PanelState, step: Step) -> Pick:
-    calls = {name: calls_for(GUEST + name, state, step).bid() for name in names if not state.guest(name)["human"]}
-    if not affords([*(Planned(call, 20) for call in calls.values()), *question_and_speech(state, step)], state, step):
+    calls = {
+        name: calls_for(GUEST + name, state, step).bid() for name in names if not state.guest(name)["human"]
+    }
+    if not affords(
+        [*(Planned(call, 20) for call in calls.values()), *question_and_speech(state, step)], state, step
+    ):
         raise NoReply("the budget cannot pay for bids")
 
     def bid(name: str) -> int:

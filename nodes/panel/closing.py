@@ -8,7 +8,14 @@ from ...services.text import one_line
 from ...state.panel import PanelState, PanelUpdate
 from ...state.records import persona
 from ...state.run import Update
-from ..common.answers import answer_section, check_answer, checks_section, section, sources_section, write_answer
+from ..common.answers import (
+    answer_section,
+    check_answer,
+    checks_section,
+    section,
+    sources_section,
+    write_answer,
+)
 from ..common.node import node
 from ..common.step import Step
 from .small import calls_for
@@ -23,7 +30,11 @@ def write(state: PanelState, step: Step) -> PanelUpdate:
 @node
 def check(state: PanelState, step: Step) -> Update:
     """Check the answer's claims against their sources."""
-    return check_answer(calls_for("writer", state, step), calls_for("checker", state, step)) if state.setup.check else {}
+    return (
+        check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
+        if state.setup.check
+        else {}
+    )
 
 
 @node
@@ -79,7 +90,8 @@ def _account_of_the_vote(state: PanelState) -> list[str]:
     changes = [
         f"{name} changed from {before} to {ballot['option']}: {one_line(ballot['reason']) or 'no reason given.'}"
         for name, ballot in vote["after"].items()
-        if ballot["option"] and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
+        if ballot["option"]
+        and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
     ]
     outcome = f"**{vote['winner']}** wins." if vote["winner"] else "No option wins."
     counts = f"{outcome} Before: {state.tally('before')}. After: {state.tally('after')}."

@@ -57,14 +57,16 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     if state.setup.director_calls == 3 and (call := calls.prompt_speaker(speaker)):
         if affords([Planned(call, SHORT_REPLY), speech(state, step, speaker)], state, step):
             otherwise = f"The director asks a stock question in turn {state.next_turn}"
-            question = step.try_call(call, otherwise, drafts(state.director, step, comment))
+            question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))
         else:
             step.warn(SHORT_OF_BUDGET)
     question = question or calls.stock_question(speaker)
     if not _names(question, speaker, state):
         question = f"{speaker} — {question}"
     text = f"{comment} {question}" if "\n" not in comment + question else f"{comment}\n\n{question}"
-    turn = take_turn(state, step, state.director, text.strip(), next_speaker=speaker, why=handover.get("why"))
+    turn = take_turn(
+        state, step, state.director_name, text.strip(), next_speaker=speaker, why=handover.get("why")
+    )
     return put(state, handover.get("point"), step) | {"transcript": [turn], "handover": Handover()}
 
 
@@ -76,11 +78,11 @@ def _close(state: PanelState, step: Step) -> PanelUpdate:
         call = None
     review = _review(call, state, step, "The director closes with stock words")
     text = review.comment or calls.language.say("Thank you all. That closes our discussion.")
-    return reviewed(state, review, step) | {"transcript": [take_turn(state, step, state.director, text)]}
+    return reviewed(state, review, step) | {"transcript": [take_turn(state, step, state.director_name, text)]}
 
 
 def _review(call: Call[Review] | Call | None, state: PanelState, step: Step, otherwise: str) -> Review:
-    show = drafts(state.director, step)
+    show = drafts(state.director_name, step)
 
     def on_text(text: str) -> None:
         show(str(Reply(text).fields().get("comment") or "") if text.startswith(("{", "`")) else text)

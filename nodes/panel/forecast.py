@@ -45,7 +45,9 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     # In groups of exchanges, so that a forecast of thousands of turns is quick.
     group = turns / min(math.ceil(turns), 50)
     middle = [
-        replace(planned, grown=planned.grown + grown + growth * group * (at + 0.3), times=planned.times * group)
+        replace(
+            planned, grown=planned.grown + grown + growth * group * (at + 0.3), times=planned.times * group
+        )
         for at in range(round(turns / group))
         for planned in one
     ]
@@ -85,7 +87,11 @@ def question_and_speech(state: PanelState, step: Step) -> list[Planned]:
 
 def votes(state: PanelState, step: Step) -> list[Planned]:
     options = state.setup.options
-    voters = [calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if options and not guest["human"]]
+    voters = [
+        calls_for(GUEST + guest["name"], state, step)
+        for guest in state.setup.guests
+        if options and not guest["human"]
+    ]
     return [Planned(calls.vote(), calls.language.bytes(20 * len(options) + 35)) for calls in voters]
 
 
@@ -94,14 +100,20 @@ def openings_are_affordable(state: PanelState, step: Step) -> bool:
     *openings, frame = _openings(state, step)
     alone = [replace(each, times=1) for each in openings]
     ahead = [*votes(state, step), *openings, frame, *_exchange(state, step)]
-    return affords(ahead, state, step) and all(affords([each], state, step, 0.7 / len(state.names)) for each in alone)
+    return affords(ahead, state, step) and all(
+        affords([each], state, step, 0.7 / len(state.names)) for each in alone
+    )
 
 
 def _openings(state: PanelState, step: Step) -> list[Planned]:
     """The call that lists the points comes last."""
-    guests = [calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if not guest["human"]]
+    guests = [
+        calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if not guest["human"]
+    ]
     opened = [Planned(calls.open(), calls.language.bytes(state.setup.word_limit * 0.9)) for calls in guests]
-    frame = Planned(calls_for("director", state, step).frame(), 2 * SHORT_REPLY, sum(each.writes for each in opened))
+    frame = Planned(
+        calls_for("director", state, step).frame(), 2 * SHORT_REPLY, sum(each.writes for each in opened)
+    )
     return [*opened, frame]
 
 
@@ -116,7 +128,10 @@ def _exchange(state: PanelState, step: Step) -> list[Planned]:
     ]
     has_choice = 0.8 if len(names) > 2 else 0.1
     if setup.selection == "bid":
-        speeches.insert(0, Planned(calls_for(GUEST + names[0], state, step).bid(), 20, times=has_choice * (len(names) - 1)))
+        speeches.insert(
+            0,
+            Planned(calls_for(GUEST + names[0], state, step).bid(), 20, times=has_choice * (len(names) - 1)),
+        )
     if setup.director_calls == 1:
         return [Planned(director.direct(names), 2 * SHORT_REPLY), *speeches]
     choice = Planned(director.choose_speaker(names), 100, times=has_choice * (setup.selection == "director"))

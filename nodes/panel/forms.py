@@ -37,7 +37,9 @@ class Candidates(Form):
     @classmethod
     def _by_side(cls, data: Any) -> Any:
         """A replaced prompt may ask for {"supporter": ..., "opponent": ...}."""
-        is_by_side = isinstance(data, dict) and len(data) > 1 and all(isinstance(v, dict) for v in data.values())
+        is_by_side = (
+            isinstance(data, dict) and len(data) > 1 and all(isinstance(v, dict) for v in data.values())
+        )
         return [*data.values()] if is_by_side else data
 
 

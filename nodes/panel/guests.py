@@ -57,7 +57,9 @@ def guest(state: PanelState, step: Step) -> PanelUpdate:
     turn = take_turn(state, step, name, text, sources=sources, **({"tool_calls": used} if used else {}))
     before = state.minutes.get("repeats", 0)
     streak = 0 if is_new else before + 1
-    return {"transcript": [turn], "minutes": {"repeats": streak}} if streak != before else {"transcript": [turn]}
+    return (
+        {"transcript": [turn], "minutes": {"repeats": streak}} if streak != before else {"transcript": [turn]}
+    )
 
 
 def _speak(

@@ -39,7 +39,8 @@ def holding_back(state: PanelState) -> list[str]:
         for guest in state.setup.guests
         if guest["notes"]
         and not guest["human"]
-        and len(state.speeches_of(guest["name"])) <= count_words(" ".join(guest["notes"])) // state.setup.word_limit
+        and len(state.speeches_of(guest["name"]))
+        <= count_words(" ".join(guest["notes"])) // state.setup.word_limit
         and untold(state, guest)
     ]
 

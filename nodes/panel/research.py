@@ -32,7 +32,13 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
     if not work.done:
         step.warn(f'Research found nothing on "{question}".')
         return update
-    sources = cited_sources(work.answer, evidence, {f"task {task['id']}": Entry("") for task in work.done}, step, f"Finding {len(state.findings) + 1}")
+    sources = cited_sources(
+        work.answer,
+        evidence,
+        {f"task {task['id']}": Entry("") for task in work.done},
+        step,
+        f"Finding {len(state.findings) + 1}",
+    )
     finding = Finding(question=question, text=work.answer, sources=sources)
     if used := [call for task in work.done for call in task["tool_calls"]]:
         finding["tool_calls"] = used
@@ -41,13 +47,17 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
     return update | {"findings": [finding], "asides": [Aside(after=len(state.transcript), text=text)]}
 
 
-def _run(loop: Runnable[Any, Any], question: str, state: PanelState, evidence: Evidence, step: Step) -> TasksState:
+def _run(
+    loop: Runnable[Any, Any], question: str, state: PanelState, evidence: Evidence, step: Step
+) -> TasksState:
     """The subgraph has checkpoints of its own under this step's, so after a kill it goes on where it was."""
     setup, share = state.setup, step.allowance
     given = {
         "objective": question,
         "first_task": question,
-        "done_when": ["The question is answered from a source, or it is plain that no source at hand answers it"],
+        "done_when": [
+            "The question is answered from a source, or it is plain that no source at hand answers it"
+        ],
         "messages": [("user", "\n".join([f"A panel is discussing: {setup.topic}", *setup.background]))],
         "form": "a short finding that cites documents and addresses, and never tasks",
         "length": FINDING_WORDS,

@@ -11,7 +11,17 @@ from typing import Any, ClassVar
 
 from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, one_of, record
 from ...services.retrieval import Excerpt
-from ...services.text import clip, count_words, one_line, repeats, sentences, terms, whole_sentences, within_words, without_loops
+from ...services.text import (
+    clip,
+    count_words,
+    one_line,
+    repeats,
+    sentences,
+    terms,
+    whole_sentences,
+    within_words,
+    without_loops,
+)
 from ...state.panel import Guest, PanelState
 from ...state.records import Claim
 from ..common.evidence import parts_of
@@ -90,7 +100,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         return call and self._repaired(call, "Question", 45, first_question)
 
     def persona(self, person: Guest) -> Call | None:
-        call = None if person["notes"] else super().persona(person)  # it would invent what the notes then contradict
+        call = (
+            None if person["notes"] else super().persona(person)
+        )  # it would invent what the notes then contradict
         return call and self._repaired(call, person["name"], 30, lambda text: within_words(text, 40))
 
     def frame(self) -> Call[Agenda] | None:
@@ -99,7 +111,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         """Its comment would only repeat the last speech."""
-        return super().respond(named) if self.setup.purpose == "show" or self._is_replaced("respond") else None
+        return (
+            super().respond(named) if self.setup.purpose == "show" or self._is_replaced("respond") else None
+        )
 
     def close(self) -> Call[Review] | Call | None:
         return super().close() if self.setup.purpose == "show" or self._is_replaced("close") else None
@@ -117,7 +131,7 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         if has_stock and not self._is_replaced("prompt_speaker"):
             return None
         call = super().prompt_speaker(speaker)
-        return call and self._repaired(call, self.state.director, 30, self._one_question, to=speaker)
+        return call and self._repaired(call, self.state.director_name, 30, self._one_question, to=speaker)
 
     def stock_question(self, speaker: str) -> str:
         if self.setup.options and speaker not in holding_back(self.state):
@@ -126,7 +140,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
 
     def open(self, passages: Sequence[Excerpt] = ()) -> Call:
         guest, facts = self.guest, self._to_tell()
-        instruction = self.say("open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts))
+        instruction = self.say(
+            "open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts)
+        )
         return self._speech("open", self.shared, facts, passages, instruction)
 
     def speak(self, passages: Sequence[Excerpt] = ()) -> Call:
@@ -139,16 +155,25 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         """Facts that came out early are drowned by the talk after them, so it votes on the facts alone."""
         state, prompt = self.state, self.shared
         if told := [text for guest in self.setup.guests if guest["notes"] for text in self._told_by(guest)]:
-            prompt = Prompt(prompt.system, [Part("The guests have told:"), *(Part(f"- {t}", "facts") for t in told)])
+            prompt = Prompt(
+                prompt.system, [Part("The guests have told:"), *(Part(f"- {t}", "facts") for t in told)]
+            )
         return self._vote(prompt.then(self.notes(as_notes(untold(state, self.guest))), *parts_of(passages)))
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         state, question = self.state, clip(self.question, 600)
         views = self._views()
-        if self.setup.purpose == "decide" and not state.winner and len(views) > 1 and not self._is_replaced("brief"):
+        if (
+            self.setup.purpose == "decide"
+            and not state.winner
+            and len(views) > 1
+            and not self._is_replaced("brief")
+        ):
             return self._weighing(views, question)
         instruction = self.say("brief", question=question, winner=state.winner, tally=state.tally("after"))
-        call = Call("brief", self.role, self.shared.then(instruction), self.room_for(self.answer_words or 120))
+        call = Call(
+            "brief", self.role, self.shared.then(instruction), self.room_for(self.answer_words or 120)
+        )
         return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), views)))
 
     def outline(self, whole: Call) -> None:
@@ -164,7 +189,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
     def variables(self) -> dict[str, Any]:
         """It keeps to a language only when that is named."""
         name = self.language.name
-        language = {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
+        language = (
+            {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
+        )
         return super().variables | {"small": True, "points": "", **language}
 
     def _weighing(self, views: dict[str, str], question: str) -> Call:
@@ -174,18 +201,33 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
             fields = reply.fields()
             if not terms(advice := str(fields.get("recommendation", ""))):
                 raise ModelRetry('it had no "recommendation"')
-            reason = whole_sentences(str(fields.get("reason", ""))) if reply.cut else str(fields.get("reason", ""))
-            return Reply(self._with_views(f"{advice.strip()}{'.' * advice[-1].isalnum()} {reason}".strip(), views))
+            reason = (
+                whole_sentences(str(fields.get("reason", ""))) if reply.cut else str(fields.get("reason", ""))
+            )
+            return Reply(
+                self._with_views(f"{advice.strip()}{'.' * advice[-1].isalnum()} {reason}".strip(), views)
+            )
 
         keys = [re.sub(r'["\\]', " ", name) for name in views]
-        schema = record(objections=record(**dict.fromkeys(keys, TEXT)), best=one_of(keys), recommendation=TEXT, reason=TEXT)
+        schema = record(
+            objections=record(**dict.fromkeys(keys, TEXT)),
+            best=one_of(keys),
+            recommendation=TEXT,
+            reason=TEXT,
+        )
         prompt = self.shared.then(self.say("_weigh", views=views, question=question))
-        return Call("brief", self.role, prompt, self.room_for(30 * len(views) + 110), schema=schema, repair=as_prose)
+        return Call(
+            "brief", self.role, prompt, self.room_for(30 * len(views) + 110), schema=schema, repair=as_prose
+        )
 
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
         state = self.state
-        first = {turn["speaker"]: turn["text"] for turn in reversed(state.speeches[self.setup.base :]) if turn["text"]}
+        first = {
+            turn["speaker"]: turn["text"]
+            for turn in reversed(state.speeches[self.setup.base :])
+            if turn["text"]
+        }
         if not self.setup.base:
             first |= {opening["guest"]: opening["text"] for opening in state.openings if opening["text"]}
         return {name: within_words(first[name], 60) for name in state.names if name in first}
@@ -193,7 +235,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
     def _with_views(self, answer: str, views: dict[str, str]) -> str:
         """In its own words it would turn a view round, so code quotes the guests."""
         quoted = "\n".join(f"- {name}: “{view}”" for name, view in views.items())
-        return f"{answer}\n\n### {self.language.say('Where each guest stands')}\n\n{quoted}" if views else answer
+        return (
+            f"{answer}\n\n### {self.language.say('Where each guest stands')}\n\n{quoted}" if views else answer
+        )
 
     def _to_tell(self) -> list[Fact]:
         facts, words = [], 0
@@ -213,12 +257,16 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
                 told, before = [*told, text], left
         return told
 
-    def _speech(self, name: str, prompt: Prompt, facts: list[Fact], passages: Sequence[Excerpt], instruction: str) -> Call:
+    def _speech(
+        self, name: str, prompt: Prompt, facts: list[Fact], passages: Sequence[Excerpt], instruction: str
+    ) -> Call:
         notes, limit = as_notes(facts), self.setup.word_limit
         words = max(limit, int(1.3 * count_words(" ".join(notes))) + 10) if notes else limit
         call = Call(name, self.role, prompt.then(self.notes(notes), *parts_of(passages), instruction), 0)
         # Warmer, it strays from its notes, and from the view that it is to open with.
-        temperature = self.setup.temperature if name == "speak" and not notes else min(self.setup.temperature, 0.2)
+        temperature = (
+            self.setup.temperature if name == "speak" and not notes else min(self.setup.temperature, 0.2)
+        )
 
         def finish(text: str) -> str:
             return within_words(text if notes or name == "open" else self._new_part(text), words)
@@ -229,11 +277,15 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         def finish(text: str) -> str:
             return within_words("".join(s for s in sentences(text) if not ASKS.search(s)).strip() or text, 30)
 
-        call = Call(name, self.role, self.shared.then(instruction), 0, temperature=min(self.setup.temperature, 0.2))
-        return self._repaired(call, self.state.director, 30, finish, to=self._last_guest)
+        call = Call(
+            name, self.role, self.shared.then(instruction), 0, temperature=min(self.setup.temperature, 0.2)
+        )
+        return self._repaired(call, self.state.director_name, 30, finish, to=self._last_guest)
 
-    def _repaired(self, call: Call, speaker: str, words: int, finish: Callable[[str], str], to: str | None = None) -> Call:
-        others = [name for name in (*self._silent, self.state.director) if name not in (speaker, to)]
+    def _repaired(
+        self, call: Call, speaker: str, words: int, finish: Callable[[str], str], to: str | None = None
+    ) -> Call:
+        others = [name for name in (*self._silent, self.state.director_name) if name not in (speaker, to)]
 
         def repair(reply: Reply) -> Reply:
             text = _own_words(reply.text, speaker, others)
@@ -250,7 +302,9 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
     def _new_part(self, text: str) -> str:
         """Without the long sentences that it copies from earlier turns."""
         recent = [turn["text"] for turn in self.state.transcript[-LOOK_BACK:]]
-        fresh = "".join(s for s in sentences(text) if count_words(s) < 8 or not repeats(s, recent, 0.9)).strip()
+        fresh = "".join(
+            s for s in sentences(text) if count_words(s) < 8 or not repeats(s, recent, 0.9)
+        ).strip()
         if repeats(text, recent, 0.7) or not terms(fresh):
             raise ModelRetry("it repeated what was said before. Say something new")
         return fresh

@@ -35,10 +35,12 @@ def without_label(text: str, speaker: str) -> str:
 
 def own_question(text: str, state: PanelState, speaker: str) -> str:
     """The guest who is asked must be the one who answers."""
-    text = own_speech(text, state.director, [name for name in state.names if name != speaker])
+    text = own_speech(text, state.director_name, [name for name in state.names if name != speaker])
     if set(terms(text)) <= set(terms(" ".join(state.names))):
         raise ModelRetry("it held no question")
-    if (others := addressed_in(text[:200], state.names, leading=True)) and speaker not in named(text, state.names):
+    if (others := addressed_in(text[:200], state.names, leading=True)) and speaker not in named(
+        text, state.names
+    ):
         warning = f"The director addressed {others[0]} in turn {state.next_turn}, where {speaker} answers."
         raise ModelRetry(f"it was put to {others[0]}. Ask {speaker}", keep=text, warning=warning)
     return text
@@ -47,7 +49,11 @@ def own_question(text: str, state: PanelState, speaker: str) -> str:
 def addressed_in(text: str, names: Sequence[str], *, leading: bool = False) -> list[str]:
     """Who is spoken to, as in "Bo, why?" and "Why, Bo?", and not only spoken of."""
     name = f"({_either(names)}){HONORIFIC}"
-    pattern = rf"\A{name}[,，、]" if leading else rf"(?:^|[.!?,] |[。！？]|@|\b(?:and|so) ){name}[,:，、：]|, {name}[?.!]|@{name}"
+    pattern = (
+        rf"\A{name}[,，、]"
+        if leading
+        else rf"(?:^|[.!?,] |[。！？]|@|\b(?:and|so) ){name}[,:，、：]|, {name}[?.!]|@{name}"
+    )
     found = (next(filter(None, match.groups())) for match in re.finditer(pattern, text, re.IGNORECASE))
     return [who for each in found for who in named(each, names)]
 
@@ -65,7 +71,9 @@ def drafts(speaker: str, step: Step, before: str = "") -> OnText:
 
 def take_turn(state: PanelState, step: Step, speaker: str, text: str, **more: object) -> Turn:
     kind = "guest" if speaker in state.names else "director"
-    turn = Turn(turn=state.next_turn, speaker=speaker, kind=kind, text=text, sources=[], next_speaker=None, why=None)
+    turn = Turn(
+        turn=state.next_turn, speaker=speaker, kind=kind, text=text, sources=[], next_speaker=None, why=None
+    )
     turn.update(more)  # pyright: ignore[reportCallIssue, reportArgumentType]
     step.emit({"event": "turn", "turn": turn})
     step.publish(text, speaker, speaker=speaker, turn=turn["turn"], kind=turn["kind"])

@@ -27,4 +27,9 @@ def folded(state: PanelState, step: Step) -> PanelUpdate:
         return {}
     otherwise = "Older turns left the prompts with no summary, though the saved transcript is whole"
     summary = step.try_call(calls.summarize(parts), otherwise) or state.minutes.get("summary", "")
-    return {"minutes": {"summary": clip(summary, int(room * KEEP)), "folded": state.minutes.get("folded", 0) + turns}}
+    return {
+        "minutes": {
+            "summary": clip(summary, int(room * KEEP)),
+            "folded": state.minutes.get("folded", 0) + turns,
+        }
+    }

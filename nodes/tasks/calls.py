@@ -38,13 +38,18 @@ class TaskCalls(Calls[TasksState]):
             if with_tasks and not plan.tasks:
                 raise ModelRetry("it held no task")
             listed = plan.criteria or ([] if with_tasks else [proposal.title for proposal in plan.tasks])
-            return plan.model_copy(update={"criteria": [text for text in dict.fromkeys(listed) if terms(text)]})
+            return plan.model_copy(
+                update={"criteria": [text for text in dict.fromkeys(listed) if terms(text)]}
+            )
 
         first_id = len(self.state.tasks) + 1 if with_tasks else None
-        instruction = self.say("plan", given=criteria, goal=self._goal, first_id=first_id, most_criteria=self.most_criteria)
+        instruction = self.say(
+            "plan", given=criteria, goal=self._goal, first_id=first_id, most_criteria=self.most_criteria
+        )
         prompt = (self._results if self.state.tasks else self._outset).then(*parts_of(passages), instruction)
         schema = Plan.asked_as(
-            criteria=None if criteria else between(1, self.most_criteria), tasks=between(1, self.most) if with_tasks else None
+            criteria=None if criteria else between(1, self.most_criteria),
+            tasks=between(1, self.most) if with_tasks else None,
         )
         tokens = self.room_for(150 + TITLE_WORDS * self.most * with_tasks)
         return Call("plan", self.role, prompt, tokens, Plan, check, schema, reused=False)
@@ -52,7 +57,9 @@ class TaskCalls(Calls[TasksState]):
     def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
         recalled = [Part(f"[{cite(result['source'])}] {result['text']}\n", "facts") for result in results]
         instruction = self.say("execute", task=title, length=self.language.length(self.result_words))
-        prompt = self._briefed.then(self.say("context") if recalled else "", *recalled, *parts_of(passages), instruction)
+        prompt = self._briefed.then(
+            self.say("context") if recalled else "", *recalled, *parts_of(passages), instruction
+        )
         tokens, temperature = self.room_for(self.result_words), self.setup.temperature
         return Call("execute", self.role, prompt, tokens, temperature=temperature, continues=CONTINUATIONS)
 
@@ -67,7 +74,14 @@ class TaskCalls(Calls[TasksState]):
             first_id=len(self.state.tasks) + 1,
         )  # fmt: skip
         tokens = self.room_for(20 * len(unmet) + TITLE_WORDS * self.most)
-        return Call("create", self.role, self._results.then(instruction), tokens, Judgement, reused=bool(self.state.tasks_left))
+        return Call(
+            "create",
+            self.role,
+            self._results.then(instruction),
+            tokens,
+            Judgement,
+            reused=bool(self.state.tasks_left),
+        )
 
     def prioritize(self) -> Call[Ranking]:
         def check(ranking: Ranking) -> Ranking:
@@ -77,12 +91,28 @@ class TaskCalls(Calls[TasksState]):
 
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
         prompt = Prompt(self._rules).then(self.say("prioritize", criteria=unmet, pending=self._pending))
-        return Call("prioritize", self.role, prompt, self.room_for(10 + 2 * len(self._pending)), Ranking, check, reused=False)
+        return Call(
+            "prioritize",
+            self.role,
+            prompt,
+            self.room_for(10 + 2 * len(self._pending)),
+            Ranking,
+            check,
+            reused=False,
+        )
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         prompt = self._results.then(*parts_of(passages), self._report())
         temperature = self.setup.temperature
-        return Call("report", self.role, prompt, self.answer_room, temperature=temperature, continues=CONTINUATIONS, reused=False)
+        return Call(
+            "report",
+            self.role,
+            prompt,
+            self.answer_room,
+            temperature=temperature,
+            continues=CONTINUATIONS,
+            reused=False,
+        )
 
     @property
     def answer_words(self) -> int | None:
@@ -90,7 +120,10 @@ class TaskCalls(Calls[TasksState]):
 
     @cached_property
     def record(self) -> Record:
-        return {f"task {t['id']}": Entry(t["result"] or "", t["sources"], t["tool_calls"]) for t in self.state.done}
+        return {
+            f"task {t['id']}": Entry(t["result"] or "", t["sources"], t["tool_calls"])
+            for t in self.state.done
+        }
 
     @property
     def given(self) -> list[str]:
@@ -118,7 +151,10 @@ class TaskCalls(Calls[TasksState]):
 
     @property
     def _rules(self) -> list[Part]:
-        return [Part(self.say("rules", objective=self.setup.objective, follow_up=self.setup.follow_up)), *self.circumstances]
+        return [
+            Part(self.say("rules", objective=self.setup.objective, follow_up=self.setup.follow_up)),
+            *self.circumstances,
+        ]
 
     @cached_property
     def _outset(self) -> Prompt:
@@ -127,7 +163,7 @@ class TaskCalls(Calls[TasksState]):
     @cached_property
     def _briefed(self) -> Prompt:
         """With what the results are for."""
-        length = self.answer_words and f"about {self.language.length(self.answer_words)}"
+        length = f"about {self.language.length(self.answer_words)}" if self.answer_words else ""
         wanted = ", ".join(filter(None, (self.variables["form"], length)))
         return Prompt([*self._outset.system, Part(wanted and f"\nThe deliverable: {wanted}.")])
 
@@ -135,8 +171,14 @@ class TaskCalls(Calls[TasksState]):
     def _results(self) -> Prompt:
         """Where they do not all fit at a useful length, the earliest go first."""
         done = self.state.done
-        results = [Part(f"{self._entry(t)}\n", "facts" if len(done) - at <= 100 else "history") for at, t in enumerate(done)]
-        sent = [Part(f"The user was sent this answer:\n{each['answer']}\n", "facts") for each in self.state.earlier[-1:]]
+        results = [
+            Part(f"{self._entry(t)}\n", "facts" if len(done) - at <= 100 else "history")
+            for at, t in enumerate(done)
+        ]
+        sent = [
+            Part(f"The user was sent this answer:\n{each['answer']}\n", "facts")
+            for each in self.state.earlier[-1:]
+        ]
         return Prompt(self._briefed.system, [*sent, Part("Finished tasks and their results:"), *results])
 
     def _entry(self, task: Task) -> str:
@@ -144,4 +186,6 @@ class TaskCalls(Calls[TasksState]):
 
     @cached_property
     def _pending(self) -> list[dict[str, Any]]:
-        return [{"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue]
+        return [
+            {"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue
+        ]

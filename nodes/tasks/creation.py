@@ -24,7 +24,9 @@ def create(state: TasksState, step: Step) -> TasksUpdate:
     except NoReply as why:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
         is_spent = isinstance(why, OutOfBudget)
-    board.state.criteria = [_judged(n, c, judgement.met.get(n), state, step) for n, c in enumerate(state.criteria, 1)]
+    board.state.criteria = [
+        _judged(n, c, judgement.met.get(n), state, step) for n, c in enumerate(state.criteria, 1)
+    ]
     if ending(board.state) != "done":
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)
         board.admit(judgement.tasks, parent=parent)
@@ -47,10 +49,16 @@ def prioritize(state: TasksState, step: Step) -> TasksUpdate:
     return board.update() | next_wave(board.state, step)
 
 
-def _judged(number: int, criterion: Criterion, cited: list[int] | None, state: TasksState, step: Step) -> Criterion:
+def _judged(
+    number: int, criterion: Criterion, cited: list[int] | None, state: TasksState, step: Step
+) -> Criterion:
     """`cited` is None unless the model calls it met."""
     if criterion["met"] or cited is None:
         return criterion
-    if not (evidence := [at for at in cited if 1 <= at <= len(state.tasks) and is_evidence(state.task(at), state)]):
-        step.warn(f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open.")
+    if not (
+        evidence := [at for at in cited if 1 <= at <= len(state.tasks) and is_evidence(state.task(at), state)]
+    ):
+        step.warn(
+            f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open."
+        )
     return Criterion(text=criterion["text"], met=bool(evidence), evidence=evidence)

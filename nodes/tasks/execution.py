@@ -28,7 +28,9 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
         if other["status"] != "done":
             step.warn(f"Task {task_id} runs without the result of task {other['id']} ({other['status']}).")
     results, passages = recall(state, task, step), calls.passages(task["title"])
-    task["sources"] = distinct([*(result["source"] for result in results), *(passage.source for passage in passages)])
+    task["sources"] = distinct(
+        [*(result["source"] for result in results), *(passage.source for passage in passages)]
+    )
     task["tool_calls"] = []
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
 
@@ -64,7 +66,9 @@ def store(state: TasksState, step: Step) -> TasksUpdate:
     done = [task for task in finished if task["status"] == "done"]
     earlier = [task["result"] or "" for task in state.done if task["id"] not in state.wave][-LOOK_BACK:]
     # Two tasks may both be rightly answered with "Yes" or "In 1998".
-    stale = done and all(count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done)
+    stale = done and all(
+        count_words(task["result"] or "") > 2 and repeats(task["result"] or "", earlier) for task in done
+    )
     return {
         "log": remember(state, done, step),
         "queue": [task_id for task_id in state.queue if state.task(task_id)["status"] == "pending"],

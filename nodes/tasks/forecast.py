@@ -27,7 +27,9 @@ def forecast(state: TasksState, step: Step) -> Forecast:
     ranking = Planned(planner.prioritize(), 30, 5 * TITLE, 0.5 * setup.prioritize)
     for before in range(0, tasks, group):
         count = min(group, tasks - before)
-        recalled = setup.context_size if setup.memory else min(before + len(state.done), setup.context_size + 1)
+        recalled = (
+            setup.context_size if setup.memory else min(before + len(state.done), setup.context_size + 1)
+        )
         rounds = with_tools(replace(task, grown=task.grown + recalled * result), worker)
         waves = math.ceil(count / width)
         usual += [replace(each, times=each.times * count) for each in rounds]
@@ -40,7 +42,10 @@ def forecast(state: TasksState, step: Step) -> Forecast:
 
     def end(after: int) -> list[Planned]:
         grown = (after + len(state.done)) * result
-        return [replace(each, grown=each.grown + grown * (each.call and each.call.role == "writer" or 0)) for each in closing]
+        return [
+            replace(each, grown=each.grown + grown * ((each.call and each.call.role == "writer") or 0))
+            for each in closing
+        ]
 
     return Forecast(
         usual=[*usual, *end(tasks)],
@@ -78,4 +83,6 @@ def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON)
 def _execution(state: TasksState, step: Step) -> Planned:
     worker = calls_for("worker", state, step)
     passages = 0 if worker.evidence.fits("worker") else worker.passage_room
-    return Planned(worker.execute("-" * TITLE), worker.language.bytes(min(worker.result_words, 250)), passages)
+    return Planned(
+        worker.execute("-" * TITLE), worker.language.bytes(min(worker.result_words, 250)), passages
+    )

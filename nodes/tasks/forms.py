@@ -8,7 +8,9 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 from ...services.llm import LIST, Form, ModelRetry, Number, Numbers, Text, bullets, fields_of, numbers
 from ...services.text import clip, one_line, terms
 
-NOTHING = re.compile(r"\W*+(?:there are )?(?:no(?: new| more| further| additional)* tasks?|none|nothing)\b", re.IGNORECASE)
+NOTHING = re.compile(
+    r"\W*+(?:there are )?(?:no(?: new| more| further| additional)* tasks?|none|nothing)\b", re.IGNORECASE
+)
 LONGEST_TITLE = 2_000
 
 Title = Annotated[Text, AfterValidator(lambda title: clip(one_line(title), LONGEST_TITLE))]
@@ -16,8 +18,12 @@ Title = Annotated[Text, AfterValidator(lambda title: clip(one_line(title), LONGE
 
 class Proposal(Form):
     id: Number = 0  # the number that the model gave it
-    title: Title = Field(validation_alias=AliasChoices("title", "task", "task_name", "name", "question", "description"))
-    depends_on: Numbers = Field(default=[], validation_alias=AliasChoices("depends_on", "dependencies", "after", "requires"))
+    title: Title = Field(
+        validation_alias=AliasChoices("title", "task", "task_name", "name", "question", "description")
+    )
+    depends_on: Numbers = Field(
+        default=[], validation_alias=AliasChoices("depends_on", "dependencies", "after", "requires")
+    )
 
     @classmethod
     def from_value(cls, value: Any) -> Any:
@@ -25,7 +31,9 @@ class Proposal(Form):
 
 
 def _real(proposals: list[Proposal]) -> list[Proposal]:
-    return [p for p in proposals if terms(p.title) and not (NOTHING.match(p.title) and len(terms(p.title)) < 6)]
+    return [
+        p for p in proposals if terms(p.title) and not (NOTHING.match(p.title) and len(terms(p.title)) < 6)
+    ]
 
 
 Proposals = Annotated[list[Proposal], LIST, AfterValidator(_real)]
@@ -46,12 +54,16 @@ class WithTasks(Form):
 class Plan(WithTasks):
     form: Text = ""
     words: Number = 0
-    criteria: Annotated[list[Annotated[Title, BeforeValidator(lambda c: fields_of(c).get("text", c))]], LIST] = []
+    criteria: Annotated[
+        list[Annotated[Title, BeforeValidator(lambda c: fields_of(c).get("text", c))]], LIST
+    ] = []
     tasks: Proposals = Field(default=[], validation_alias=AliasChoices("tasks", "plan", "steps"))
 
 
 class Verdict(Form):
-    criterion: Annotated[int, BeforeValidator(lambda n: int(n) if re.fullmatch(r"[0-9]{1,9}", str(n)) else 0)] = 0
+    criterion: Annotated[
+        int, BeforeValidator(lambda n: int(n) if re.fullmatch(r"[0-9]{1,9}", str(n)) else 0)
+    ] = 0
     evidence: Numbers = []
     met: bool = False
 
@@ -72,7 +84,9 @@ class Ranking(Form):
     @classmethod
     def from_prose(cls, text: str) -> Any:
         # In a ranked list of titles, only the number that opens a line is an id.
-        lines = re.findall(r"^[^\w\n]*+(?:\d+[.)] +(?=task\b))?(?:task )?#?(\d+)", text, re.IGNORECASE | re.MULTILINE)
+        lines = re.findall(
+            r"^[^\w\n]*+(?:\d+[.)] +(?=task\b))?(?:task )?#?(\d+)", text, re.IGNORECASE | re.MULTILINE
+        )
         return numbers(lines if len(lines) > 1 else text)
 
     @classmethod

@@ -24,7 +24,7 @@ from .small import calls_for
 def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> TasksUpdate:
     """Start a run, or go on with one after a follow-up or under a higher cap."""
     arrival = receive(state, step, TasksInput, "objective", defaults)
-    added = new_documents(arrival.input.documents, [] if arrival.afresh else state.documents, step)
+    added = new_documents(arrival.input.documents, [] if arrival.afresh else state.texts, step)
     update = TasksUpdate(restart=arrival.afresh, library=added, answer="", claims=[], stale_waves=0)
     follow_up = arrival.follow_up
     if arrival.afresh:
@@ -34,7 +34,9 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
             follow_up = f"{state.goal} ({', '.join(dict.fromkeys(document['name'] for document in added))})"
         if follow_up and state.stop_reason and (answer := state.answer or state.log.get("report")):
             update["earlier"] = [Earlier(question=state.goal, answer=answer, vote=None)]
-        state = replace(state, library=[*state.library, *added], earlier=[*state.earlier, *update.get("earlier", [])])
+        state = replace(
+            state, library=[*state.library, *added], earlier=[*state.earlier, *update.get("earlier", [])]
+        )
         setup = continued(state, arrival.caps, follow_up, step).but(last_message=arrival.last_message)
         state = replace(state, setup=setup, stop_reason=None, stale_waves=0)
     ahead = forecast(state, step)
@@ -68,7 +70,9 @@ def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: 
     elif state.stop_reason in ("done", "exhausted"):
         raise InputError(f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up.")
     elif state.stop_reason and not replace(state, setup=setup).tasks_left:
-        raise InputError(f"The run has executed {state.executed - setup.base} tasks. Give a max_tasks above that.")
+        raise InputError(
+            f"The run has executed {state.executed - setup.base} tasks. Give a max_tasks above that."
+        )
     return funding.funded(setup, forecast(replace(state, setup=setup), step), state.used, step)
 
 
@@ -85,12 +89,22 @@ def _plan(board: Board, given: TasksInput, step: Step) -> None:
     state.deliverable, made = Deliverable(form="", words=None), Plan()
     if not (given.done_when and first):
         calls = calls_for("planner", state, step)
-        otherwise = "The model gave no plan" if first else "The objective itself is the first task. The model gave no plan"
-        made = step.try_call(calls.plan(given.done_when, not first, calls.passages(state.goal)), otherwise) or made
+        otherwise = (
+            "The model gave no plan"
+            if first
+            else "The objective itself is the first task. The model gave no plan"
+        )
+        made = (
+            step.try_call(calls.plan(given.done_when, not first, calls.passages(state.goal)), otherwise)
+            or made
+        )
         state.deliverable = Deliverable(form=made.form, words=min(made.words, limits.ANSWER_WORDS) or None)
     if not (criteria := given.done_when or made.criteria[: limits.CRITERIA]):
         step.warn("The model gave no criteria, so the objective itself is the only one.")
-    state.criteria = [*state.criteria, *(Criterion(text=text, met=False, evidence=[]) for text in criteria or [state.goal])]
+    state.criteria = [
+        *state.criteria,
+        *(Criterion(text=text, met=False, evidence=[]) for text in criteria or [state.goal]),
+    ]
     waiting = set(state.queue)
     board.admit(first or made.tasks or [Proposal(title=state.goal)])
     board.reorder([task_id for task_id in state.queue if task_id not in waiting])

@@ -11,7 +11,6 @@ from ...state.tasks import TasksSetup, TasksState
 from ..common.step import Step
 from .calls import finding
 
-
 RECALLED = 6_000  # bytes of one result
 
 
@@ -38,7 +37,9 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
     if setup.memory:
         hits += step.services.memories.nearest(setup.memory, setup, vector, count)
     nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
-    nearest = [Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for item in nearest]  # what it depends on comes whole
+    nearest = [
+        Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for item in nearest
+    ]  # what it depends on comes whole
     # In the order of their ids, tasks that recall the same results share a prefix.
     return sorted(
         [*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task"))

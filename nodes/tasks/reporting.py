@@ -7,7 +7,14 @@ from langchain_core.messages import AIMessage
 from ...services.text import one_line
 from ...state.run import Update
 from ...state.tasks import TasksState, TasksUpdate
-from ..common.answers import answer_section, check_answer, checks_section, section, sources_section, write_answer
+from ..common.answers import (
+    answer_section,
+    check_answer,
+    checks_section,
+    section,
+    sources_section,
+    write_answer,
+)
 from ..common.node import node
 from ..common.step import Step
 from .small import calls_for
@@ -24,7 +31,11 @@ def write(state: TasksState, step: Step) -> TasksUpdate:
 @node
 def check(state: TasksState, step: Step) -> Update:
     """Check the answer's claims against their sources."""
-    return check_answer(calls_for("writer", state, step), calls_for("checker", state, step)) if state.setup.check else {}
+    return (
+        check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
+        if state.setup.check
+        else {}
+    )
 
 
 @node
@@ -33,11 +44,19 @@ def report(state: TasksState, step: Step) -> TasksUpdate:
     calls, answer = calls_for("writer", state, step), state.answer or _answer(state, step)
     if state.setup.check and not state.answer and calls.evidence.exists:
         step.warn("The answer's claims were not checked, as the run had no step left for that.")
-    met = [" ".join([one_line(c["text"]), *(f"[task {n}]" for n in c["evidence"])]) for c in state.criteria if c["met"]]
+    met = [
+        " ".join([one_line(c["text"]), *(f"[task {n}]" for n in c["evidence"])])
+        for c in state.criteria
+        if c["met"]
+    ]
     unmet = [one_line(criterion["text"]) for criterion in state.criteria if not criterion["met"]]
-    not_run = [f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]]
+    not_run = [
+        f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]
+    ]
     failed = [
-        f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})" for t in state.tasks if t["status"] == "failed"
+        f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})"
+        for t in state.tasks
+        if t["status"] == "failed"
     ]
     sections = [
         answer_section(answer, calls, "The report"),
@@ -59,11 +78,18 @@ def report(state: TasksState, step: Step) -> TasksUpdate:
 
 def result(state: TasksState) -> dict[str, Any]:
     """The output's fields that are not kept in the state under their own names."""
-    return {"objective": state.setup.objective, "report": state.log.get("report") if state.stop_reason else None}
+    return {
+        "objective": state.setup.objective,
+        "report": state.log.get("report") if state.stop_reason else None,
+    }
 
 
 def _answer(state: TasksState, step: Step) -> str:
     if not state.done:
         return "No task was finished, so there is no answer."
-    answer = write_answer(calls_for("writer", state, step), "The report only lists the results. The model wrote none")
-    return answer or "\n\n".join(f"**{one_line(t['title'])}** [task {t['id']}]\n\n{t['result']}" for t in state.done)
+    answer = write_answer(
+        calls_for("writer", state, step), "The report only lists the results. The model wrote none"
+    )
+    return answer or "\n\n".join(
+        f"**{one_line(t['title'])}** [task {t['id']}]\n\n{t['result']}" for t in state.done
+    )

@@ -12,8 +12,8 @@ from ..common.node import node
 from ..common.people import ask_person
 from ..common.step import Step
 from .board import Board
-from .forms import Proposal
 from .forecast import STEPS_TO_GO_ON, next_wave
+from .forms import Proposal
 
 PROMPT = (
     'Say "ok" to go on, or any of "add TITLE", "drop IDS", "order IDS" and "stop", with ";" between them.'

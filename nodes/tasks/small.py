@@ -71,7 +71,11 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
 
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Excerpt] = ()) -> Call[Plan]:
         call = super().plan(criteria, with_tasks, passages)
-        wanted = {key: value for key, value in (call.schema or {})["properties"].items() if key not in ("form", "words")}
+        wanted = {
+            key: value
+            for key, value in (call.schema or {})["properties"].items()
+            if key not in ("form", "words")
+        }
         return replace(call, schema=record(**wanted))
 
     def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
@@ -91,11 +95,15 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
             # Its yes is too weak to end a run whose planned tasks can still be done.
             awaited |= bool(state.queue and state.tasks_left) and len(verdicts) == len(unmet) - 1
             if evidence and not awaited and "yes" in terms(self.step.call(self._check(criterion, evidence))):
-                verdicts.append(Verdict(criterion=number, evidence=[task["id"] for task in evidence], met=True))
+                verdicts.append(
+                    Verdict(criterion=number, evidence=[task["id"] for task in evidence], met=True)
+                )
             else:
                 missing.append(criterion)
         wants_more = missing and state.tasks_left and not state.queue
-        return Judgement(criteria=verdicts, tasks=self.step.call(self._next_tasks(missing)).tasks if wants_more else [])
+        return Judgement(
+            criteria=verdicts, tasks=self.step.call(self._next_tasks(missing)).tasks if wants_more else []
+        )
 
     def prioritize(self) -> Call[Ranking]:
         return replace(super().prioritize(), schema=Ranking.asked_as(order=between(1, len(self._pending))))
@@ -107,7 +115,9 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
             notes = [*(finding(task) for task in self.state.done if task["tool_calls"]), *read]
             prompt = Prompt(self._rules, [Part(f"{note}\n", "facts") for note in notes])
         tokens = self.room_for(2 * (self.answer_words or 140))
-        call = Call("report", self.role, prompt.then(self._report()), tokens, temperature=self.setup.temperature)
+        call = Call(
+            "report", self.role, prompt.then(self._report()), tokens, temperature=self.setup.temperature
+        )
         return replace(call, repair=lambda reply: Reply(self._cited(_tidy(reply).text)))
 
     def outline(self, whole: Call) -> None:
@@ -123,7 +133,9 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
     def variables(self) -> dict[str, Any]:
         """It keeps to a language only when that is named."""
         name = self.language.name
-        language = {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
+        language = (
+            {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
+        )
         return super().variables | {"small": True, **language}
 
     def _entry(self, task: Task) -> str:
@@ -139,7 +151,9 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
         # Offered the choice, it never proposes one.
         schema = record(tasks={"type": "array", "items": {"type": "string"}} | between(1, self.most))
         prompt = self._results.then(self.say("_next_tasks", criteria=criteria))
-        return Call("next_tasks", self.role, prompt, self.room_for(25 * self.most), Judgement, None, schema, 0.5)
+        return Call(
+            "next_tasks", self.role, prompt, self.room_for(25 * self.most), Judgement, None, schema, 0.5
+        )
 
     def _near_the_goal(self) -> tuple[list[Excerpt], list[Excerpt]]:
         """The passages that bear most on the objective: those that a task has read, and the others."""
@@ -182,4 +196,6 @@ def _bears(criterion: str, text: str) -> bool:
 
 def _tidy(reply: Reply) -> Reply:
     """A reply that is cut off has most often fallen into a loop."""
-    return Reply(without_loops(whole_sentences(reply.text))) if reply.cut and "```" not in reply.text else reply
+    return (
+        Reply(without_loops(whole_sentences(reply.text))) if reply.cut and "```" not in reply.text else reply
+    )

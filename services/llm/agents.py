@@ -12,9 +12,10 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from ...state.errors import RunError
 from ...state.usage import usage
 from ..budget import Account, Price
-from .chat import QUIET, Chat, Request
+from .chat import QUIET, Chat
 from .model import Model, OnText
 from .replies import Reply, storable, without_thinking
+from .request import Request
 
 
 def invoke(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig | None = None) -> Any:

@@ -19,7 +19,7 @@ from ..providers import PROVIDERS
 from ..settings import TIMEOUT, Endpoint, Settings, switch
 from . import connect, dialects, ollama
 from .caching import Rules, marked_messages
-from .dialects import ONE_PARAGRAPH, dialect, unwrapped
+from .dialects import dialect, unwrapped
 from .embedded.server import CHAT_CONTEXT, serve
 from .faults import CutStream
 from .received import Received
@@ -168,8 +168,9 @@ class Chat:
         on_chunk: Callable[[], None],
     ) -> AIMessage:
         """One attempt. `on_chunk` may raise, which closes the connection."""
-        grammar = request.grammar or (ONE_PARAGRAPH if request.spoken else None)
-        bound = dialects.prepared(model, replace(request, grammar=self.embedded and grammar), self.context)
+        bound = dialects.prepared(
+            model, replace(request, grammar=self.embedded and request.grammar), self.context
+        )
         messages = self._messages(request, marks)
         config: RunnableConfig = {**QUIET, "run_name": request.name}
         if "stream" in request.without:

@@ -5,12 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.messages import AIMessage
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
-from ...state.errors import NoReply, RunError
+from ...state.errors import RunError
 from ...state.records import Usage
 from ...state.usage import usage
 from ..budget import Account, Amount, OutOfBudget

@@ -19,7 +19,8 @@ THINKING = re.compile(r"\A\s*+<(think|thinking)>.*?(?:</\1>|\Z)|\A[^`<]*+(?<=\n)
 BULLET = re.compile(r"\s*+(?:(\d++)\s*+[.):](?!\d)|[-*•](?=\s)|・)\s*+(.*)")
 # The whole reply, since one that declines a part and gives the rest is a good one.
 REFUSAL = re.compile(
-    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e)?\W*(?:but )?I(?: cannot| can['’]t| won['’]t|(?: am|['’]m) (?:unable|not able) to)"
+    r"(?:(?:I['’]m |I am )?sorry|I apologi[sz]e)?\W*(?:but )?"
+    r"I(?: cannot| can['’]t| won['’]t|(?: am|['’]m) (?:unable|not able) to)"
     r" (?:help|assist|comply|fulfill?|do|complete)(?: you)?(?: with)?(?: (?:that|this|your)(?: request| task)?)?\W*",
     re.IGNORECASE,
 )
@@ -51,9 +52,7 @@ class Reply:
 
     def json(self) -> Any:
         """The JSON in the reply, though it be fenced, chatty or cut off. None if there is none."""
-        if not (
-            start := re.search(r"\{\s*+(?:[\"'}]|\w++\s*+:)|\[\s*+[\"'{]|^\[[\d\s,]*+\]?$", self.text)
-        ):
+        if not (start := re.search(r"\{\s*+(?:[\"'}]|\w++\s*+:)|\[\s*+[\"'{]|^\[[\d\s,]*+\]?$", self.text)):
             return None
         body = self.text[start.start() :].lstrip()
         try:

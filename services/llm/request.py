@@ -34,8 +34,6 @@ class Request:
     turns: Sequence[BaseMessage] = ()  # after the prompt: rounds of tool calls, or a reply to go on with
     reused: bool = True  # whether a later request with this schema and these tools starts with this prompt
     grammar: str | None = None  # llama.cpp's, for the embedded model
-    spoken: bool = False  # the reply is one person's words
-    second_try: Prompt | None = None  # in place of the same prompt, with what was wrong
 
     # `Model` sets the rest.
     without: frozenset[str] = frozenset()  # parameters that the server has refused

@@ -9,8 +9,6 @@ from collections.abc import Callable
 from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperation, Overflow, Underflow
 from fractions import Fraction
 
-from langchain_core.tools import ToolException, tool
-
 LONGEST = 1_000
 DEEPEST = 200
 LARGEST_EXPONENT = 100_000
@@ -25,13 +23,8 @@ SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "^": "**"})
 GROUPED = r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:[,'’\u00a0\u2009\u202f]\d{3})+(?!,?\d)"
 
 
-@tool
 def calculate(expression: str) -> str:
-    """Work out arithmetic exactly, such as round(1200 * 1.19 / 12, 2). It knows + - * / // % **, parentheses, round, min, max, abs, sum and sqrt."""  # noqa: E501
-    try:
-        value = evaluate(expression)
-    except ValueError as error:
-        raise ToolException(str(error)) from None
+    value = evaluate(expression)
     return f"{value:f}" if value.adjusted() > -ROUNDED_DIGITS else str(value)
 
 

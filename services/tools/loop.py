@@ -13,7 +13,20 @@ from langgraph.errors import GraphBubbleUp
 from ...state.errors import RunError
 from ...state.records import DocumentText, ToolCall
 from ..budget import Account, OutOfBudget
-from ..llm import QUIET, Call, Model, ModelRetry, NoTools, OnText, Part, Reply, TooLong, complete, invoke, storable
+from ..llm import (
+    QUIET,
+    Call,
+    Model,
+    ModelRetry,
+    NoTools,
+    OnText,
+    Part,
+    Reply,
+    TooLong,
+    complete,
+    invoke,
+    storable,
+)
 from ..text import clip
 from ..threads import Cancelled
 from .written import written_calls
@@ -42,7 +55,9 @@ def specification(tool: BaseTool) -> dict[str, Any]:
     return convert_to_openai_tool(tool)
 
 
-def outside(tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[list[DocumentText]], str]) -> Tool:
+def outside(
+    tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[list[DocumentText]], str]
+) -> Tool:
     """A LangChain tool, whose calls are journalled. Documents that it brings back go to `keep`."""
 
     def once(args: dict[str, Any]) -> dict[str, Any]:
@@ -58,14 +73,20 @@ def outside(tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callab
         return {
             "output": clip(storable(str(getattr(message, "text", message))), LONGEST_OUTPUT),
             "failed": getattr(message, "status", "") == "error",
-            "documents": artifact["documents"] if tool.name == "read_page" and isinstance(artifact, dict) else [],
+            "documents": artifact["documents"]
+            if tool.name == "read_page" and isinstance(artifact, dict)
+            else [],
         }
 
     def run(**args: Any) -> str:
         result = account.once(f"tool {tool.name} {args}", lambda: once(args))
         if result["failed"]:
             raise ToolFailed(result["output"])
-        return f"{result['output']}\n{keep(result['documents'])}" if result.get("documents") else result["output"]
+        return (
+            f"{result['output']}\n{keep(result['documents'])}"
+            if result.get("documents")
+            else result["output"]
+        )
 
     return Tool(spec, run)
 
@@ -86,12 +107,15 @@ def complete_with_tools(
         if not all(tool.optional for tool in tools):
             raise
         answer, model.account.learned[refused] = None, 1
-        model.account.warn(f"{model.chat.name} takes no tools, so it cannot calculate, or search the documents.")
+        model.account.warn(
+            f"{model.chat.name} takes no tools, so it cannot calculate, or search the documents."
+        )
     if used:
         # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
         *context, instruction = call.prompt.tail
         outputs = [
-            Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts") for c in used
+            Part(f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)}) gave: {c['output']}", "facts")
+            for c in used
         ]
         prompt = replace(call.prompt, tail=context).then(*outputs, instruction, "No more tools. Answer now.")
         call = replace(call, prompt=prompt)
@@ -105,14 +129,21 @@ def _rounds(
     turns: list[BaseMessage] = []
     names = [tool.name for tool in tools]
     for round_ in range(rounds):
-        reply = model.reply(replace(call.request, tools=[tool.spec for tool in tools], turns=[*turns]), on_text)
+        reply = model.reply(
+            replace(call.request, tools=[tool.spec for tool in tools], turns=[*turns]), on_text
+        )
         if reply.tool_calls and not reply.invalid_tool_calls and all(c["id"] for c in reply.tool_calls):
             asked, message = reply.tool_calls, reply.as_message()
         else:
             try:
-                asked = [*reply.tool_calls, *map(_repaired, reply.invalid_tool_calls)] or written_calls(reply.text, names)
+                asked = [*reply.tool_calls, *map(_repaired, reply.invalid_tool_calls)] or written_calls(
+                    reply.text, names
+                )
             except ModelRetry as problem:
-                turns += [AIMessage(reply.text or "…"), HumanMessage(f"That tool call failed, as {problem}. Try again.")]
+                turns += [
+                    AIMessage(reply.text or "…"),
+                    HumanMessage(f"That tool call failed, as {problem}. Try again."),
+                ]
                 continue
             if not asked:
                 return reply
@@ -122,7 +153,10 @@ def _rounds(
         used += results
         outputs = [result["output"] or "(no output)" for result in results]
         outputs += [f"Not run: at most {CALLS_A_ROUND} calls at once."] * (len(asked) - len(results))
-        turns += [message, *(ToolMessage(text, tool_call_id=c["id"]) for c, text in zip(asked, outputs, strict=True))]
+        turns += [
+            message,
+            *(ToolMessage(text, tool_call_id=c["id"]) for c, text in zip(asked, outputs, strict=True)),
+        ]
     return None
 
 

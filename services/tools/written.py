@@ -26,7 +26,9 @@ def written_calls(text: str, names: Collection[str]) -> list[dict[str, Any]]:
 
 def _calls(text: str) -> list[dict[str, Any]]:
     if found := NAMED.match(text):
-        args = {key: value.strip() for key, value in PARAMETER.findall(found[3])} or Reply(found[3]).json() or {}
+        args = (
+            {key: value.strip() for key, value in PARAMETER.findall(found[3])} or Reply(found[3]).json() or {}
+        )
         return [{"name": found[1] or found[2], "args": args}] if isinstance(args, dict) else []
     calls = []
     for entry in map(fields_of, as_list(Reply(text).json())):
