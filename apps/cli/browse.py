@@ -57,7 +57,7 @@ def export_run(name: str, form: str | None, output: Path | None, with_notes: boo
     else:
         from ..views import export
 
-        text = export.render(result, form, with_notes)
+        text = export.render(result, form, with_notes).decode()
     if not output:
         sys.stdout.write(text)
         return

@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -14,11 +13,19 @@ from ...services.language import ALIASES, Language
 from ...state.panel import PanelState
 from ...state.records import cite, position
 from . import figures, markup, wording
+from .answer import answer_html
 
 HUES = [205, 330, 145, 30, 265, 0, 180, 75]
 
 
-def render(saved: Saved, form: str, with_notes: bool) -> str:
+def render(saved: Saved, format: str, with_notes: bool = False) -> bytes:
+    """`format` is html, md or json."""
+    if format == "json":
+        return f"{wording.json_text(saved.document)}\n".encode(errors="backslashreplace")
+    return _page(saved, format, with_notes).encode(errors="backslashreplace")
+
+
+def _page(saved: Saved, form: str, with_notes: bool) -> str:
     run, state, document = saved.run, saved.state, saved.document
     anchors = {f"turn-{turn['turn']}" for turn in document.get("transcript", [])}
     anchors |= {f"task-{task['id']}" for task in document.get("tasks", [])}
@@ -31,7 +38,7 @@ def render(saved: Saved, form: str, with_notes: bool) -> str:
         finalize=lambda value: wording.safe(value) if type(value) is str else value,
     )
     jinja.filters |= {
-        "markdown": partial(markup.html, anchors=anchors),
+        "markdown": lambda text, **how: Markup(answer_html(text, anchors=anchors, **how)),
         "inert": markup.inert,
         "literal": markup.literal,
         "label": mermaid_label,

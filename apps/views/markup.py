@@ -1,52 +1,62 @@
-"""Markdown that a model wrote. Lists, tables and emphasis are kept; HTML, images and links stay text."""
+"""Markdown that a model wrote. Lists, tables, code and web links are kept; HTML and images stay text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup, escape
 
+from ...state.records import Claim
 from .wording import safe
 
-_parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_parser.disable(["image", "link", "autolink", "reference", "entity"])
-CITATION = re.compile(r"\[(turn|task) (\d{1,9})\]")
+ADDRESS = re.compile(r"(https?://(?:[\w#-&*-/:;=?@!~]|\([\w.-]*+\))+(?<![.,;:!?*]))", re.ASCII)
+# A claim's number, while the text is parsed. Its brackets leave the emphasis around it intact.
+MARK = re.compile("⟦\ufdd0(\\d+)⟧")
 
 
-def tokens(text: str) -> list[Token]:
-    return _parser.parse(safe(text))
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(host(url))
 
 
-def html(text: str, anchors: Collection[str] = (), top_heading: int = 2) -> Markup:
-    """A citation becomes a link where the page has its anchor, such as "turn-3"."""
+_parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+_parser.disable(["image", "reference", "entity"])
 
-    def link(found: re.Match[str]) -> str:
-        anchor = f"{found[1]}-{found[2]}"
-        return (
-            f'<a class="cite" href="#{anchor}">{found[1]}&nbsp;{found[2]}</a>'
-            if anchor in anchors
-            else found[0]
-        )
 
-    parsed = tokens(text)
+def host(url: str) -> str | None:
+    """None unless it is a web address."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    return parts.hostname if parts.scheme in ("http", "https") else None
+
+
+def tokens(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> list[Token]:
+    """After each claim stands a token of the type "claim", with its number and status in `meta`."""
+    parsed = _parser.parse(_marked(text, claims))
     levels = sorted({token.tag for token in parsed if token.type == "heading_open"})
     for token in parsed:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(6, top_heading + levels.index(token.tag))}"
-        for child in token.children or []:
-            if child.type == "text":
-                child.type, child.content = "html_inline", CITATION.sub(link, str(escape(child.content)))
-    return Markup(_parser.renderer.render(parsed, _parser.options, {}))
+        token.content = MARK.sub("", token.content)
+        token.children = token.children and [*_inline(token.children, claims)]
+    return parsed
 
 
-def inert(text: str) -> str:
-    """The same Markdown, for other renderers: with no HTML, image or link, and no fence left open."""
-    lines = [_defused(line) for line in safe(text).split("\n")]
-    for token in reversed(tokens(text)):
-        if token.type == "fence" and token.level == 0 and token.map:
+def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> str:
+    """The same Markdown, for other renderers: no HTML, image, hidden address or open fence. Claims get footnotes."""
+    source = _marked(text, claims).split("\n")
+    lines = [MARK.sub(r"[^\1]", _defused(line)) for line in source]
+    for token in reversed(tokens(text, top_heading=top_heading)):
+        first, last = token.map or (0, 0)
+        if token.type == "heading_open" and token.level == 0 and "#" in token.markup:
+            lines[first] = "#" * int(token.tag[1]) + lines[first].lstrip().lstrip("#")
+        elif token.type == "fence" and token.level == 0:
             fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", token.content)))
-            lines[token.map[0] : token.map[1]] = [fence, token.content.rstrip("\n"), fence]
+            language = token.info if re.fullmatch(r"(?!mermaid)[\w+-]+", token.info) else ""
+            lines[first:last] = [fence + language, token.content.rstrip("\n"), fence]
     return "\n".join(lines)
 
 
@@ -56,8 +66,67 @@ def literal(text: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|#&~$]|^[-+=]|(?<=^\d)[.)]", _entity, line)
 
 
+def _marked(text: str, claims: Sequence[Claim]) -> str:
+    text, ends, cursor = _clean(text), [], 0
+    for number, claim in enumerate(claims, 1):
+        words = _clean(claim["text"]).strip()
+        start = after if (after := text.find(words, cursor)) >= 0 else text.find(words)
+        if words and start >= 0:
+            cursor = start + len(words)
+            # What follows a row's last bar is no part of the table.
+            ends.append((start + len(re.sub(r"(?<!\\)\|$", "", words).rstrip()), number))
+    for end, number in sorted(ends, reverse=True):
+        text = f"{text[:end]}⟦\ufdd0{number}⟧{text[end:]}"
+    return text
+
+
+def _clean(text: str) -> str:
+    return safe(text).replace("\ufdd0", "")
+
+
+def _inline(children: list[Token], claims: Sequence[Claim]) -> Iterator[Token]:
+    link: list[Token] = []
+    numbers: list[int] = []  # of claims that end inside a link or code, and are marked after it
+    for token in children:
+        pieces = MARK.split(token.content)
+        if token.type == "text" and not link:
+            for at, piece in enumerate(pieces):
+                yield from [_claim(int(piece), claims)] if at % 2 else _linked(piece)
+            continue
+        token.content = "".join(pieces[::2])
+        numbers += map(int, pieces[1::2])
+        yield token
+        if link or token.type == "link_open":
+            link.append(token)
+        if token.type == "link_close":  # a label never hides where it leads
+            url = str(link[0].attrs["href"])
+            if "".join(part.content for part in link) != url:
+                yield Token("text", "", 0, content=f" ({host(url)})")
+            link = []
+        if not link:
+            yield from (_claim(number, claims) for number in numbers)
+            numbers = []
+
+
+def _claim(number: int, claims: Sequence[Claim]) -> Token:
+    return Token("claim", "", 0, meta={"number": number, "status": claims[number - 1]["status"]})
+
+
+def _linked(text: str) -> Iterator[Token]:
+    for at, piece in enumerate(ADDRESS.split(text)):
+        words = Token("text", "", 0, content=piece)
+        if at % 2 and host(piece):
+            yield from (
+                Token("link_open", "a", 1, attrs={"href": piece}),
+                words,
+                Token("link_close", "a", -1),
+            )
+        elif piece:
+            yield words
+
+
 def _defused(line: str) -> str:
-    return re.sub(r"<|(?<=!)\[|(?<=\])[(:]|`(?=``)|~(?=~~)", _entity, line)
+    return re.sub(r"<|(?<=!)\[|\[(?=\^)|(?<=\])[(:]|(?<=⟧)[(:]|`(?=``)|~(?=~~)", _entity, line)
 
 
 def _entity(found: re.Match[str]) -> str:
