@@ -125,6 +125,7 @@ class Quote(TypedDict):
     line: NotRequired[int]
     url: NotRequired[str]
     tool: NotRequired[str]
+    entry: NotRequired[str]  # such as "turn 3", for a claim about who said what
 
 
 class Claim(TypedDict):

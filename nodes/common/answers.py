@@ -10,7 +10,7 @@ from ...services.text import one_line
 from ...state.records import Claim
 from ...state.run import Update
 from .calls import Calls
-from .citations import citations_in, cited_sources, doubt
+from .citations import Addresses, citations_in, cited_sources, doubt
 from .claims import check_claims
 from .funding import allowance
 
@@ -38,7 +38,7 @@ def check_answer(writer: Calls[Any], checker: Calls[Any]) -> Update:
     step, answer = writer.step, writer.state.answer
     step.account.budget.limit = allowance(writer.state, for_the_answer=True)
     claims = check_claims(answer, checker)
-    if failed := _unsupported(claims):
+    if (failed := _unsupported(claims)) and writer.evidence.exists:
         mended = step.try_call(
             writer.mend(_whole(writer), answer, failed), "The answer stands as first written"
         )
@@ -77,11 +77,13 @@ def checks_section(claims: Sequence[Claim], calls: Calls[Any]) -> str:
 def sources_section(answer: str, calls: Calls[Any]) -> str:
     """What the answer cites, itself or through a turn or a task."""
     evidence, record = calls.evidence, calls.record
-    direct = citations_in(answer, evidence)
-    entries = (record[c.name] for c in direct if c.kind == "entry" and c.name in record)
+    direct, addresses = citations_in(answer, evidence), Addresses(evidence, record, calls.given)
+    entries = (record[name] for name in dict.fromkeys(c.name for c in direct) if name in record)
     places: dict[str, list[str]] = {}
     for citation in (*direct, *(c for entry in entries for c in citations_in(entry.text, evidence))):
-        if citation.kind != "entry" and not doubt(citation, evidence, record):
+        if citation.kind == "address" and citation.name in addresses:
+            places.setdefault(citation.name, [])
+        elif citation.kind == "document" and not doubt(citation, evidence, record):
             places.setdefault(citation.name, []).append(
                 str(citation).removeprefix(citation.name).lstrip(", ")
             )

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from ...services.text import without_code
 from ...state.records import Source, ToolCall
-from .evidence import Evidence, distinct
+from .evidence import BUILT_IN, Evidence, address_key, distinct
 from .step import Step
 
 BRACKETS = re.compile(r"\[([^\[\]\n]{1,400}+)\](?!\()|\(([^()\n]{1,400}+)\)")
@@ -17,6 +18,7 @@ ENTRY = re.compile(rf"(turn|task|opening|finding)s? ?#?({SPANS})", re.IGNORECASE
 PLACE = re.compile(rf"(?:(.+?)[,:]? )?(pages?|pp?\.?|slides?|lines?|rows?) ?({SPANS})", re.IGNORECASE)
 FILE = re.compile(r"[^,]+\.(?:txt|md|html?|csv|tsv|pdf|docx|xlsx|pptx|epub|eml|json)", re.IGNORECASE)
 ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
+TRAILING = ".,;:!?*_'"
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ Record = Mapping[str, Entry]  # by label, such as "turn 3"
 class Citation:
     start: int  # where its brackets stand in the text
     end: int
-    kind: Literal["entry", "document", "address"]
-    name: str  # "turn 3", a document's name, or an address
+    kind: Literal["entry", "document", "address", "number"]
+    name: str  # "turn 3", a document's name, or an address, or the 7 of a bare [7]
     unit: Literal["page", "line"] | None = None
     first: int | None = None
     last: int | None = None
@@ -53,6 +55,44 @@ class Citation:
         return Source(document=self.name, **place)  # pyright: ignore[reportArgumentType]
 
 
+class Addresses:
+    """Those that a tool, a document or the user gave. Any other comes from a model's memory."""
+
+    def __init__(self, evidence: Evidence, record: Record, given: Sequence[str]) -> None:
+        self._evidence, self._record, self._given = evidence, record, given
+
+    def __contains__(self, url: str) -> bool:
+        key = address_key(url)
+        return bool(key in self._from_tools or self._evidence.find(url) or key in self._mentioned)
+
+    def outputs(self, url: str) -> list[str]:
+        """What tools gave with an address."""
+        return self._from_tools.get(address_key(url), [])
+
+    @cached_property
+    def _from_tools(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for call in (call for entry in self._record.values() for call in entry.tool_calls):
+            if call["failed"] or call["name"] in BUILT_IN:
+                continue
+            fetched = [value for value in call["args"].values() if ADDRESS.fullmatch(str(value))]
+            for text in call["output"].split("\n\n") if call["name"] == "web_search" else [call["output"]]:
+                # A page's links are given, but the page says nothing of what stands behind them.
+                for key in _addresses(text):
+                    found.setdefault(key, []).extend(
+                        [] if fetched and call["name"] != "web_search" else [text]
+                    )
+            for url in fetched if call["name"] != "web_search" else ():
+                found.setdefault(address_key(url), []).append(call["output"])
+        return found
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        libraries = (self._evidence.documents, self._evidence.pages)
+        texts = (block.text for library in libraries for block in library.whole())
+        return {key for text in (*self._given, *texts) for key in _addresses(text)}
+
+
 def citations_in(text: str, evidence: Evidence) -> list[Citation]:
     """In their order. `[Knuth 1997, page 12]` is none of ours: it names no document and no file."""
     prose, found = without_code(text), []
@@ -63,22 +103,22 @@ def citations_in(text: str, evidence: Evidence) -> list[Citation]:
             new = [*_read(part, name, at, evidence, square=bool(brackets[1]))]
             name = new[-1].name if new and new[-1].kind == "document" else ""
             found += new
-    cited = {(citation.start, citation.end) for citation in found if citation.name.startswith("http")}
+    places = {(citation.start, citation.end) for citation in found if citation.name.startswith("http")}
+    cited = {at for start, end in places for at in range(start, end)}
     for address in ADDRESS.finditer(prose):
-        if not any(start <= address.start() < end for start, end in cited):
-            url = address[0].rstrip(".,;:!?*_'")
+        if address.start() not in cited:
+            url = address[0].rstrip(TRAILING)
             found.append(Citation(address.start(), address.start() + len(url), "address", url))
     return sorted(found, key=lambda citation: citation.start)
 
 
 def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
     """Why a citation of an entry or a document points at nothing that a model has seen."""
+    if citation.kind == "number":
+        return "there is no such source"
     if citation.kind != "document":
-        return (
-            f"there is no {citation.name} to cite"
-            if citation.kind == "entry" and citation.name not in record
-            else None
-        )
+        is_known = citation.kind == "address" or citation.name in record
+        return None if is_known else f"there is no {citation.name} to cite"
     if not (found := evidence.find(citation.name)):
         return "there is no such document"
     unit, first, last = found[0].extent(citation.name)
@@ -104,12 +144,16 @@ def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who
     return distinct(sources)
 
 
+def _addresses(text: str) -> set[str]:
+    return {address_key(url.rstrip(TRAILING)) for url in ADDRESS.findall(text)}
+
+
 def _read(
     part: str, last_name: str, at: tuple[int, int], evidence: Evidence, square: bool
 ) -> Iterator[Citation]:
     if entries := ENTRY.findall(part) if not ENTRY.sub("", part).strip(", &and") else []:
-        for kind, spans in entries:
-            numbers = (n for first, last in _spans(spans) for n in range(first, min(last, first + 50) + 1))
+        for kind, numbered in entries:
+            numbers = (n for first, last in spans(numbered) for n in range(first, min(last, first + 50) + 1))
             yield from (Citation(*at, "entry", f"{kind.lower()} {number}") for number in numbers)
         return
     place = PLACE.fullmatch(part)
@@ -124,10 +168,10 @@ def _read(
         yield citation
         return
     unit = "line" if place[2].lower().startswith(("l", "r")) else "page"
-    yield from (replace(citation, unit=unit, first=first, last=last) for first, last in _spans(place[3]))
+    yield from (replace(citation, unit=unit, first=first, last=last) for first, last in spans(place[3]))
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
+def spans(text: str) -> Iterator[tuple[int, int]]:
     for span in re.findall(SPAN, text):
         numbers = [int(number) for number in re.findall(r"\d+", span)]
         yield numbers[0], numbers[-1]

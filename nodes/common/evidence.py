@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from functools import cached_property
 from itertools import groupby
 from typing import Any
+from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from ...services.llm import Call, OnText, Part
@@ -18,6 +19,7 @@ from .step import Step
 FITS = 60_000  # characters, and half of the model's window
 BEST = 6_000  # characters of the best passages for a question
 READING = 12_000  # characters that one tool call shows
+BUILT_IN = {"calculate", "search_documents", "read_document"}  # they give nothing that is not in a document
 
 # Set while a panel's research runs, so that the task graph reads the panel's documents without storing them again.
 borrowed: ContextVar[Library | None] = ContextVar("borrowed", default=None)
@@ -76,6 +78,10 @@ class Evidence:
         return self._search([self.documents], question, room)
 
     def find(self, name: str) -> tuple[Library, str] | None:
+        if "://" in name:  # a file is also found by the end of its path, and an address is not
+            key, libraries = address_key(name), (self.documents, self.pages)
+            same = ((each, known) for each in libraries for known in each.names if address_key(known) == key)
+            return next(same, None)
         for library in (self.documents, self.pages):
             if library and (found := library.find(name)):
                 return library, found
@@ -149,6 +155,12 @@ def parts_of(excerpts: Sequence[Excerpt]) -> list[Part]:
         Part("\nPassages from the documents:" * bool(excerpts)),
         *(Part(str(e), "facts") for e in excerpts),
     ]
+
+
+def address_key(url: str) -> str:
+    """The same for each way of writing one address."""
+    host, _, path = url.partition("://")[2].partition("#")[0].partition("/")
+    return f"{host.lower().removeprefix('www.')}/{unquote(path).rstrip('/')}"
 
 
 def distinct(sources: Sequence[Source]) -> list[Source]:

@@ -3,6 +3,7 @@
 from .embedder import LONGEST, Embedder, cosine, unpack
 from .excerpt import Excerpt
 from .index import Index, RunKey, connect, forget
+from .keywords import match
 from .library import Library
 from .memory import PROBE, Memories
 from .search import Search
@@ -20,5 +21,6 @@ __all__ = [
     "connect",
     "cosine",
     "forget",
+    "match",
     "unpack",
 ]

@@ -1,0 +1,157 @@
+"""What a statement's citations lead to: through turns and tasks, down to documents, pages and tool outputs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Literal
+
+from ....services.retrieval import Excerpt, Library, match
+from ....services.text import size
+from ....state.records import Quote
+from ..calls import Calls
+from ..citations import Addresses, Citation, doubt
+from ..evidence import BUILT_IN
+from .figures import Figures, held
+from .quotes import Wording
+from .statements import blanked, statements_in
+
+MARGIN = 2  # lines; a model sees a passage's range, and has to count to cite one line of it
+MOST_READ = 2_000_000  # characters of one document
+MOST_FOLLOWED = 20  # turns and tasks behind one citation
+
+Kind = Literal["document", "url", "tool", "entry", "user"]
+
+
+@dataclass(eq=False)
+class Ground:
+    """Text that a claim may rest on. What is worked out from it is kept, as many claims cite the same."""
+
+    kind: Kind
+    excerpt: Excerpt
+
+    @property
+    def label(self) -> str:
+        return self.excerpt.label if self.excerpt.line or self.excerpt.page else self.excerpt.document
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.excerpt.text)
+
+    @cached_property
+    def figures(self) -> Figures:
+        return held(self.excerpt.text, delimited=self.excerpt.document.lower().endswith(".csv"))
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.excerpt.text)
+
+    @cached_property
+    def library(self) -> Library:
+        name, text, line = self.excerpt.document, self.excerpt.text, self.excerpt.line
+        return Library([{"name": name, "text": text, "page": self.excerpt.page, "line": line}])
+
+    def quotes(self, words: str) -> list[Quote]:
+        """In the source's own spelling, and only if it holds them."""
+        return [self.quote(*span) for span in self.wording.find(words)]
+
+    def quote(self, start: int, end: int) -> Quote:
+        excerpt = self.excerpt
+        if excerpt.text[end : end + 1] in tuple(".!?。"):
+            end += 1
+        quote = Quote(quote=excerpt.text[start:end].strip())
+        quote["entry" if self.kind == "user" else self.kind] = excerpt.document
+        if excerpt.page:
+            quote["page"] = excerpt.page
+        elif excerpt.line and self.kind == "document":
+            quote["line"] = excerpt.line + excerpt.text.count("\n", 0, start)
+        return quote
+
+
+@dataclass
+class Grounds:
+    cited: list[Ground] = field(default_factory=list)  # the very places
+    near: list[Ground] = field(default_factory=list)  # the same with their margins, for the checker to read
+    around: list[Ground] = field(default_factory=list)  # the whole documents that they are in
+    said: list[Ground] = field(default_factory=list)  # turns and results: a model's words, and no proof
+    unsourced: list[Figures] = field(default_factory=list)  # what those state with no citation
+
+    def __iadd__(self, other: "Grounds") -> "Grounds":
+        for name, own in vars(self).items():
+            own[:] = dict.fromkeys([*own, *getattr(other, name)])
+        return self
+
+
+class Tracer:
+    def __init__(self, calls: Calls[Any]) -> None:
+        self.evidence, self.record = calls.evidence, calls.record
+        self.addresses = Addresses(calls.evidence, calls.record, calls.given)
+        self.user = Ground("user", Excerpt("the user", "\n".join(dict.fromkeys(filter(None, calls.given)))))
+        self._place, self._entry, self._ground = cache(self._place), cache(self._entry), cache(Ground)
+
+    def doubt(self, citation: Citation) -> str | None:
+        if citation.kind == "address":
+            return None if citation.name in self.addresses else "no tool gave that address"
+        return doubt(citation, self.evidence, self.record)
+
+    def follow(self, citations: Iterable[Citation]) -> Grounds:
+        grounds, waiting, seen = Grounds(), [*citations], set()
+        for citation in waiting:
+            if str(citation) in seen or self.doubt(citation):
+                continue
+            seen.add(str(citation))
+            if citation.kind != "entry":
+                grounds += self._source(citation)
+            elif len(grounds.said) < MOST_FOLLOWED:
+                own, further = self._entry(citation.name)
+                grounds += own
+                waiting += further
+        if grounds.said:
+            # A model that has the documents before it does not always cite them.
+            grounds += Grounds(around=self.everything, near=[] if grounds.near else self.everything)
+        return grounds
+
+    @cached_property
+    def everything(self) -> list[Ground]:
+        names = (*self.evidence.documents.names, *self.evidence.pages.names)
+        return [ground for name in names for ground in self._place(name, None, None)]
+
+    def _source(self, citation: Citation) -> Grounds:
+        if not (found := self.evidence.find(citation.name)):
+            outputs = self.addresses.outputs(citation.name)
+            grounds = [self._ground("url", Excerpt(citation.name, output)) for output in outputs]
+            return Grounds(grounds, [*grounds])
+        name, first, last = found[1], citation.first, citation.last
+        margin = MARGIN * (citation.unit == "line")
+        near = self._place(name, first and max(1, first - margin), last and last + margin)
+        return Grounds([*self._place(name, first, last)], [*near], [*self._place(name, None, None)])
+
+    def _place(self, name: str, first: int | None, last: int | None) -> list[Ground]:
+        library = self.evidence.documents if name in self.evidence.documents.names else self.evidence.pages
+        kind = "document" if library is self.evidence.documents else "url"
+        return [self._ground(kind, excerpt) for excerpt in library.excerpts(name, first, last, MOST_READ)]
+
+    def _entry(self, name: str) -> tuple[Grounds, list[Citation]]:
+        entry = self.record[name]
+        statements = statements_in(entry.text, self.evidence)
+        outputs = [
+            self._ground("tool", Excerpt(call["name"], call["output"]))
+            for call in entry.tool_calls
+            if not call["failed"] and call["name"] not in BUILT_IN
+        ]
+        sourced = (s for s in statements if any(citation.kind != "entry" for citation in s.citations))
+        rest = blanked(entry.text, ((s.start, s.start + len(s.text)) for s in sourced))
+        said = Ground("entry", Excerpt(name, entry.text))
+        grounds = Grounds(outputs, [*outputs], [], [said], [held(re.sub(r"\[[^\[\]]*+\]", "", rest))])
+        return grounds, [citation for statement in statements for citation in statement.citations]
+
+
+def best(grounds: Sequence[Ground], words: str, room: int) -> Iterator[tuple[Ground, Excerpt]]:
+    """The passages that share most with these words, the best first."""
+    indexes = [(ground, ground.library.keywords) for ground in grounds if ground.library]
+    passages = [(ground, passage) for ground, index in indexes for passage in index.passages]
+    scores = match([index for _, index in indexes], words)[0] if passages else []
+    for at in sorted(range(len(passages)), key=lambda at: -scores[at]):
+        if (room := room - size(passages[at][1].text) - 50) < 0:
+            break
+        yield passages[at]
