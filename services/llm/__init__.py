@@ -5,16 +5,56 @@ from .call import Call, complete
 from .chat import QUIET, Chat, ChatModel, is_chat_model
 from .embedded.server import EMBEDDING_CONTEXT, serve
 from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose, with_retries
+from .fitting import LEAST_CONTEXT, least_reply
 from .forms import LIST, Form, Number, Numbers, Text, between, one_of, record
-from .model import Model, OnText
+from .model import Model, OnText, surprises
 from .prompt import Part, Prompt
 from .replies import ModelRetry, Reply, as_list, bullets, choice, fields_of, named, numbers, storable
 from .request import Request
 from .templates import Templates
 
 __all__ = [
-    "EMBEDDING_CONTEXT", "LIST", "QUIET", "Agent", "Call", "Chat", "ChatModel", "Fatal", "Fault", "Form", "Model",
-    "ModelRetry", "NoTools", "Number", "Numbers", "OnText", "Part", "Prompt", "Reply", "Request", "Templates",
-    "Text", "TooLong", "as_error", "as_list", "between", "bullets", "choice", "complete", "diagnose", "fields_of",
-    "invoke", "is_chat_model", "named", "numbers", "one_of", "record", "serve", "storable", "with_retries",
+    "EMBEDDING_CONTEXT",
+    "LEAST_CONTEXT",
+    "LIST",
+    "QUIET",
+    "Agent",
+    "Call",
+    "Chat",
+    "ChatModel",
+    "Fatal",
+    "Fault",
+    "Form",
+    "Model",
+    "ModelRetry",
+    "NoTools",
+    "Number",
+    "Numbers",
+    "OnText",
+    "Part",
+    "Prompt",
+    "Reply",
+    "Request",
+    "Templates",
+    "Text",
+    "TooLong",
+    "as_error",
+    "as_list",
+    "between",
+    "bullets",
+    "choice",
+    "complete",
+    "diagnose",
+    "fields_of",
+    "invoke",
+    "is_chat_model",
+    "least_reply",
+    "named",
+    "numbers",
+    "one_of",
+    "record",
+    "serve",
+    "storable",
+    "surprises",
+    "with_retries",
 ]  # fmt: skip

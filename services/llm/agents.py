@@ -44,7 +44,7 @@ class _AgentModel(Model):
     runnable: Runnable[Any, Any]
 
     def _send(self, request: Request, on_text: OnText | None, attempts: int = 1) -> Reply:
-        system, user = self._fit(request).prompt.texts()
+        system, user = self.fit(request).prompt.texts()
         counter = UsageMetadataCallbackHandler()
         config = merge_configs(ensure_config(), QUIET, {"callbacks": [counter]})
         question = {"messages": [SystemMessage(system), HumanMessage(user)]}

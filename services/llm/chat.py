@@ -99,7 +99,7 @@ class Chat:
         return dialects.thinking_of(self._inner)
 
     @cached_property
-    def least_thinking(self) -> int:
+    def fixed_thinking(self) -> int:
         return dialects.fixed_thinking(self._inner)
 
     @cached_property

@@ -21,7 +21,6 @@ CLASSES: dict[str, Dialect] = {  # by name, as most of their packages are option
     "ChatOllama": "ollama",
 }
 LIMIT_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
-# In llama.cpp's grammar. Left free, a small model often copies out the transcript, from "[1]" on.
 
 
 def dialect(model: object) -> Dialect | None:

@@ -11,7 +11,7 @@ from .request import Request
 
 BYTES_A_TOKEN = 3  # on the safe side for most text; where it is not, the server says so
 LEAST_CONTEXT = 600  # bytes beyond the essentials, below which a call is not worth making
-LEAST_REPLY = 100  # tokens
+USUAL_REPLY = 0.4  # of its limit. Under a short budget it keeps that, or else a third of what is left
 # A turn that calls tools records here how its prompt was shortened, so that a resumed loop knows it too.
 FIT = "convener_fit"
 
@@ -34,42 +34,62 @@ def overflows(request: Request, window: int, most_tokens: int) -> bool:
     return tokens + request.max_tokens > window // BYTES_A_TOKEN
 
 
+def least_reply(wanted: int) -> int:
+    """The tokens below which a reply is not worth asking for."""
+    return min(wanted, max(100, min(wanted // 4, 400)))
+
+
+def least_thinking(wanted: int, fixed: int) -> int:
+    return max(wanted // 2, fixed)
+
+
 def to_budget(
-    request: Request, whole: Prompt, counts: Counts, affords: Callable[[int, int], bool], least_thinking: int
+    request: Request, whole: Prompt, counts: Counts, affords: Callable[[int, int], bool], fixed_thinking: int
 ) -> Request:
-    """Lower the limits to a quarter, and then shorten the prompt. `whole` is the prompt before any shortening."""
+    """Lower the limits, then shorten the prompt, then lower them again. `whole` is the prompt before any shortening."""
     if affords(counts.bound(request), request.limit):
         return request
-    visible = min(request.max_tokens, max(LEAST_REPLY, request.max_tokens // 4))
-    least = visible + max(request.thinking // 4, least_thinking)
-
-    def too_dear(candidate: Request) -> bool:
-        return not affords(counts.bound(candidate), least)
-
-    if too_dear(request):
-        if request.turns:
-            raise OutOfBudget
-        # What the server has counted is cheap only while it stays whole, so try to keep each such prefix.
-        kept = [0, *(at + 1 for at in counts.known(replace(request, prompt=whole)))]
-        found = [shorter for keep in kept if (shorter := _longest(request, whole, keep, too_dear))]
-        if not found:
-            raise OutOfBudget
-        request = max(found, key=lambda shorter: shorter.prompt.size)
-    sent, limits = counts.bound(request), range(least, request.limit + 1)
-    limit = least + bisect_left(limits, True, key=lambda limit: not affords(sent, limit)) - 1
-    if limit < least:
+    thinking, least = least_thinking(request.thinking, fixed_thinking), least_reply(request.max_tokens)
+    usual = _last(range(int(request.max_tokens * USUAL_REPLY)), lambda n: affords(2 * n, n + thinking))
+    for visible in (max(least, usual or 0), least):
+        if paid := _leaving(visible + thinking, request, whole, counts, affords):
+            break
+    else:
         raise OutOfBudget
-    visible += (request.max_tokens - visible) * (limit - least) // max(1, request.limit - least)
-    return replace(request, max_tokens=visible, thinking=limit - visible, lowered=limit < request.limit)
+    sent, floor = counts.bound(paid), visible + thinking
+    limit = _last(range(floor, request.limit + 1), lambda n: affords(sent, n))
+    if limit is None:
+        raise OutOfBudget
+    visible += (request.max_tokens - visible) * (limit - floor) // max(1, request.limit - floor)
+    return replace(paid, max_tokens=visible, thinking=limit - visible, lowered=limit < request.limit)
 
 
-def _longest(
-    request: Request, whole: Prompt, keep: int, too_dear: Callable[[Request], bool]
+def _leaving(
+    limit: int, request: Request, whole: Prompt, counts: Counts, affords: Callable[[int, int], bool]
 ) -> Request | None:
-    least = min(whole.size, whole.within(0, keep).size + LEAST_CONTEXT)
-    rooms = range(least, request.prompt.size)
-    fitting = bisect_left(rooms, True, key=lambda room: too_dear(_shortened(request, whole, room, keep)))
-    return _shortened(request, whole, rooms[fitting - 1], keep) if fitting else None
+    """With the longest prompt that leaves this many tokens for the reply."""
+
+    def fits(candidate: Request) -> bool:
+        return affords(counts.bound(candidate), limit)
+
+    def longest(keep: int) -> Request | None:
+        rooms = range(min(whole.size, whole.within(0, keep).size + LEAST_CONTEXT), request.prompt.size)
+        room = _last(rooms, lambda room: fits(_shortened(request, whole, room, keep)))
+        return None if room is None else _shortened(request, whole, room, keep)
+
+    if fits(request):
+        return request
+    if request.turns:
+        return None
+    # What the server has counted is cheap only while it stays whole, so try to keep each such prefix.
+    kept = [0, *(at + 1 for at in counts.known(replace(request, prompt=whole)))]
+    return max(filter(None, map(longest, kept)), key=lambda shorter: shorter.prompt.size, default=None)
+
+
+def _last(values: range, holds: Callable[[int], bool]) -> int | None:
+    """The last value for which something holds that holds for all before it."""
+    count = bisect_left(values, True, key=lambda value: not holds(value))
+    return values[count - 1] if count else None
 
 
 def _shortened(request: Request, whole: Prompt, room: int, keep: int) -> Request:

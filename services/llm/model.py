@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -23,7 +23,7 @@ from .dialects import THINKING_TOKENS
 from .faults import ATTEMPTS, CutStream, Fault, TooLong, as_error, diagnose, with_retries
 from .fitting import BYTES_A_TOKEN
 from .prompt import Part, Prompt
-from .received import Received, cache_counts, reply_in, spent_on_thinking
+from .received import Received, cache_counts, output_tokens, reasoning_tokens, reply_in, spent_on_thinking
 from .replies import Reply, without_thinking
 from .request import Request
 
@@ -42,6 +42,11 @@ OPTIONAL = {
     "stream": r"\bstream(ing)?\b.*(support|allow|verif)|(support|allow|verif).*\bstream(ing)?\b",
 }
 LIMITS = {"max_tokens", "max_completion_tokens"}
+
+
+def surprises(learned: Mapping[str, Any]) -> int:
+    """A number that grows whenever a run finds that a model takes more tokens than its profile told."""
+    return sum(value for fact, value in learned.items() if fact.endswith((" uncounted", " thinks")))
 
 
 @dataclass
@@ -68,13 +73,19 @@ class Model:
         learned = self._learned("thinks")  # 1 in runs of format 1
         return max(self.chat.thinking, max(learned, THINKING_TOKENS) if learned else 0)
 
-    def at_most(self, sent: int, received: int) -> Amount:
-        """The most that a call can cost, given bounds on its input and its visible output."""
-        return self._amount(sent, sum(self._limits(received)))
+    @property
+    def uncounted(self) -> bool:
+        """Whether it has answered without a count of tokens."""
+        return bool(self._learned("uncounted"))
 
-    def bound(self, request: Request) -> Amount:
-        """What a request reserves now, unless a short budget makes it smaller."""
-        return self._cost(self._in_window(request))
+    def most_sent(self, request: Request) -> int:
+        """A bound on a request's input tokens."""
+        return self._counts.bound(self._in_window(request))
+
+    def needs(self, sent: int, received: int) -> Amount:
+        """What a call must be able to reserve, with the least room for thinking."""
+        visible, thinking = self._limits(received)
+        return self._amount(sent, visible + fitting.least_thinking(thinking, self.chat.fixed_thinking))
 
     def reply(self, request: Request, on_text: OnText | None = None) -> Reply:
         """One reply, whatever it says. A request that an earlier attempt at this step made is not sent again."""
@@ -89,7 +100,7 @@ class Model:
             on_trial.add("response_format")
         while True:
             without = frozenset(name for name in OPTIONAL if self._learned(name) or name in on_trial)
-            fitted = self._fit(replace(request, without=without))
+            fitted = self.fit(replace(request, without=without))
             try:
                 message = with_retries(partial(self._attempt, fitted, on_text), self.account, attempts)
             except OutOfBudget:  # other calls, or failed tries, have spent what it was fitted to
@@ -106,33 +117,26 @@ class Model:
                 continue
             for name in on_trial:
                 self._learn(name, 1, f"does not take {name}, so calls go without it")
-            reply = reply_in(message, fitted)
-            probe = attempts == 1
-            if (
-                probe
-                or fitted.lowered
-                or not spent_on_thinking(reply, message)
-                or not self._think_longer(fitted)
-            ):
+            if reasoning_tokens(message) and not self.thinking:
+                self._allow_thinking(THINKING_TOKENS)
+            reply, is_last = reply_in(message, fitted), attempts == 1 or fitted.lowered
+            if is_last or not (spent_on_thinking(reply, message) and self._think_longer(fitted)):
                 return reply
 
     def _limits(self, wanted: int) -> tuple[int, int]:
         """The tokens for visible output and for thinking."""
         most = self.chat.output_limit or wanted + self.thinking
-        visible = max(1, min(wanted, most - self.chat.least_thinking))
+        visible = max(1, min(wanted, most - self.chat.fixed_thinking))
         return visible, min(self.thinking, most - visible)
 
     def _amount(self, sent: int, received: int) -> Amount:
         return Amount(sent + received, self.chat.price.at_most(sent, received) if self.chat.price else 0.0)
 
-    def _cost(self, request: Request) -> Amount:
-        return self._amount(self._counts.bound(request), request.limit)
-
     def _in_window(self, request: Request) -> Request:
         visible, thinking = self._limits(request.max_tokens)
         return fitting.to_window(replace(request, max_tokens=visible, thinking=thinking), self.window)
 
-    def _fit(self, request: Request) -> Request:
+    def fit(self, request: Request) -> Request:
         """To the model's window, and then to what the budget can pay for."""
         fitted, left = self._in_window(request), self.account.left
         if request.turns and fitting.overflows(fitted, self.window, self._counts.bound(fitted)):
@@ -144,7 +148,7 @@ class Model:
             request.prompt,
             self._counts,
             lambda sent, received: left.covers(self._amount(sent, received)),
-            self.chat.least_thinking,
+            self.chat.fixed_thinking,
         )
         if paid.fit != fitted.fit:
             self.account.warn(
@@ -166,12 +170,12 @@ class Model:
 
     def _think_longer(self, request: Request) -> bool:
         """Whether the request can go again with more room for thinking."""
-        room = MOST_THINKING if request.thinking else THINKING_TOKENS
-        if room > self.thinking:
-            self._learn(
-                "thinks", room, f"spent a reply on reasoning, so calls now allow {room:,} tokens for that"
-            )
+        self._allow_thinking(MOST_THINKING if request.thinking else THINKING_TOKENS)
         return self._limits(request.max_tokens)[1] > request.thinking
+
+    def _allow_thinking(self, room: int) -> None:
+        if room > self.thinking:
+            self._learn("thinks", room, f"spends tokens on reasoning, so calls now allow {room:,} for that")
 
     def _attempt(self, request: Request, on_text: OnText | None) -> AIMessage:
         account, chat, received, shown = self.account, self.chat, Received(), time.monotonic()
@@ -218,7 +222,9 @@ class Model:
             account.charge(used, chat.name)
         if ollama.wrote(message):
             self._check_ollama(request, used["input_tokens"])
-        if not used["estimated"] and not chat.has_fallbacks:  # those would count in other tokens
+        if used["estimated"]:
+            account.learned[f"{chat.name} uncounted"] = 1
+        elif not chat.has_fallbacks:  # those would count in other tokens
             self._counts.note(request, used["input_tokens"])
         self._cache.note(request, marks)
         return message
@@ -241,9 +247,7 @@ class Model:
         """The server's count. Without one, the most that the call can have taken."""
         counts = message.usage_metadata if message else None
         if counts and counts["input_tokens"]:
-            sent = counts["input_tokens"]
-            # Gemini's OpenAI-compatible route counts thinking in the total alone.
-            received = max(counts["output_tokens"], counts["total_tokens"] - sent)
+            sent, received = counts["input_tokens"], output_tokens(counts)
             read, written = cache_counts(counts)
         else:
             counts, read, written = None, 0, 0

@@ -47,6 +47,19 @@ def cache_counts(counts: UsageMetadata) -> tuple[int, int]:
     return read, sum(count or 0 for name, count in details.items() if name.endswith(WRITTEN))
 
 
+def output_tokens(counts: UsageMetadata) -> int:
+    """Gemini's OpenAI-compatible route counts thinking in the total alone."""
+    return max(counts["output_tokens"], counts["total_tokens"] - counts["input_tokens"])
+
+
+def reasoning_tokens(message: AIMessage) -> int:
+    if not (counts := message.usage_metadata):
+        return 0
+    details: dict[str, Any] = dict(counts.get("output_token_details", {}))
+    told = sum(count or 0 for name, count in details.items() if name.endswith("reasoning"))
+    return max(told, output_tokens(counts) - counts["output_tokens"])
+
+
 def reply_in(message: AIMessage, request: Request) -> Reply:
     metadata = message.response_metadata
     endings = {
@@ -85,10 +98,8 @@ def spent_on_thinking(reply: Reply, message: AIMessage) -> bool:
     )
     if not seen or not (counts := message.usage_metadata):
         return not seen
-    details: dict[str, Any] = dict(counts.get("output_token_details", {}))
-    output = max(counts["output_tokens"], counts["total_tokens"] - counts["input_tokens"])
-    told = sum(count or 0 for name, count in details.items() if name.endswith("reasoning"))
-    return max(told, output - counts["output_tokens"], output - seen) > output / 2
+    output = output_tokens(counts)
+    return max(reasoning_tokens(message), output - seen) > output / 2
 
 
 def _tool_calls(message: AIMessage, turn: int) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
