@@ -42,6 +42,7 @@ class Server(ThreadingHTTPServer):
 
     daemon_threads = True
     request_queue_size = 512
+    count_input = staticmethod(count)
 
     def __init__(
         self, script=None, *, gate=None, delay=0.0, usage=True, models=("test-model",), words_a_chunk=8
@@ -147,7 +148,7 @@ class Handler(BaseHTTPRequestHandler):
             for at, c in enumerate(reply.tool_calls)
         ]
         time.sleep(server.delay)
-        sent, received = count(text), count(content)
+        sent, received = server.count_input(text), count(content)
         server.served.append(Served(text, body, began, time.monotonic(), sent, received, content))
         usage = {
             "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}

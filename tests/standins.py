@@ -75,7 +75,7 @@ class Provider(Handler):
         calls = [(c["id"], c["name"], json.dumps(c["args"])) for c in reply.tool_calls]
         calls += [(c["id"], c["name"], c["args"]) for c in reply.invalid_tool_calls]
         size = len(json.dumps(extras)) * bool(extras)
-        sent, digest, ends = count(text) + size // 4, hash(json.dumps([shape, extras])), []
+        sent, digest, ends = self.server.count_input(text) + size // 4, hash(json.dumps([shape, extras])), []
         for role, words, marked in (block for message in messages for block in message):
             digest, size = hash((digest, role, words)), size + len(words.encode())
             ends.append((digest, size // 4, marked))

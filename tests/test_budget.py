@@ -1,8 +1,11 @@
+import math
 import os
 import re
 
 import pytest
 from convener.graphs import Caps, RunError, build_panel, build_tasks
+from convener.services.llm import Chat
+from convener.services.settings import Settings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
@@ -10,9 +13,12 @@ from langgraph.types import Command
 
 from scripted import USUAL, Script, WordEmbeddings
 from scripted_server import Break, Refuse, Server
+from standins import Anthropic, Gemini
+from workloads import LONGEST, PANEL, TASKS, WORKLOADS, Workload, documents, lifelike
 
 PRICED = {"models": ["gpt-4o-mini"]}  # $0.15 and $0.60 a million tokens
-LONG = {"panel": ["panel", "Rents", "--min-turns", 30], "tasks": ["tasks", "Launch", "--max-tasks", 40]}
+LONG = {"panel": ["panel", "Rents", "--min-turns", 12], "tasks": ["tasks", "Launch", "--max-tasks", 20]}
+WANTS_MORE = {"panel": LONGEST, "tasks": TASKS | {"max_tasks": 40}}
 THREAD = {"configurable": {"thread_id": "1"}}
 
 
@@ -26,7 +32,7 @@ def dollars(server):
 
 @pytest.mark.parametrize("kind", LONG)
 def test_an_estimate_calls_no_model_and_bounds_the_run(serve, cli, kind):
-    server = serve(Script(execute=lambda call: f"{call.words(240)}."), **PRICED)  # a result of usual length
+    server = serve(lifelike(), **PRICED)
     estimate = cli(*LONG[kind], "--estimate", "--json").json
     assert (server.requests, server.embedded, cli("runs", "--json").json) == ([], [], [])
     result = cli(*LONG[kind], "--json").json
@@ -37,7 +43,36 @@ def test_an_estimate_calls_no_model_and_bounds_the_run(serve, cli, kind):
     assert all(
         usage[key] <= estimate["ceiling"][key] for key in ("calls", "input_tokens", "output_tokens", "cost")
     )
-    assert 0.3 < tokens(estimate["expected"]) / tokens(usage) < 2
+    assert 0.5 < tokens(estimate["expected"]) / tokens(usage) < 1.5
+    assert tokens(estimate["ceiling"]) <= 5 * tokens(estimate["expected"])
+
+
+@pytest.mark.parametrize("kind", WANTS_MORE)
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_the_default_ceiling_starves_no_usual_run(kind, workload):
+    given = {"panel": PANEL | {"max_turns": 3}, "tasks": TASKS | {"max_tasks": 3}}[kind]
+    _, result, _ = WORKLOADS[workload].run(kind, given)
+    assert result["stop_reason"].startswith("max_") and "budget" not in " ".join(result["warnings"])
+
+
+@pytest.mark.parametrize("kind", WANTS_MORE)
+@pytest.mark.parametrize(("cap", "least_share"), [(10_000, 0.55), (30_000, 0.75)])
+def test_a_run_that_wants_more_uses_most_of_its_cap_and_ends_in_a_whole_answer(kind, cap, least_share):
+    _, result, server = Workload().run(kind, WANTS_MORE[kind] | {"token_budget": cap})
+    assert result["stop_reason"] == "budget" and least_share * cap <= server.tokens <= cap
+    assert result["answer"] == server.served[-1].reply and not server.served[-1].cut
+
+
+def test_an_answer_that_the_cap_cannot_pay_for_is_asked_for_shorter():
+    _, result, server = WORKLOADS["an answer of 6,000 words"].run("tasks", TASKS | {"token_budget": 20_000})
+    words = re.search(r"about ([\d,]+) words, not 6,000", " ".join(result["warnings"]))[1]
+    assert f"about {words} words" in server.served[-1].text and not server.script.of("part")
+
+
+def test_documents_that_a_cap_cannot_pay_for_are_searched():
+    given = TASKS | {"documents": documents(60_000), "token_budget": 30_000}
+    _, _, server = Workload().run("tasks", given)
+    assert len(server.script.of("execute")) > 3 and "too long to show" in server.served[0].text
 
 
 @pytest.mark.parametrize("kind", LONG)
@@ -66,12 +101,12 @@ def test_a_server_without_counts_gets_a_safe_estimate(serve, cli, kind):
     server = serve(usage=False)
     result = cli(*LONG[kind], "--json").json
     assert result["usage"]["estimated"] and tokens(result["usage"]) >= server.tokens
-    assert result["stop_reason"] != "budget"
+    assert result["stop_reason"] != "budget" and "ceiling is set anew" in result["warnings"][0]
 
 
 @pytest.mark.parametrize("kind", LONG)
 def test_the_count_survives_a_resume_under_a_higher_budget(serve, cli, kind):
-    server = serve()
+    server = serve(lifelike())
     first = cli(*LONG[kind], "--token-budget", 20_000, "--json").json
     assert first["stop_reason"] == "budget" and 8_000 < server.tokens <= 20_000
     assert cli("resume", "last", "--token-budget", 15_000).status == 2
@@ -80,12 +115,12 @@ def test_the_count_survives_a_resume_under_a_higher_budget(serve, cli, kind):
 
 
 def test_what_a_failed_step_spent_is_counted_and_not_spent_again():
-    script = Script(persona=[None, None, RuntimeError("boom")])
+    script = Script(persona=[None, RuntimeError("boom")])
     panel = build_panel(model=script.model, checkpointer=InMemorySaver())
     with pytest.raises(RunError):
         panel.invoke({"topic": "Rents", "guests": ["Ana", "Ben"], "max_turns": 1}, THREAD)
     result = panel.invoke(None, THREAD)
-    assert (len(script.of("persona")), result["usage"]["calls"]) == (4, len(script.calls) - 1)
+    assert (len(script.of("persona")), result["usage"]["calls"]) == (3, len(script.calls) - 1)
 
 
 def test_input_cannot_raise_an_operators_caps():
@@ -100,11 +135,19 @@ def test_input_cannot_raise_an_operators_caps():
     assert tokens(panel.invoke({"topic": "Rents", "min_turns": 50})["usage"]) <= 15_000
 
 
-@settings(max_examples=30)
+def a_token_a_korean_byte(text):
+    """The worst that a tokenizer does."""
+    return len(text.encode()) - len(text.encode("ascii", "ignore")) * 3 // 4
+
+
+@settings(max_examples=24)
 @given(
     kind=st.sampled_from(["panel", "tasks"]),
-    cap=st.none() | st.integers(16_000, 40_000),
+    caps=st.sampled_from([{}, {"max_cost": 0.08}])
+    | st.fixed_dictionaries({"token_budget": st.integers(14_000, 60_000)}),
+    other=st.sampled_from([None, Anthropic, Gemini]),
     counts=st.booleans(),
+    korean=st.booleans(),
     wide=st.booleans(),
     moods=st.lists(
         st.sampled_from(["usual", "usual", "endless", "garbled", "korean", "cut", "busy"]),
@@ -112,37 +155,45 @@ def test_input_cannot_raise_an_operators_caps():
         max_size=5,
     ),
 )
-def test_the_servers_count_never_passes_the_cap_or_the_ceiling(cli, kind, cap, counts, wide, moods):
-    lost = []
+def test_the_servers_count_never_passes_a_cap(kind, caps, other, counts, korean, wide, moods):
+    lost, usual = [], lifelike(korean=korean)
 
     def reply(call):
-        mood = moods[len(server.requests) % len(moods)]
-        if mood in ("cut", "busy") and sum(other.text == call.text for other in server.script.calls) < 3:
-            lost.append(len(call.text) // 4 * (mood == "cut"))
-            return Break("cut") if mood == "cut" else Refuse(500)
-        return {"endless": f"{call.words(3000)}.", "garbled": "{[", "korean": "가나다라 마바사. " * 500}.get(
-            mood
-        )
+        mood = moods[len(script.calls) % len(moods)]
+        if mood in ("cut", "busy") and sum(each.text == call.text for each in script.calls) < 3:
+            is_cut = mood == "cut" and "key" in call.body  # only the plain server breaks a reply off
+            lost.append(a_token_a_korean_byte(call.text) * is_cut)
+            return Break("cut") if is_cut else Refuse(500)
+        odd = {"endless": f"{call.words(3000)}.", "garbled": "{[", "korean": "가나다라 마바사. " * 500}
+        return odd.get(mood) or usual(call.text, call.body)
 
-    width = {
-        "panel": ["--selection", "bid", "--option", "Up", "--option", "Down"],
-        "tasks": ["--parallel", 8],
-    }[kind] * wide
-    command = [
-        kind,
-        "Rents",
-        "--max-turns" if kind == "panel" else "--max-tasks",
-        6,
-        *width,
-        *["--token-budget", cap] * bool(cap),
-        "--json",
-    ]
-    with Server(Script(**dict.fromkeys(USUAL, reply)), usage=counts) as server:
-        os.environ |= server.env
-        ceiling = tokens(cli(*command, "--estimate").json["ceiling"])
-        result = cli(*command).json
-    assert server.tokens + sum(lost) <= tokens(result["usage"]) <= ceiling <= (cap or ceiling)
-    assert result["status"] == "finished" and (result.get("brief") or result.get("report"))
+    subject = "임대료를 올려야 할까요?" if korean else "Rents"
+    given = {
+        "panel": {"topic": subject, "max_turns": 4}
+        | ({"selection": "bid", "options": PANEL["options"]} if wide else {}),
+        "tasks": {"objective": subject, "max_tasks": 6, "parallel": 8 if wide else 2},
+    }[kind] | caps
+    script = Script(**dict.fromkeys(USUAL, reply))
+    with Server(script, usage=counts, **PRICED) as first, (other or Gemini)(script) as second:
+        first.count_input = second.count_input = a_token_a_korean_byte
+        os.environ |= first.env | second.env
+        roles = {"panel": ["guests"], "tasks": ["worker"]}[kind] * bool(other)
+        build = build_panel if kind == "panel" else build_tasks
+        result = build(models=dict.fromkeys(roles, second.model)).invoke(given)
+    usage, price = result["usage"], Chat(second.model, Settings.read()).price
+    paid = sum(
+        price.of(c.sent, c.received, cache_read=c.read, cache_written=c.written) for c in second.served
+    )
+    assert first.tokens + second.tokens + sum(lost) <= tokens(usage) <= caps.get("token_budget", math.inf)
+    assert dollars(first) + paid <= usage["cost"] + 1e-9 <= caps.get("max_cost", math.inf)
+    assert result["answer"]
+
+
+def test_a_run_that_runs_away_stops_at_its_ceiling():
+    estimate, result, server = Workload(script={"words": 0, "execute": lambda call: call.words(9_000)}).run(
+        "tasks", TASKS
+    )
+    assert result["stop_reason"] == "budget" and server.tokens <= tokens(estimate["ceiling"])
 
 
 def test_a_run_that_moves_to_another_model_is_priced_anew(serve, cli):

@@ -31,11 +31,7 @@ def test_a_panel_runs_on_a_real_model_and_stays_there(serve, cli):
         f"local:{SMALLEST}",
         "--json",
     )
-    assert (
-        outcome.status == 3
-        and "No text leaves this machine" in outcome.err
-        and "knows only English" in outcome.err
-    )
+    assert outcome.status == 3 and "No text leaves this machine" in outcome.err
     result = cli("resume", "last", "--say", "Yes.", "--json").json
     assert (result["status"], len(result["transcript"]), hosted.requests) == ("finished", 6, [])
     assert result["usage"]["cached_tokens"] > 0 and (

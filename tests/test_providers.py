@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import re
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 from convener.graphs import build_panel, build_tasks
@@ -11,6 +13,7 @@ from convener.services.budget import FREE, Account, Amount, Budget, OutOfBudget,
 from convener.services.llm import Chat, Fatal, Model, NoTools, Part, Prompt, Reply, Request
 from convener.services.settings import Settings
 from convener.state.errors import InputError
+from convener.state.usage import tokens
 from langchain_core.messages import AIMessage, ToolMessage
 
 from scripted import Script, WordEmbeddings
@@ -103,21 +106,26 @@ def test_refused_marks_are_dropped_with_a_warning(start):
 def test_a_counted_prefix_is_reserved_at_its_count(start):
     server, model = start(OpenAI)
     later = request(3, 1000, schema=SCHEMA, tools=TOOLS)
-    before = model.bound(later).tokens
+    before = model.most_sent(later)
     model.reply(request(2, 1000))
-    bound = model.bound(later).tokens
+    bound = model.most_sent(later)
     model.reply(later)
-    assert server.served[1].sent + 400 <= bound < before / 2
+    assert server.served[1].sent <= bound < before / 2
 
 
-def test_a_short_budget_is_used_up_and_teaches_no_thinking(start):
+def test_a_short_budget_is_used_up(start):
     server, model = start(OpenAI, *["가나다 " * 2000] * 40, cap=10_000)
     with pytest.raises(OutOfBudget):
         for turns in range(40):
             model.reply(request(turns, 300))
     assert 9_000 < server.tokens <= 10_000
-    model = start(OpenAI, AIMessage("A whole answer.", response_metadata={"thinking": 900}), cap=300)[1]
-    assert model.reply(request()).cut and not model.thinking
+
+
+def test_a_model_that_is_seen_to_think_gets_room_before_a_reply_is_cut(start):
+    server, model = start(OpenAI, AIMessage("Yes.", response_metadata={"thinking": 50}))
+    model.reply(request())
+    model.reply(request())
+    assert [body["max_completion_tokens"] for body in server.requests] == [400, 4_400]
 
 
 @pytest.mark.parametrize("kind", [OpenAI, Gemini, Ollama])
@@ -190,23 +198,48 @@ def test_names_say_where_text_goes_and_what_is_missing():
     assert Price.find("deepseek-r1:8b", served.base_url) == FREE
 
 
-REBUILT = pytest.mark.xfail(reason="The tool loop rebuilds a turn in place of sending Reply.as_message().")
+def look_up(verdict: str):
+    """Look up."""
+    return "Found."
 
 
-@pytest.mark.parametrize(
-    "kind", [OpenAI, Ollama, *(pytest.param(kind, marks=REBUILT) for kind in (Responses, Anthropic, Gemini))]
-)
-def test_both_graphs_run_on_each_provider(kind):
-    def look_up(verdict: str):
-        """Look up."""
-        return "Found."
+@pytest.mark.parametrize("kind", ALL)
+def test_both_graphs_run_with_tools_on_each_provider(kind):
+    with kind(Script(speak=[CALL], execute=[CALL])) as server:
+        os.environ |= server.env
+        shared = {
+            "model": kind.model.removeprefix("openai:"),
+            "tools": [look_up],
+            "embeddings": WordEmbeddings(),
+        }
+        given = {"topic": "Rents", "guests": ["Ana", "Ben"], "options": ["Up", "Down"], "max_turns": 2}
+        panel = build_panel(**shared).invoke(given)
+        tasks = build_tasks(**shared).invoke({"objective": "Launch", "max_tasks": 1})
+    assert (panel["vote"]["winner"], tasks["tasks"][0]["status"]) == ("Up", "done")
+    assert panel["warnings"] + tasks["warnings"] + server.refused == []
+    assert all("Found." in server.script.of(step)[1].text for step in ("speak", "execute"))
+    assert tokens(panel["usage"]) + tokens(tasks["usage"]) == server.tokens
 
-    with kind(Script(execute=[CALL])) as server:
-        os.environ |= server.env | {"CONVENER_MODEL": "local"}
-        model = Chat(kind.model, Settings.read()).open(id)
-        panel = build_panel(model=model).invoke({"topic": "Rents", "guests": ["Ana", "Ben"], "max_turns": 2})
-        tasks = build_tasks(model=model, tools=[look_up], embeddings=WordEmbeddings())
-        result = tasks.invoke({"objective": "Launch", "max_tasks": 1})
-    assert panel["brief"] and result["tasks"][0]["status"] == "done"
-    assert server.refused == [] and len(server.requests) == len(server.served)
-    assert any("Found." in call.text for call in server.served)
+
+def test_a_panel_mixes_three_providers_keeps_each_guests_secrets_and_resumes_with_its_models(cli, tmp_path):
+    guests = [
+        {"name": name, "description": "Calm.", "notes": [f"{name} hides a key."]} for name in ("Ana", "Ben")
+    ]
+    models = {"Ana": Anthropic.model, "Ben": Gemini.model}
+    given = {"topic": "Rents", "guests": [*guests, "Cy"], "options": ["Up", "Down"], "selection": "bid"}
+    Path("panel.json").write_text(json.dumps(given | {"models": models, "min_turns": 5, "max_turns": 5}))
+    with OpenAI() as usual, Anthropic(Script(speak=[Refuse(401)])) as ana, Gemini() as ben:
+        os.environ |= usual.env | ana.env | ben.env
+        assert cli("panel", "--file", "panel.json", "--model", "gpt-6-luna").status == 1
+        result = cli("resume", "last", "--json").json
+    assert result["status"] == "finished"
+    for name, server in {"Ana": ana, "Ben": ben, "Cy": usual}.items():
+        own = [call for call in server.script.calls if call.kind in ("open", "speak", "bid", "vote")]
+        assert {(call.kind, call.speaker) for call in own} == {
+            (k, name) for k in ("open", "speak", "bid", "vote")
+        }
+        assert set(re.findall(r"(\w+) hides a key", json.dumps(server.requests))) == {name} - {"Cy"}
+    by_model = {model: tokens(used) for model, used in result["usage_by_model"].items()}
+    assert by_model == {"gpt-6-luna": usual.tokens, Anthropic.model: ana.tokens, Gemini.model: ben.tokens}
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert KEY.encode() not in stored

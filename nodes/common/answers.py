@@ -12,7 +12,7 @@ from ...state.run import Update
 from .calls import Calls
 from .citations import Addresses, citations_in, cited_sources, doubt
 from .claims import check_claims
-from .funding import allowance
+from .funding import affordable_words, allowance
 
 QUOTABLE = 24_000  # characters of cited passages that the writer gets, where the documents do not fit
 SHORTEST_MEND = 0.6  # of the answer's length; less is no longer the whole answer
@@ -21,7 +21,11 @@ SHORTEST_MEND = 0.6  # of the answer's length; less is no longer the whole answe
 def write_answer(calls: Calls[Any], otherwise: str) -> str | None:
     step = calls.step
     step.account.budget.limit = allowance(calls.state, for_the_answer=True)
-    whole = _whole(calls)
+    whole, asked = _whole(calls), calls.answer_words
+    if asked and (words := affordable_words(calls, whole, asked)) < asked:
+        step.warn(f"The budget leaves room for an answer of about {words:,} words, not {asked:,}.")
+        calls.state.setup = calls.state.setup.but(length=words)
+        whole = _whole(calls)
     if outline := step.try_call(calls.outline(whole), "The answer is written in one piece"):
         numbers = range(1, len(outline.parts) + 1)
         parts = step.account.each(

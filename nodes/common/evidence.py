@@ -46,9 +46,14 @@ class Evidence:
         return bool(self.documents or self._step.services.tools)
 
     def fits(self, role: str) -> bool:
-        documents = self.documents
-        return not documents or (
-            documents.characters <= FITS and documents.size <= self._step.model(role).window / 2
+        documents, cap = self.documents, self._state.setup.token_budget
+        if not documents:
+            return True
+        is_dear = cap and documents.size > max(READING, cap / 5)  # it would not pay for twenty readings
+        return (
+            documents.characters <= FITS
+            and documents.size <= self._step.model(role).window / 2
+            and not is_dear
         )
 
     def prefix(self, role: str) -> list[Part]:

@@ -1,18 +1,18 @@
 """What a run is expected to use, the most that it may use, and what it keeps back for its end."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from ...services.budget import NOTHING, Amount
-from ...services.llm import Call, Prompt
+from ...services.budget import NOTHING, Amount, OutOfBudget
+from ...services.llm import LEAST_CONTEXT, Call, Prompt, least_reply, surprises
 from ...state.errors import InputError
 from ...state.records import Usage
 from ...state.run import RunState, Setup
 from ...state.usage import tokens, total, usage
-from .calls import Calls
+from .calls import PART_WORDS, Calls
 from .step import GUEST, Step
 
 S = TypeVar("S", bound=Setup)
@@ -20,10 +20,14 @@ S = TypeVar("S", bound=Setup)
 BYTES_A_TOKEN = 4.4  # measured on English prompts
 CHAT_TOKENS = 12  # what a chat template usually adds
 CEILING = 5  # times the expected use, unless the user gives a higher cap
+# Without counts each byte is charged as a token. A little less is expected, so that the tokens which the
+# server really sees stay within the first ceiling.
+UNCOUNTED = 3.5
 AGENT_CALLS = 5  # that an agent is expected to make for one speech
 CANDIDATE_BYTES = 20_000  # that one search embeds
-TOOL_OUTPUT = 5_000  # bytes, usually
-LEAST_CONTEXT = 600  # bytes beside a prompt's essentials
+QUOTED = 8_000  # bytes of cited passages that the writer gets, where the documents do not fit
+TASK_ROUNDS = 3  # of tool calls, usually
+TOOL_OUTPUT = 8_000  # bytes, usually
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,10 @@ class Planned:
 class Forecast:
     usual: Sequence[Planned]  # a whole run of usual length
     least: Planned  # the one speech or task that any run has
-    answer: Planned  # after the longest run
-    ending: Sequence[Planned]  # all the calls that end the longest run, the answer too
-    ending_share: float  # of a cap, at most
+    closing: Sequence[Planned]  # what comes before the answer, after the longest run
+    ending: Sequence[Planned]  # the answer and its check, after the longest run
+    answer_share: float  # of a cap: the most that is kept back for the answer, beyond the least that it needs
+    closing_share: float = 0  # and for what comes before it
     searches: float = 0  # in documents that do not fit
     texts: float = 0  # titles and results to embed
 
@@ -52,27 +57,27 @@ class Forecast:
         return self.searches * CANDIDATE_BYTES + self.texts * 300
 
     def expected(self, step: Step) -> Usage:
-        return total([*(_expected(planned, step) for planned in self.usual), _embedding(self.embedded, step)])
+        used = total([*(_expected(planned, step) for planned in self.usual), _embedding(self.embedded, step)])
+        used["calls"] = round(sum(planned.times for planned in self.usual if planned.call))
+        return used
 
 
 def funded(setup: S, forecast: Forecast, spent: Usage, step: Step) -> S:
     """With its ceiling and what is kept back. A cap that cannot pay for the shortest run is refused."""
     _check_models(setup, forecast, step)
-    work, answer = _least(forecast.least, step), _least(forecast.answer, step, counted=True)
-    _check_caps(
-        setup, Amount.of(spent) + work * 1.1 + answer, "to go on" if spent["calls"] else "for any run"
-    )
-    setup = setup.but(
-        ceiling=_capped(total([spent, _ceiling(setup, forecast.expected(step), spent, step)]), setup)
-    )
+    work, answer = _least(forecast.least, step) * 1.1, _least(forecast.ending[0], step, counted=True)
+    _check_caps(setup, Amount.of(spent) + work + answer, "to go on" if spent["calls"] else "for any run")
+    ceiling = _capped(total([spent, _ceiling(setup, forecast.expected(step), spent, step)]), setup)
+    setup = setup.but(ceiling=ceiling)
     room = _limit(setup) - Amount.of(spent)
 
     def kept(calls: Sequence[Planned], share: float) -> tuple[float, float]:
-        wanted = enough_for(calls, step).at_most(room * share).at_most(room - work * 1.1)
+        wanted = enough_for(calls, step).at_most(answer + room * share).at_most(room - work)
         return max(wanted.tokens, answer.tokens), max(wanted.dollars, answer.dollars)
 
     return setup.but(
-        closing=kept(forecast.ending, forecast.ending_share), last_call=kept([forecast.answer], 0.17)
+        closing=kept([*forecast.closing, *forecast.ending], forecast.closing_share + forecast.answer_share),
+        last_call=kept(forecast.ending, forecast.answer_share),
     )
 
 
@@ -81,6 +86,20 @@ def refunded(state: RunState, forecast: Forecast, step: Step) -> Any:
     with suppress(InputError):
         return funded(state.setup, forecast, state.used, step)
     return state.setup
+
+
+def revise(state: RunState, forecast: Callable[[], Forecast], step: Step) -> bool:
+    """Fund the run anew if a model has turned out to think, or to give no counts. Returns whether it has."""
+    learned = step.account.learned
+    if surprises(learned) == learned.get("funded for", 0):
+        return False
+    learned["funded for"] = surprises(learned)
+    setup = state.setup = refunded(state, forecast(), step)
+    step.account.budget.limit = allowance(state) - step.spent
+    if not (setup.token_budget or setup.max_cost):
+        most = tokens(setup.ceiling)
+        step.warn(f"The ceiling is set anew, to {most:,} tokens, as a model thinks or gives no token counts.")
+    return True
 
 
 def estimate(setup: Setup, forecast: Forecast, step: Step) -> dict[str, Usage]:
@@ -94,12 +113,12 @@ def allowance(state: RunState, *, for_the_answer: bool = False) -> Amount:
     return _limit(state.setup) - Amount.of(state.used) - Amount(*kept)
 
 
-def enough_for(calls: Iterable[Planned], step: Step, *, uncounted: bool = False) -> Amount:
+def enough_for(calls: Iterable[Planned], step: Step) -> Amount:
     """Each call is reserved at its bound and then settled, at that bound where the server gives no counts."""
     before = most = NOTHING
     for planned in calls:
         if planned.call and planned.times:
-            bound = _bound(planned, step)
+            bound, uncounted = _bound(planned, step), step.model(planned.call.role).uncounted
             each = bound if uncounted else Amount.of(_expected(replace(planned, times=1), step)) * 1.1
             needed = before + each * max(0, planned.times - 1) + bound
             most = Amount(max(most.tokens, needed.tokens), max(most.dollars, needed.dollars))
@@ -108,26 +127,39 @@ def enough_for(calls: Iterable[Planned], step: Step, *, uncounted: bool = False)
 
 
 def affords(calls: Iterable[Planned], state: RunState, step: Step, share: float = 1) -> bool:
-    return (step.allowance * share).covers(enough_for(calls, step, uncounted=state.used["estimated"]))
+    return (step.allowance * share).covers(enough_for(calls, step))
 
 
-def with_tools(planned: Planned, calls: Calls[Any]) -> list[Planned]:
-    """With the rounds that it usually takes: two where there is something to look up, and fewer for sums."""
+def with_tools(planned: Planned, calls: Calls[Any], rounds: int) -> list[Planned]:
+    """With the rounds that it usually takes where there is something to look up, and fewer for sums."""
     tools = calls.tools
     if len(tools) == 1 and tools[0].optional:
         return [replace(planned, grown=planned.grown + 400, times=planned.times * 1.4)]
-    rounds = range(3 if tools else 1)
-    return [replace(planned, grown=planned.grown + 500 * len(tools) + TOOL_OUTPUT * done) for done in rounds]
+    grown = planned.grown + 500 * len(tools)
+    asking = [Planned(planned.call, 100, grown + TOOL_OUTPUT * done, planned.times) for done in range(rounds)]
+    return [*asking, replace(planned, grown=grown + TOOL_OUTPUT * rounds)] if tools else [planned]
 
 
-def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int) -> list[Planned]:
+def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int, grown: float) -> list[Planned]:
     """The answer, and its check. That reads the answer with the passages that it cites, and one in three is mended."""
-    answer = Planned(writer.write(), writer.language.bytes(writer.answer_words or usual_words))
-    if not (writer.state.setup.check and writer.evidence.exists and checker.judges_claims):
-        return [answer]
-    checking = Call("check", checker.role, Prompt([]), 1_500)
-    mending = replace(answer, grown=answer.writes, times=0.3)
-    return [answer, Planned(checking, answer.writes / 3, 2 * answer.writes + 2_000, times=2), mending]
+    words, whole = writer.answer_words or usual_words, writer.write()
+    size, grown = writer.language.bytes(words), grown + QUOTED * (not writer.evidence.fits(writer.role))
+    calls = _writing(writer, whole, words, grown)
+    if writer.state.setup.check and writer.evidence.exists and checker.judges_claims:
+        checking = Call("check", checker.role, Prompt([]), 1_500)
+        calls += [Planned(checking, size / 3, 2 * size + 2_000, 2), Planned(whole, size, grown + size, 0.3)]
+    return calls
+
+
+def affordable_words(writer: Calls[Any], whole: Call, words: int) -> int:
+    """A shorter answer that is whole beats one that breaks off, or lacks parts."""
+    if affords(_writing(writer, whole, words), writer.state, writer.step):
+        return words
+    with suppress(OutOfBudget):
+        room = writer.step.model(whole.role).fit(whole.request).max_tokens
+        fitting = room * BYTES_A_TOKEN / writer.language.bytes(120)  # hundreds, with citations and tables
+        return min(words, PART_WORDS, 100 * max(1, int(fitting)))
+    return words
 
 
 @contextmanager
@@ -141,23 +173,25 @@ def leaving_room_for(work: Planned, step: Step) -> Iterator[None]:
         step.account.budget = whole
 
 
+def _writing(writer: Calls[Any], whole: Call, words: int, grown: float = 0) -> list[Planned]:
+    size, parts = writer.language.bytes(words), words // 1_000 + 1
+    if not (outline := writer.outline(whole)):
+        return [Planned(whole, size, grown)]
+    return [Planned(whole, size / parts, grown + 200 * parts, parts), Planned(outline, 200 * parts, grown)]
+
+
 def _limit(setup: Setup) -> Amount:
-    return Amount(
-        min(tokens(setup.ceiling), setup.token_budget or math.inf),
-        min(setup.ceiling["cost"] or math.inf, setup.max_cost or math.inf),
-    )
+    ceiling = Amount(tokens(setup.ceiling), setup.ceiling["cost"] or math.inf)
+    return ceiling.at_most(Amount(setup.token_budget or math.inf, setup.max_cost or math.inf))
 
 
 def _bound(planned: Planned, step: Step) -> Amount:
     """With room for twice the usual reply. A call that finds no more than that lowers its limit."""
     assert planned.call
     model, request = step.model(planned.call.role), planned.call.request
-    words = min(
-        request.max_tokens, max(request.max_tokens // 4, math.ceil(2 * planned.writes / BYTES_A_TOKEN))
-    )
+    reply = max(least_reply(request.max_tokens), math.ceil(2 * planned.writes / BYTES_A_TOKEN))
     growth = max(0, _size(planned, step) - request.prompt.size) / 3  # most of it will have been counted
-    request = replace(request, prompt=request.prompt.within(max(model.window, 1)), max_tokens=words)
-    return model.bound(request) + model.at_most(int(growth), 0) - model.at_most(0, 0)
+    return model.needs(model.most_sent(request) + int(growth), min(reply, request.max_tokens))
 
 
 def _least(planned: Planned, step: Step, *, counted: bool = False) -> Amount:
@@ -166,7 +200,7 @@ def _least(planned: Planned, step: Step, *, counted: bool = False) -> Amount:
     request = planned.call.request
     sent = request.prompt.essential_size + LEAST_CONTEXT + request.overhead
     sent -= int(counted * Prompt(request.prompt.system).essential_size * 0.6)
-    return step.model(planned.call.role).at_most(sent, max(100, min(request.max_tokens // 4, 400)))
+    return step.model(planned.call.role).needs(sent, least_reply(request.max_tokens))
 
 
 def _size(planned: Planned, step: Step) -> int:
@@ -180,8 +214,10 @@ def _expected(planned: Planned, step: Step) -> Usage:
         return usage()
     model, times = step.model(call.role), planned.times
     sent = _size(planned, step) / BYTES_A_TOKEN + CHAT_TOKENS
-    received = min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 8
+    received = min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 4
     price = model.chat.price
+    if model.uncounted:
+        sent, received = sent * UNCOUNTED, received * UNCOUNTED
     if call.role.startswith(GUEST) and call.role.removeprefix(GUEST) in step.services.agents:
         times, price = times * AGENT_CALLS, None
     cost = price and times * price.of(round(sent), round(received))

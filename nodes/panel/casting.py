@@ -48,8 +48,10 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
             state.setup = state.setup.but(
                 guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]]
             )
-        setup = state.setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
-    step.account.budget.limit -= step.spent  # for the decision on openings
+        state.setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
+    funding.revise(state, lambda: forecast(state, step, given), step)
+    setup = state.setup
+    step.account.budget.limit = funding.allowance(state) - step.spent  # for the decision on openings
 
     guests = [persona(guest) for guest in setup.guests]
     step.emit(

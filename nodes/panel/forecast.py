@@ -7,11 +7,12 @@ from ...services.text import size
 from ...state.inputs import PanelInput
 from ...state.panel import PanelState, seat
 from ...state.records import Point
-from ..common.funding import Forecast, Planned, affords, ending, with_tools
+from ..common.funding import TASK_ROUNDS, Forecast, Planned, affords, ending, with_tools
 from ..common.step import GUEST, Step
 from .small import calls_for
 
-TOOL_ROUNDS = 4  # for a speech
+TOOL_ROUNDS = 4  # for a speech, at most
+USUAL_ROUNDS = 2
 RESEARCH_TASKS = 3
 FINDING_WORDS = 200
 SHORT_REPLY = 250  # bytes: a comment or a question
@@ -20,8 +21,9 @@ ANSWER_WORDS = 450  # where no length is asked for
 
 
 def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> Forecast:
-    """`given` is the input of a run that has yet to be cast."""
-    unknown = [seat(f"A guest's job {n}", "-" * 150) for n in range(given.open_seats if given else 0)]
+    """`given` is the input of a run that has not begun."""
+    seats = len(given.guests) + given.open_seats if given else 0
+    unknown = [seat(f"A guest's job {n}", "-" * 150) for n in range(len(state.setup.guests), seats)]
     state = replace(state, setup=state.setup.but(guests=[*state.setup.guests, *unknown]))
     setup, director = state.setup, calls_for("director", state, step)
     words, start, grown = director.language.bytes, [], 0.0
@@ -51,23 +53,20 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
         for at in range(round(turns / group))
         for planned in one
     ]
-    # Research is as much work as a few speeches with tools.
-    looking = with_tools(least, calls_for(least.call.role if least.call else "", state, step))
+    # Research is as much work as a few speeches with tools, and is ordered half as often as it may be.
+    looking = with_tools(least, director, TASK_ROUNDS)
     middle += [replace(each, times=each.times * state.research_left * RESEARCH_TASKS / 2) for each in looking]
-
-    def end(after: float) -> list[Planned]:
-        calls = [Planned(director.close(), SHORT_REPLY), *votes(state, step)]
-        calls += ending(calls_for("writer", state, step), calls_for("checker", state, step), ANSWER_WORDS)
-        return [replace(each, grown=each.grown + grown + growth * after) for each in calls]
-
-    longest, searches = end(most), 0 if director.evidence.fits("director") else turns + len(setup.guests)
+    closing = [Planned(director.close(), SHORT_REPLY), *votes(state, step)]
+    writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
+    usual, longest = grown + growth * turns, grown + growth * most
     return Forecast(
-        usual=[*start, *middle, *end(turns)],
+        usual=[*start, *middle, *_grown(closing, usual), *ending(writer, checker, ANSWER_WORDS, usual)],
         least=least,
-        answer=next(planned for planned in longest if planned.call and planned.call.role == "writer"),
-        ending=longest,
-        ending_share=0.45 if setup.options else 0.25,
-        searches=searches,
+        closing=_grown(closing, longest),
+        ending=ending(writer, checker, ANSWER_WORDS, longest),
+        answer_share=0.1,
+        closing_share=0.25 if setup.options else 0.05,
+        searches=0 if director.evidence.fits("director") else 2 * (turns + len(setup.guests)),
     )
 
 
@@ -76,7 +75,7 @@ def speech(state: PanelState, step: Step, name: str | None = None) -> Planned:
     name = name or max(state.setup.guests, key=lambda guest: sum(map(size, guest["notes"])))["name"]
     calls = calls_for(GUEST + name, state, step)
     passages = 0 if calls.evidence.fits(calls.role) else calls.passage_room
-    return Planned(calls.speak(), calls.language.bytes(state.setup.word_limit * 0.85), passages)
+    return Planned(calls.speak(), calls.language.bytes(state.setup.word_limit), passages)
 
 
 def question_and_speech(state: PanelState, step: Step) -> list[Planned]:
@@ -105,12 +104,16 @@ def openings_are_affordable(state: PanelState, step: Step) -> bool:
     )
 
 
+def _grown(calls: list[Planned], size: float) -> list[Planned]:
+    return [replace(each, grown=each.grown + size) for each in calls]
+
+
 def _openings(state: PanelState, step: Step) -> list[Planned]:
     """The call that lists the points comes last."""
     guests = [
         calls_for(GUEST + guest["name"], state, step) for guest in state.setup.guests if not guest["human"]
     ]
-    opened = [Planned(calls.open(), calls.language.bytes(state.setup.word_limit * 0.9)) for calls in guests]
+    opened = [Planned(calls.open(), calls.language.bytes(state.setup.word_limit)) for calls in guests]
     frame = Planned(
         calls_for("director", state, step).frame(), 2 * SHORT_REPLY, sum(each.writes for each in opened)
     )
@@ -124,7 +127,9 @@ def _exchange(state: PanelState, step: Step) -> list[Planned]:
     speeches = [
         replace(each, times=each.times / len(names))
         for planned in seats
-        for each in with_tools(planned, calls_for(planned.call.role if planned.call else "", state, step))
+        for each in with_tools(
+            planned, calls_for(planned.call.role if planned.call else "", state, step), USUAL_ROUNDS
+        )
     ]
     has_choice = 0.8 if len(names) > 2 else 0.1
     if setup.selection == "bid":

@@ -1,10 +1,10 @@
 """When the panel closes."""
 
 from ...state.panel import PanelState, PanelUpdate
-from ..common.funding import affords
+from ..common.funding import affords, revise
 from ..common.node import node
 from ..common.step import Step
-from .forecast import speech
+from .forecast import forecast, speech
 from .notes import holding_back
 from .rules import dice
 
@@ -26,7 +26,8 @@ def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     # Asked outright, a model ends the show at once, so chance decides.
     if dice(state, "stop").random() < state.setup.stop_probability and _may_close(state):
         return {"stop_reason": "chance"}
-    return {} if affords([speech(state, step)], state, step) else {"stop_reason": "budget"}
+    update: PanelUpdate = {"setup": state.setup} if revise(state, lambda: forecast(state, step), step) else {}
+    return update if affords([speech(state, step)], state, step) else update | {"stop_reason": "budget"}
 
 
 def _may_close(state: PanelState) -> bool:

@@ -116,7 +116,7 @@ class TaskCalls(Calls[TasksState]):
 
     @property
     def answer_words(self) -> int | None:
-        return self.setup.length or self.state.deliverable["words"]
+        return super().answer_words or self.state.deliverable["words"]
 
     @cached_property
     def record(self) -> Record:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from ...state.tasks import TasksState, TasksUpdate
 from ..common import funding
-from ..common.funding import Forecast, Planned, affords, with_tools
+from ..common.funding import TASK_ROUNDS, Forecast, Planned, affords, with_tools
 from ..common.step import Step
 from .schedule import ending, ready
 from .small import calls_for
 
 TITLE = 120  # bytes, usually
+RESULT_WORDS = 400  # usually
 ANSWER_WORDS = 500  # where no length is asked for
 STEPS_TO_GO_ON = 7  # review, execute, store, create, prioritize, report
 
@@ -30,7 +31,7 @@ def forecast(state: TasksState, step: Step) -> Forecast:
         recalled = (
             setup.context_size if setup.memory else min(before + len(state.done), setup.context_size + 1)
         )
-        rounds = with_tools(replace(task, grown=task.grown + recalled * result), worker)
+        rounds = with_tools(replace(task, grown=task.grown + recalled * result), worker, TASK_ROUNDS)
         waves = math.ceil(count / width)
         usual += [replace(each, times=each.times * count) for each in rounds]
         usual += [Planned(create, words(90), (before + count) * result + 5 * TITLE, waves)]
@@ -38,21 +39,17 @@ def forecast(state: TasksState, step: Step) -> Forecast:
 
     # Before any result, so that no search is made for the estimate.
     bare = replace(state, tasks=[])
-    closing = funding.ending(calls_for("writer", bare, step), calls_for("checker", bare, step), ANSWER_WORDS)
+    writer, checker = calls_for("writer", bare, step), calls_for("checker", bare, step)
 
     def end(after: int) -> list[Planned]:
-        grown = (after + len(state.done)) * result
-        return [
-            replace(each, grown=each.grown + grown * ((each.call and each.call.role == "writer") or 0))
-            for each in closing
-        ]
+        return funding.ending(writer, checker, ANSWER_WORDS, (after + len(state.done)) * result)
 
     return Forecast(
         usual=[*usual, *end(tasks)],
         least=task,
-        answer=end(most)[0],
+        closing=[],
         ending=end(most),
-        ending_share=0.22,
+        answer_share=0.2,
         searches=0 if worker.evidence.fits("worker") else 2 * tasks + 1,
         texts=4 * tasks + 2,
     )
@@ -63,6 +60,7 @@ def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON)
         return {"stop_reason": reason, "wave": []}
     if state.remaining_steps < steps_needed:
         return {"stop_reason": "step_limit", "wave": []}
+    revised = funding.revise(state, lambda: forecast(state, step), step)
     wave = ready(state)[: min(state.setup.parallel, state.tasks_left)]
     task, create = _execution(state, step), calls_for("planner", state, step).create()
     recent = state.done[len(state.done) - min(state.setup.context_size, len(state.done)) :]
@@ -77,12 +75,13 @@ def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON)
         wave.pop()
     if not wave and not state.waves:  # the run was funded for one task
         wave = ready(state)[:1]
-    return {"stop_reason": None if wave else "budget", "wave": wave}
+    update: TasksUpdate = {"stop_reason": None if wave else "budget", "wave": wave}
+    return update | {"setup": state.setup} if revised else update
 
 
 def _execution(state: TasksState, step: Step) -> Planned:
     worker = calls_for("worker", state, step)
     passages = 0 if worker.evidence.fits("worker") else worker.passage_room
     return Planned(
-        worker.execute("-" * TITLE), worker.language.bytes(min(worker.result_words, 250)), passages
+        worker.execute("-" * TITLE), worker.language.bytes(min(worker.result_words, RESULT_WORDS)), passages
     )
