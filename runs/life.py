@@ -18,22 +18,24 @@ if TYPE_CHECKING:
     from .job import Job
     from .saved import Saved
 
-Announce = Callable[[Run, Mapping[str, Any]], None]
-_quiet: Announce = lambda run, given: None  # noqa: E731
+Announce = Callable[[Run, Mapping[str, Any], Settings], None]
+_quiet: Announce = lambda run, given, settings: None  # noqa: E731
 
 
-def estimate(request: Request, options: Options) -> tuple[Run, dict[str, Usage]]:
+def estimate(request: Request, options: Options, announce: Announce = _quiet) -> tuple[Run, dict[str, Usage]]:
     """The run as it would be, and what it would use. Nothing is stored."""
     run, given = _new(request, options)
-    with options.equip(run, options.settings()) as machine:
-        return run, machine.estimate(given)
+    with options.equip(run, settings := options.settings()) as machine:
+        figures = machine.estimate(given)
+    announce(run, given, settings)
+    return run, figures
 
 
 def start(request: Request, options: Options, attended: bool = False, announce: Announce = _quiet) -> "Job":
     """`announce` is called before the engine loads. An `attended` job stays open for `answer`."""
     run, given = _new(request, options)
-    equipped = options.equip(run, options.settings())
-    announce(run, given)
+    equipped = options.equip(run, settings := options.settings())
+    announce(run, given, settings)
     with ExitStack() as held:
         held.enter_context(run.created_with(given))
         machine = held.enter_context(equipped)
@@ -58,8 +60,9 @@ def resume(
         before = run.model, run.models
         if options.models:
             _reassign(run, options.models)
-        equipped = options.equip(run, options.settings(run))
-        announce(run, run.input | ({"documents": added} if added else {}))
+        equipped = options.equip(run, settings := options.settings(run))
+        first = run.input
+        announce(run, first | {"documents": [*first.get("documents", []), *added]}, settings)
         machine, repriced = held.enter_context(equipped), (run.model, run.models) != before
         from .job import Job
         from .resuming import next_input

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,7 +60,7 @@ class Options:
             from . import formats
 
             if named := mcp.connections(formats.read(Path(file), lambda warning: None), str(file)):
-                servers = mcp.tools_of(named)
+                servers = mcp.tools_of(named, partial(_warn, run))
 
         @contextmanager
         def machine() -> Iterator["Machine"]:
@@ -77,6 +78,15 @@ class Options:
                 )
 
         return machine()
+
+
+def _warn(run: Run, text: str) -> None:
+    """From within a tool's call. The record keeps it, and the stream shows it at once."""
+    from langgraph.config import get_stream_writer
+
+    if text not in run.warnings:
+        run.warnings.append(text)
+    get_stream_writer()({"event": "warning", "text": text})
 
 
 def _same(stored: str | None, now: str) -> str:

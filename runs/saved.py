@@ -13,6 +13,7 @@ from zstandard import ZstdError
 from ..graphs._runs import Machine
 from ..graphs._schema import Graph
 from ..services.budget import entries
+from ..services.language import Language
 from ..state.channels import add_up
 from ..state.errors import RunError
 from ..state.events import Waiting
@@ -52,6 +53,22 @@ class Saved:
             or (self.ended and (self.result.get("brief") or self.result.get("report")))
             or None
         )
+
+    @property
+    def follow_up(self) -> str | None:
+        """The question that the answer is to, where that is not the first one."""
+        if self.run.kind == "tasks":
+            return self.state.setup.follow_up or None
+        go_on = Language.of(self.state.setup.topic, self.state.setup.language).say("Please go on.")
+        asked = (turn["text"] for turn in self.state.transcript[:0:-1] if turn["kind"] == "audience")
+        return next((text for text in asked if text != go_on), None)
+
+    @property
+    def account(self) -> str:
+        """What code adds to the answer in the brief or the report: the vote or the criteria, flags and sources."""
+        whole = self.result.get("brief") or self.result.get("report") or ""
+        answer = self.state.answer
+        return whole.partition(f"\n\n{answer}")[2].strip() if answer else ""
 
     @property
     def document(self) -> dict[str, Any]:

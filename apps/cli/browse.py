@@ -9,11 +9,10 @@ from ...runs import all_runs, delete, load
 from ...services.settings import Settings, home
 from ...state.errors import InputError
 from ..views import wording
+from . import output
 
 if TYPE_CHECKING:
     from ...services.retrieval import Memories
-
-FORMATS = {".html": "html", ".htm": "html", ".md": "md"}
 
 
 def list_runs(as_json: bool) -> None:
@@ -41,31 +40,29 @@ def show_run(name: str, as_json: bool) -> None:
     from .terminal import Terminal
 
     with Terminal(live=False) as view:
-        view.begin(result.run, result.run.input)
-        for event in replay(result):
-            view.show(event)
-        view.end(result.run, result.waiting)
+        view.recount(result, replay(result, with_ending=False))
+        view.end(result)
 
 
-def export_run(name: str, form: str | None, output: Path | None, with_notes: bool) -> None:
-    form = form or FORMATS.get(output.suffix.lower() if output else "", "json")
-    if with_notes and form == "json":
+def export_run(name: str, format: str | None, path: Path | None, with_notes: bool) -> None:
+    format = format or output.FORMATS.get(path.suffix.lower() if path else "", "json")
+    if with_notes and format == "json":
         raise InputError("The JSON document never holds notes. With --with-notes, use --format html or md.")
+    if format == "docx" and not path and sys.stdout.isatty():
+        raise InputError("A Word file cannot be shown in a terminal. Add --output run.docx.")
+    if path:
+        output.check(path)
     result = load(name)
-    if form == "json":
-        text = wording.json_text(result.document) + "\n"
-    else:
-        from ..views import export
+    from ..views.export import render
 
-        text = export.render(result, form, with_notes).decode()
-    if not output:
-        sys.stdout.write(text)
-        return
-    try:
-        output.write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {output} ({error.strerror}). Choose another --output.") from None
-    _aside(f"Wrote {output}")
+    data = render(result, format, with_notes)
+    if path:
+        output.write(path, data)
+        _aside(f"Wrote {path}" + " as JSON" * (format == "json"))
+    elif format == "docx":
+        sys.stdout.buffer.write(data)
+    else:
+        sys.stdout.write(data.decode())
 
 
 def delete_run(name: str) -> None:

@@ -27,6 +27,10 @@ Values = list[str] | None
 Switch = bool | None
 File = Annotated[Path | None, flag("FILE", "Input as YAML, JSON or TOML. Flags override it.", "--file", "-f")]
 Docs = Annotated[list[Path] | None, flag("PATH", "A file or folder to draw on and cite. Repeatable.")]
+Output = Annotated[
+    Path | None,
+    flag("FILE", "Save the answer: .md, .html, .docx, .csv, .json or a source file.", "--output", "-o"),
+]
 Form = Annotated[Value, flag("TEXT", 'The form of the answer, such as "a CSV file".')]
 Length = Annotated[Value, flag("N", "Words in the answer. Default: what the question asks for or needs.")]
 Check = Annotated[Switch, flag(None, "Check the answer's claims against their sources. Default: yes.")]
@@ -36,7 +40,9 @@ TokenBudget = Annotated[Value, flag("N", "The most tokens that the whole run may
 MaxCost = Annotated[Value, flag("USD", "The most dollars that the whole run may cost.")]
 MaxTurns = Annotated[Value, flag("N", "Guest turns at most. Default: five per guest.")]
 MaxTasks = Annotated[Value, flag("N", "Tasks to execute at most. Default: 12.")]
-Model = Annotated[Value, flag("NAME", "A model on the server, local, or local:REPOSITORY|FOLDER|FILE.")]
+Model = Annotated[
+    Value, flag("NAME", "PROVIDER:NAME, a model on the server, local, or local:REPOSITORY|FOLDER|FILE.")
+]
 BaseUrl = Annotated[
     Value, flag("URL", "An OpenAI-compatible server, such as Ollama's http://localhost:11434/v1.")
 ]
@@ -99,6 +105,7 @@ def panel(
     model_for: ModelFor = None,
     council: Council = None,
     base_url: BaseUrl = None,
+    output: Output = None,
     estimate: Estimate = False,
     json: Json = False,
 ) -> None:
@@ -107,6 +114,7 @@ def panel(
     \b
     convener panel "Should our city make buses free?"
     convener panel "Rewrite or refactor?" --guest "Ana: staff engineer" --human Me
+    convener panel --critique plan.md --output review.docx
     """
     flags = dict(locals())
     from . import launch, request
@@ -143,6 +151,7 @@ def tasks(
     model: Model = None,
     model_for: ModelFor = None,
     base_url: BaseUrl = None,
+    output: Output = None,
     estimate: Estimate = False,
     json: Json = False,
 ) -> None:
@@ -156,6 +165,33 @@ def tasks(
     from . import launch, request
 
     raise Exit(launch.start_run(*request.gather("tasks", flags), flags))
+
+
+@app.command()
+def read(file: Annotated[list[Path], Argument(metavar="FILE...", help="Files or folders.")]) -> None:
+    """Print a file as a model gets it."""
+    from . import documents
+
+    documents.read(file)
+
+
+@app.command()
+def search(
+    query: Annotated[list[str], Argument(metavar="QUERY...", help="Each in quotes, as a task might put it.")],
+    docs: Annotated[list[Path], flag("PATH", "A file or folder to search. Repeatable.")],
+    model: Model = None,
+    base_url: BaseUrl = None,
+    json: Json = False,
+) -> None:
+    """Print the passages that a task would be given, best first. No chat model is called.
+
+    \b
+    convener search "Who pays for a broken tool?" --docs rules/
+    """
+    from . import documents
+    from .request import options_of
+
+    documents.search(query, docs, options_of({"model": model, "base_url": base_url}), json)
 
 
 @app.command()
@@ -228,6 +264,7 @@ def resume(
     model: Model = None,
     model_for: ModelFor = None,
     base_url: BaseUrl = None,
+    output: Output = None,
     json: Json = False,
 ) -> None:
     """Go on with a run, on its own model unless you name another.
@@ -247,12 +284,13 @@ def resume(
 def export(
     run: RunName,
     format: Annotated[
-        Literal["html", "md", "json"] | None, Option(help="Default: by the ending of --output, else json.")
+        Literal["html", "md", "docx", "json"] | None,
+        Option(help="Default: by the ending of --output, else json."),
     ] = None,
     output: Annotated[Path | None, flag("FILE", "Default: standard output.", "--output", "-o")] = None,
     with_notes: Annotated[bool, Option("--with-notes", help="Include the guests' private notes.")] = False,
 ) -> None:
-    """Write a run as one web page, as Markdown or as JSON."""
+    """Write a run as one web page, as Markdown, as a Word file or as JSON."""
     from .browse import export_run
 
     export_run(run, format, output, with_notes)

@@ -6,10 +6,12 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...runs import Options, Request, estimate, resume, start
+from ...runs import Options, Request, estimate, find, resume, start
 from ...services.readers import load
 from ...state.inputs import Caps
 from ..views import wording
+from . import output
+from .documents import add_documents
 from .request import options_of
 from .terminal import Terminal
 
@@ -20,36 +22,49 @@ EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
 def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
+    if form := _checked_output(flags):
+        request.input.setdefault("form", form)
     with Terminal(stderr=flags["json"]) as view:
-        if paths := [*filter(None, [flags.get("critique")]), *(flags["docs"] or [])]:
+        if flags["docs"] or flags.get("critique"):
             options.settings()  # a bad one is refused before the documents are read
-            documents = load(paths, view.show, request.warnings.append)
-            request.input.setdefault("documents", []).extend(documents)
-            if flags.get("critique"):
-                request.input["under_review"] = documents[0]["name"]
+            add_documents(request, flags["docs"] or [], flags.get("critique"), view.show)
         for warning in request.warnings:
-            view.show({"event": "warning", "text": warning})
+            view.warn(warning)
         if not flags["estimate"]:
-            return _follow(partial(start, request, options), view, flags["json"])
-        run, figures = estimate(request, options)
-        print(wording.json_text(figures)) if flags["json"] else view.estimate(run, figures)
+            return _follow(partial(start, request, options), view, flags)
+        _, figures = estimate(request, options, view.introduce)
+        if flags["json"]:
+            print(wording.json_text(figures))
+        else:
+            view.estimate(figures)
         return 0
 
 
 def resume_run(flags: Mapping[str, Any]) -> int:
     caps = {name: flags.get(name) for name in Caps.model_fields}
     options, warnings = options_of(flags), []
+    _checked_output(flags)
+    find(flags["run"])  # before the documents are read
     with Terminal(stderr=flags["json"]) as view:
         documents = load(flags["docs"], view.show, warnings.append) if flags["docs"] else []
         for warning in warnings:
-            view.show({"event": "warning", "text": warning})
+            view.warn(warning)
         begin = partial(
             resume, flags["run"], options, say=flags["say"], caps=caps, documents=documents, warnings=warnings
         )
-        return _follow(begin, view, flags["json"])
+        return _follow(begin, view, flags)
 
 
-def _follow(begin: Callable[..., "Job"], view: Terminal, as_json: bool) -> int:
+def _checked_output(flags: Mapping[str, Any]) -> str | None:
+    """The form that the answer must have."""
+    if not (path := flags["output"]):
+        return None
+    output.check(path, [flags.get("file"), flags.get("critique"), flags.get("mcp"), *(flags["docs"] or [])])
+    return output.form_of(path)
+
+
+def _follow(begin: Callable[..., "Job"], view: Terminal, flags: Mapping[str, Any]) -> int:
+    path = flags["output"]
     try:
         job = begin(attended=bool(sys.stdin and sys.stdin.isatty()), announce=view.begin)
     except KeyboardInterrupt:  # as while the engine loads
@@ -68,7 +83,10 @@ def _follow(begin: Callable[..., "Job"], view: Terminal, as_json: bool) -> int:
         with suppress(KeyboardInterrupt):  # an impatient second one
             job.wait()
     saved = job.wait()
-    view.end(job.run, saved.waiting)
-    if as_json:
+    view.end(saved, f" --output {output.quoted(path)}" if path else "")
+    if flags["json"]:
         print(wording.json_text(saved.document), flush=True)
+    if path and job.run.status == "finished":
+        output.save_answer(saved, path, view.warn)
+        view.say(f"Wrote {path}")
     return EXIT[job.run.status]

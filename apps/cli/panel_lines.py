@@ -1,34 +1,58 @@
 """A panel's events as lines."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
-from ...state.events import Cast, Draft, Event, Voted
-from ...state.records import Turn, cite, position
-from .lines import Line
+from rich.console import Console
+
+from ...runs import Run
+from ...state.events import Cast, Event, Researching, Voted
+from ...state.records import Finding, Opening, Point, Turn, cite, position
+from ..views import wording
+from .lines import Line, Prose, tail, tool_lines
 
 COLOURS = ["cyan", "magenta", "green", "blue", "dark_orange3", "red", "medium_purple", "dark_cyan"]
+DRAFT_ROWS = 8
 
 
 class PanelLines:
     def __init__(self) -> None:
+        self.run: Run | None = None
         self._styles: dict[str, str] = {}
-        self._draft: Draft | None = None
+        self._drafts: dict[str, str] = {}  # by speaker; the openings are all written at once
+        self._points: list[Point] = []
+        self._opened = self._found = 0
 
-    def take(self, event: Event) -> list[Line]:
-        if event["event"] == "draft" and event["speaker"]:
-            self._draft = event
-        if event["event"] == "cast":
-            return self._cast(event)
-        if event["event"] == "turn":
-            self._draft = None
-            return self._turn(event["turn"])
-        return self._vote(event) if event["event"] == "vote" else []
+    def take(self, event: Event) -> Sequence[Line | Prose]:
+        match event["event"]:
+            case "draft" if event["speaker"]:
+                self._drafts[event["speaker"] or ""] = event["text"]
+            case "cast":
+                return self._cast(event)
+            case "opening":
+                return self._opening(event["opening"])
+            case "points":
+                return self._new_points(event["points"])
+            case "turn":
+                return self._turn(event["turn"])
+            case "research":
+                return _research(event)
+            case "finding":
+                self._found += 1
+                finding = event["finding"]
+                return _said(Line(f": {finding['question']}", lead=f"Finding {self._found}"), finding)
+            case "vote":
+                return self._vote(event)
+            case "writing" | "closed":
+                self._drafts.clear()
+        return []
 
-    def under_way(self, most: int) -> list[Line]:
-        if not (draft := self._draft):
-            return []
-        speaker = draft["speaker"] or ""
-        return [Line(""), Line(speaker, self._style(speaker)), Line(f"{draft['text'][-most:]} ▌", indent=2)]
+    def under_way(self, console: Console, height: int) -> list[Line]:
+        drafts, lines = [*self._drafts.items()][: max(1, height // 3)], []
+        for speaker, text in drafts:
+            rows = max(1, min(DRAFT_ROWS, height // len(drafts) - 2))
+            lines += [Line(""), Line(speaker, self._style(speaker), clipped=True), *tail(text, console, rows)]
+        return lines
 
     def _style(self, speaker: str) -> str:
         return self._styles.get(speaker, "bold")
@@ -38,21 +62,42 @@ class PanelLines:
             guest["name"]: f"bold {colour}" for guest, colour in zip(event["guests"], cycle(COLOURS))
         }
         lines = [Line(event["question"], lead="Question: "), Line(""), Line("Cast", "bold")]
+        models = wording.seats(self.run, event["director"]["name"], [*self._styles]) if self.run else {}
         for person in (event["director"], *event["guests"]):
-            about = (f" ({position(person)})" if position(person) else "") + (
-                person["description"] and f": {person['description']}"
-            )
+            who = ", ".join(filter(None, (position(person), models.get(person["name"]))))
+            about = f" ({who})" * bool(who) + (person["description"] and f": {person['description']}")
             lines.append(Line(about, indent=2, lead=person["name"], lead_style=self._style(person["name"])))
         return lines
 
-    def _turn(self, turn: Turn) -> list[Line]:
-        lines = [
-            Line(""),
-            Line(f" [{turn['turn']}]", "dim", lead=turn["speaker"], lead_style=self._style(turn["speaker"])),
-            Line(turn["text"] or "(says nothing)", indent=2),
+    def _opening(self, opening: Opening) -> list[Line | Prose]:
+        name, self._opened = opening["guest"], self._opened + 1
+        self._drafts.pop(name, None)
+        first = [Line(""), Line(": each guest answers alone", lead="Openings")] * (self._opened == 1)
+        return [*first, *_said(Line(" [opening]", "dim", lead=name, lead_style=self._style(name)), opening)]
+
+    def _new_points(self, points: list[Point]) -> list[Line]:
+        """The whole list at first, and then each that is new or has another status."""
+        before, self._points = [point["status"] for point in self._points], points
+        changed = [
+            Line(
+                f"{point['text']} ({point['status']})",
+                "",
+                2,
+                f"{wording.POINT_MARKS[point['status']]} {at + 1}. ",
+            )
+            for at, point in enumerate(points)
+            if before[at : at + 1] != [point["status"]]
         ]
-        if turn["sources"]:
-            lines.append(Line(f"read: {'; '.join(map(cite, turn['sources']))}", "dim", 2))
+        return changed and [
+            Line(""),
+            Line("Points" if before else "The points on which it turns", "bold"),
+            *changed,
+        ]
+
+    def _turn(self, turn: Turn) -> list[Line | Prose]:
+        self._drafts.clear()
+        name = turn["speaker"]
+        lines = _said(Line(f" [{turn['turn']}]", "dim", lead=name, lead_style=self._style(name)), turn)
         if turn["next_speaker"]:
             lines.append(Line(f"→ {turn['next_speaker']}: {turn['why']}", "dim", 2))
         return lines
@@ -67,3 +112,23 @@ class PanelLines:
             )
             for name, ballot in event["ballots"].items()
         ]
+
+
+def _said(head: Line, entry: Turn | Opening | Finding) -> list[Line | Prose]:
+    lines = [
+        Line(""),
+        head,
+        *tool_lines(entry.get("tool_calls", [])),
+        Prose(entry["text"] or "(says nothing)", 2),
+    ]
+    if sources := entry.get("sources"):
+        lines.append(Line(f"read: {'; '.join(map(cite, sources))}", "dim", 2))
+    return lines
+
+
+def _research(event: Researching) -> list[Line]:
+    if not (step := event["step"]):
+        return [Line(""), Line(event["question"], lead="Research: ")]
+    if step["event"] != "result":
+        return []
+    return [Line(f"{step['task']['title']} ({step['task']['status']})", "dim", 2)]

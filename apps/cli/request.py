@@ -33,12 +33,16 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
             )
     flags["director"] = typed.get("director") and person(typed["director"])
     flags = model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
+    # The document that this names may be one of --docs, which are read later.
+    reviewed = data.pop("under_review", None) if typed.get("docs") or typed.get("critique") else None
     given = model.parse(
         data | flags, lambda key: str(file) if file and key not in flags and (key or not flags) else ""
     )
     request.input = given.model_dump(exclude_unset=True, exclude={"messages"})
     request.input[subject] = request.input.get(subject) or _last_human_message(given.messages)
-    if not (request.input[subject] or given.implied_subject or typed.get("critique")):
+    if reviewed:
+        request.input["under_review"] = reviewed
+    if not (request.input[subject] or given.implied_subject or reviewed or typed.get("critique")):
         example = f'convener {kind} "{subject.upper()}"'
         raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
     if humans := typed.get("human"):

@@ -1,12 +1,11 @@
 """A task run's events as lines."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...state.events import Board, Event
 from ...state.records import Criterion, Task, cite
 from ..views.wording import count
-from .lines import Line
+from .lines import Line, Prose, tool_lines
 
 MARKS = {
     "running": ("▶", "bold cyan"),
@@ -26,9 +25,11 @@ class TaskLines:
         self._running: dict[int, str] = {}  # with the result so far
         self._wave = -1
 
-    def take(self, event: Event) -> list[Line]:
+    def take(self, event: Event) -> Sequence[Line | Prose]:
         if event["event"] == "board":
             return self._board(event)
+        if event["event"] in ("writing", "closed"):
+            return self.close()
         if event["event"] == "started":
             self._running[event["task"]] = ""
         elif event["event"] == "draft" and event["task"] in self._running:
@@ -60,7 +61,7 @@ class TaskLines:
     def close(self) -> list[Line]:
         lines = [self._row(task, depth) for depth, task in self._tree()]
         self._tasks, self._running = {}, {}
-        return [Line("Tasks", "bold"), *lines, Line("")] if lines else []
+        return [Line(""), Line("Tasks", "bold"), *lines] if lines else []
 
     def _board(self, event: Board) -> list[Line]:
         changed, self._criteria = event["criteria"] != self._criteria, event["criteria"]
@@ -90,7 +91,7 @@ class TaskLines:
             for c in self._criteria
         ]
 
-    def _result(self, task: Task) -> list[Line]:
+    def _result(self, task: Task) -> list[Line | Prose]:
         lines = [
             Line(""),
             Line(f": {task['title']}", "bold", lead=f"Task {task['id']}", lead_style="bold cyan"),
@@ -105,19 +106,10 @@ class TaskLines:
             for source in task["sources"]
         ]
         lines.append(Line(f"Context: {'; '.join(recalled) or 'none'}", "dim", 2))
-        for call in task["tool_calls"]:
-            output = " ".join(call["output"].split())[:200]
-            lines.append(
-                Line(
-                    f"Tool: {call['name']}({json.dumps(call['args'], ensure_ascii=False)}) → {output}",
-                    "dim",
-                    2,
-                )
-            )
-        return [
-            *lines,
-            Line(task["result"] or f"Failed: {task.get('error')}", "" if task["result"] else "red", 2),
-        ]
+        result = (
+            Prose(task["result"], 2) if task["result"] else Line(f"Failed: {task.get('error')}", "red", 2)
+        )
+        return [*lines, *tool_lines(task["tool_calls"]), result]
 
     def _row(self, task: Task, depth: int, *, clipped: bool = False, new: bool = False) -> Line:
         mark, style = MARKS["running" if task["id"] in self._running else task["status"]]

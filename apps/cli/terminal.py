@@ -8,26 +8,29 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
-from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
 from ...runs import Run
+from ...services.settings import Settings
 from ...state.events import Event, Waiting, Working
+from ...state.records import Claim
 from ..views import wording
-from .intro import introduction, roles
-from .lines import Line
+from . import intro
+from .answer_lines import answer_lines, earlier_lines
+from .lines import Line, Prose, tail
 from .panel_lines import PanelLines
 from .task_lines import TaskLines
 
-DRAFT_LINES = 8
+if TYPE_CHECKING:
+    from ...runs.saved import Saved
 
 
 class Terminal:
@@ -40,6 +43,9 @@ class Terminal:
         self._panel, self._tasks = PanelLines(), TaskLines()
         self.run: Run | None = None
         self._working: Working | None = None
+        self._writing = ""
+        self._claims: list[Claim] = []
+        self._warned: set[str] = set()
         self._tenths: dict[str, int] = {}
         self._spending, self._calls = "", -1
         self._started = time.monotonic()
@@ -62,52 +68,85 @@ class Terminal:
         if self._live:
             self._live.stop()
 
-    def begin(self, run: Run, given: Mapping[str, Any]) -> None:
-        self.run, self._started = run, self._started - run.seconds
-        self._print(*introduction(run, given))
+    def begin(self, run: Run, given: Mapping[str, Any], settings: Settings) -> None:
+        self.run = self._panel.run = run
+        self._started -= run.seconds
+        self._print(intro.heading(run), *intro.services(run, given, settings), *intro.question(run, given))
+
+    def recount(self, saved: "Saved", events: Iterable[Event]) -> None:
+        """A saved run: first its answer, and then how that came about."""
+        run = self._panel.run = saved.run
+        self._print(intro.heading(run))
+        if answer := saved.result.get("brief") or saved.result.get("report") or saved.answer:
+            asked = Line(saved.follow_up, lead="Follow-up: ") if saved.follow_up else intro.subject(run)
+            self._print(asked, Line(""), *answer_lines(answer, saved.state.claims))
+        self._print(*earlier_lines(saved.state.earlier), Line(""), Line("The record", "bold underline"))
+        given = run.input | ({"documents": saved.state.texts} if saved.state.setup else {})
+        self._print(*intro.models(run), *intro.question(run, given))
+        for event in events:
+            self.show(event)
+        self._print(*self._tasks.close())
 
     def say(self, text: str, style: str = "") -> None:
         self._print(Line(text, style))
 
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self._aside(f"Warning: {text}", "yellow")
+
     def show(self, event: Event) -> None:
-        if event["event"] == "warning":
-            self._aside(f"Warning: {event['text']}", "yellow")
-        elif event["event"] == "notice":
-            self._aside(event["text"], "dim")
-        elif event["event"] == "working":
-            self._progress(event)
-        elif event["event"] == "usage":
-            if event["usage"]["calls"] >= self._calls:  # parallel tasks each know only their own part
+        match event["event"]:
+            case "warning":
+                self.warn(event["text"])
+            case "notice":
+                self._aside(event["text"], "dim")
+            case "working":
+                self._progress(event)
+            case "usage" if (
+                event["usage"]["calls"] >= self._calls
+            ):  # parallel tasks each know only their own part
                 self._spending = wording.spending(event["usage"], event["ceiling"])
                 self._calls = event["usage"]["calls"]
-        elif event["event"] == "closed":
-            ending = Line(wording.ending(event["stop_reason"]), "bold")
-            self._print(Line(""), *self._tasks.close(), ending, Line(""))
-            self._markdown(event["text"])
-        else:
-            with self._lock:
-                lines = [*self._panel.take(event), *self._tasks.take(event)]
-            self._print(*lines)
+            case "writing":
+                self._writing = event["text"]
+            case "claims":
+                self._claims = event["claims"]
+        with self._lock:
+            lines = [*self._panel.take(event), *self._tasks.take(event)]
+        if event["event"] == "closed":
+            self._writing = ""
+            lines += [Line(""), *answer_lines(event["text"], self._claims)]
+        self._print(*lines)
 
-    def end(self, run: Run, waiting: Waiting | None) -> None:
+    def end(self, saved: "Saved", flags: str = "") -> None:
+        """`flags` are those that a command which goes on with the run should have too."""
         self.__exit__()
+        run, again = saved.run, f"convener resume {saved.run.id}{flags}"
+        for warning in saved.document["warnings"]:  # also those that came with no event
+            self.warn(warning)
         self._print(Line(""), Line(self._status(run.seconds), "dim"))
-        again = f"convener resume {run.id}"
+        for model, used in saved.spent_on.items() if len(saved.spent_on) > 1 else ():
+            self._print(Line(f"{wording.model_name(model)}: {wording.spending(used)}", "dim", 2))
         if run.status == "finished":
-            if flag := wording.HIGHER_CAP.get(run.stop_reason or ""):
-                self.say(f"To go on: {again} {flag}", "dim")
+            go_on = wording.go_on(saved)
+            self.say(wording.ending(saved.state.stop_reason), "yellow" if go_on else "dim")
+            if go_on:
+                self.say(f"To go on: {go_on}{flags}")
             self.say(f"To share it: convener export {run.id} --output run.html", "dim")
-        elif waiting:
-            self._print(*self._question(waiting))
+        elif saved.waiting:
+            self._print(*self._question(saved.waiting))
             self._aside(f'The run waits for you. To answer: {again} --say "TEXT"', "bold")
         elif run.status == "running":
             self.say("It is still running.")
         else:
             self._aside(f"{run.error or 'Interrupted.'} The run is saved. To go on: {again}", "red")
 
-    def estimate(self, run: Run, estimate: Mapping[str, Any]) -> None:
-        self._print(Line(f"Model: {run.model}"), *roles(run))
-        for name, usage in estimate.items():
+    def introduce(self, run: Run, given: Mapping[str, Any], settings: Settings) -> None:
+        self._print(*intro.services(run, given, settings))
+
+    def estimate(self, figures: Mapping[str, Any]) -> None:
+        for name, usage in figures.items():
             self.say(f"{name.capitalize() + ':':9} {wording.spending(usage)}")
         promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
         self.say(promise, "dim")
@@ -138,7 +177,7 @@ class Terminal:
             self._tenths[event["text"]] = tenth
             self._aside(f"{event['text']}: {tenth * 10}%", "dim")
 
-    def _print(self, *lines: Line) -> None:
+    def _print(self, *lines: Line | Prose) -> None:
         if not self._plain:
             if lines:
                 self._out.print(Group(*lines))
@@ -154,23 +193,15 @@ class Terminal:
         else:
             print(wording.safe(text), file=sys.stderr, flush=True)
 
-    def _markdown(self, text: str) -> None:
-        if self._plain:
-            self._print(Line(text))
-            return
-        markdown = Markdown("", hyperlinks=False)
-        from ..views.markup import tokens
-
-        markdown.parsed = tokens(text)
-        self._out.print(markdown)
-
     def _under_way(self) -> RenderableType:
         with self._lock:
             height = max(3, self._out.height - 4)
             parts: list[RenderableType] = [
-                *self._panel.under_way(self._out.width * min(DRAFT_LINES, height) // 2),
+                *self._panel.under_way(self._out, height),
                 *self._tasks.under_way(height),
             ]
+        if writing := self._writing:
+            parts += [Line(""), Line("Writing the answer", "bold"), *tail(writing, self._out, height - 2)]
         if working := self._working:
             row = Table.grid(padding=(0, 1))
             share = f"{100 * working['done'] // working['total']}%"

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
 from ...state.records import Claim
 from .wording import safe
@@ -22,6 +24,7 @@ class _Parser(MarkdownIt):
 
 _parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
 _parser.disable(["image", "reference", "entity"])
+_permissive = MarkdownIt("commonmark").enable("table")
 
 
 def host(url: str) -> str | None:
@@ -45,10 +48,17 @@ def tokens(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> lis
     return parsed
 
 
+def blocks(text: str) -> list[SyntaxTreeNode]:
+    """Every node of the text as it was written, with none of its characters taken out."""
+    return [*SyntaxTreeNode(_parser.parse(text)).walk()]
+
+
 def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> str:
-    """The same Markdown, for other renderers: no HTML, image, hidden address or open fence. Claims get footnotes."""
-    source = _marked(text, claims).split("\n")
-    lines = [MARK.sub(r"[^\1]", _defused(line)) for line in source]
+    """The same Markdown for other renderers, with no HTML, image or open fence, and a footnote for each claim."""
+    lines = _marked(text, claims).split("\n")
+    if _is_active(_clean(text)):
+        lines = [_defused(line) for line in lines]
+    lines = [MARK.sub(r"[^\1]", re.sub(r"(?<=⟧)[(:]", _entity, line)) for line in lines]
     for token in reversed(tokens(text, top_heading=top_heading)):
         first, last = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0 and "#" in token.markup:
@@ -60,10 +70,20 @@ def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> str:
     return "\n".join(lines)
 
 
+def plain(text: str) -> str:
+    """A sentence or a table row on one line, without its markup."""
+    cells = (
+        re.split(r"(?<!\\)\|", _clean(text).strip().strip("|")) if text.lstrip().startswith("|") else [text]
+    )
+    parts = (_parser.parseInline(_clean(cell))[0].children or [] for cell in cells)
+    texts = ("".join(" " if "break" in token.type else token.content for token in part) for part in parts)
+    return " · ".join(" ".join(words.split()) for words in texts)
+
+
 def literal(text: object) -> str:
     """Text on one line of Markdown, with every character standing for itself."""
     line = " ".join(safe(str(text)).split())
-    return re.sub(r"[\\`*_\[\]<>|#&~$]|^[-+=]|(?<=^\d)[.)]", _entity, line)
+    return re.sub(r"[\\`*_\[\]<>|#&~$]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]", _entity, line)
 
 
 def _marked(text: str, claims: Sequence[Claim]) -> str:
@@ -101,7 +121,7 @@ def _inline(children: list[Token], claims: Sequence[Claim]) -> Iterator[Token]:
         if token.type == "link_close":  # a label never hides where it leads
             url = str(link[0].attrs["href"])
             if "".join(part.content for part in link) != url:
-                yield Token("text", "", 0, content=f" ({host(url)})")
+                yield Token("text", "", 0, content=f" ({host(url)})", meta={"url": url})
             link = []
         if not link:
             yield from (_claim(number, claims) for number in numbers)
@@ -125,8 +145,21 @@ def _linked(text: str) -> Iterator[Token]:
             yield words
 
 
+def _is_active(text: str) -> bool:
+    """Whether a renderer that allows everything would run, fetch or define something."""
+    env: dict[str, Any] = {}
+    found = [each for token in _permissive.parse(text, env) for each in (token, *(token.children or []))]
+    return bool(env.get("references")) or any(
+        token.type in ("html_block", "html_inline", "image")
+        or (token.type == "link_open" and not host(str(token.attrs["href"])))
+        or (token.type == "text" and re.search(r"<[^\s\d=]|\[\^|\]\(", token.content))
+        or (token.type == "fence" and token.level and "mermaid" in token.info)
+        for token in found
+    )
+
+
 def _defused(line: str) -> str:
-    return re.sub(r"<|(?<=!)\[|\[(?=\^)|(?<=\])[(:]|(?<=⟧)[(:]|`(?=``)|~(?=~~)", _entity, line)
+    return re.sub(r"<|(?<=!)\[|\[(?=\^)|(?<=\])[(:]|`(?=``)|~(?=~~)", _entity, line)
 
 
 def _entity(found: re.Match[str]) -> str:

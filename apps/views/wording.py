@@ -2,31 +2,35 @@
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from ...state.records import Usage
+from ...state import limits
+from ...state.records import Claim, Quote, Usage, Vote
 from ...state.usage import tokens
+
+if TYPE_CHECKING:
+    from ...runs import Run
+    from ...runs.saved import Saved
 
 # Control characters start escape codes, and the direction overrides reorder what is shown.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 ENDINGS = {
-    "chance": "the guests had been heard, and the draw for closing fell",
-    "max_turns": "it reached the limit on turns",
-    "max_tasks": "it reached the limit on tasks",
-    "stalled": "it was only repeating itself",
-    "budget": "the budget could pay for no more",
-    "step_limit": "it neared the caller's step limit",
+    "chance": "the director brought the discussion to a close",
+    "stalled": "nothing new was being added",
     "user": "you asked for the report",
     "done": "every criterion is met",
     "exhausted": "there was nothing left to do",
+    "max_turns": "it reached the limit on turns",
+    "max_tasks": "it reached the limit on tasks",
+    "budget": "the budget could pay for no more",
+    "step_limit": "it neared the caller's step limit",
 }
-HIGHER_CAP = {
-    "max_turns": "--max-turns N",
-    "max_tasks": "--max-tasks N",
-    "budget": "--token-budget N (or --max-cost USD)",
-}
+CAPS = {"max_turns", "max_tasks", "budget", "step_limit"}
+POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
+CLAIM_MARKS = {"supported": "✓", "unsupported": "✗", "unconfirmed": "?"}
 
 
 def safe(text: str) -> str:
@@ -40,7 +44,57 @@ def json_text(document: Any) -> str:
 
 
 def ending(stop_reason: str | None) -> str:
-    return f"Stopped because {ENDINGS.get(stop_reason or '', 'it had to')} ({stop_reason})."
+    why = ENDINGS.get(stop_reason or "", "it came to an end")
+    return f"Stopped because {why}." if stop_reason in CAPS else f"Finished: {why}."
+
+
+def go_on(saved: "Saved") -> str | None:
+    """The command that doubles the cap at which a run stopped."""
+    setup, reason = saved.state.setup, saved.state.stop_reason
+    if reason in ("max_turns", "max_tasks"):
+        most = limits.TURNS if reason == "max_turns" else limits.TASKS
+        caps = {reason: min(2 * getattr(setup, reason), most)} if getattr(setup, reason) < most else {}
+    elif reason == "budget" and not (setup.token_budget or setup.max_cost):
+        caps = {"token_budget": 2 * tokens(setup.ceiling)}
+    else:
+        given = ("token_budget", "max_cost") if reason == "budget" else ()
+        caps = {name: 2 * cap for name in given if (cap := getattr(setup, name))}
+    flags = "".join(f" --{name.replace('_', '-')} {cap}" for name, cap in caps.items())
+    return f"convener resume {saved.run.id}{flags}" if saved.ended and flags else None
+
+
+def support(claims: Sequence[Claim]) -> str:
+    supported = sum(claim["status"] == "supported" for claim in claims)
+    return f"{supported} of {count(len(claims), 'cited claim')} supported"
+
+
+def place(quote: Quote) -> str:
+    where = quote.get("document") or quote.get("url") or f"the tool {quote.get('tool')}"
+    return ", ".join([where, *(f"{unit} {at}" for unit in ("page", "line") if (at := quote.get(unit)))])
+
+
+def outcome(vote: Vote) -> str:
+    ballots = Counter(ballot["option"] or "no vote" for ballot in vote["after"].values())
+    tally = ", ".join(f"{option} {votes}" for option, votes in ballots.most_common())
+    return f"{vote['winner'] or 'No option'} won" + f" ({tally})" * bool(tally)
+
+
+def turns(numbers: Sequence[int]) -> str:
+    return f"turn{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}" if numbers else "not discussed"
+
+
+def names(items: Sequence[str], most: int = 20) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def seats(run: "Run", director: str, guests: Sequence[str]) -> dict[str, str]:
+    """The model of each who has one of their own."""
+    models = {name: run.models.get(name) or run.models.get("guests") for name in guests}
+    return {name: model_name(m) for name, m in (models | {director: run.models.get("director")}).items() if m}
+
+
+def model_name(model: str) -> str:
+    return model.removeprefix("local:")
 
 
 def count(number: int, noun: str) -> str:
