@@ -60,7 +60,7 @@ In one short sentence, say what {{ who }} cares about most. Do not answer the to
 {% if unshared %}Give your opening: tell the others what only you know, all of it, word for word. Add no opinion.\
 {% elif purpose == "critique" %}{{ persona }} Give your opening: quote the sentence that you think most wrong, and say why.\
 {% else %}{{ persona }}
-Give your opening: your answer and its main reason, with any figures, in at most 30 words.{% endif %}{{ in_language }}""",
+Give your opening: that view and its reason, in at most 25 words. Add no figure of your own.{% endif %}{{ in_language }}""",
         "frame": """You are {{ director }}. From the openings, list the points on which the guests differ. Write each \
 as a question of at most 12 words.{{ in_language }}
 JSON: {"points": [TEXT]}""",
