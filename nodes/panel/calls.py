@@ -292,7 +292,9 @@ class PanelCalls(Calls[PanelState]):
 
     def _line(self, turn: Turn) -> str:
         text = (
-            "(asks about the topic)" if turn["text"] == self.setup.topic else turn["text"] or "(says nothing)"
+            "(asks the topic, as it stands above)"
+            if turn["text"] == self.setup.topic
+            else turn["text"] or "(says nothing)"
         )
         return f"[turn {turn['turn']}] {turn['speaker']}: {text}"
 

@@ -17,6 +17,7 @@ from ...services.text import terms
 
 NEAR = 0.8
 VERBS_NEAR = 0.5
+REWORDED = 10  # new words at most. Long titles about one subject are all near, whatever they ask for.
 PREFIX = re.compile(
     r"^\W*(?:(?:\w+ )?(?:task|step|todo|to do|작업|タスク)(?: ?#?\d+)? ?[:：]|\d+[.)] )\s*", re.IGNORECASE
 )
@@ -69,6 +70,8 @@ class Titles:
         if not (set(anchors[0]) <= set(terms(other)) and set(anchors[1]) <= set(terms(one))):
             return False
         first, second = (TOKEN.findall(title.casefold()) or [title] for title in (one, other))
+        if len(set(first) - set(second) - self._implied) > REWORDED:
+            return False
         if sorted(first) == sorted(second):  # from Oslo to Rome, and from Rome to Oslo
             return anchors[0] == anchors[1]
         if VERB_LAST.search(one):  # read backwards, the verb comes first here too
