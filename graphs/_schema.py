@@ -9,10 +9,12 @@ from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, tool
 from langgraph.channels import EphemeralValue
+from langgraph.graph import START
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import create_model
 
 from ..state import limits
+from ..state.channels import Input
 from ..state.errors import InputError, suggestion
 from ..state.inputs import RunInput
 
@@ -48,6 +50,11 @@ def schemas(state: type, given: type[RunInput], output: type) -> dict[str, Any]:
         "input_schema": create_model(given.__name__, __base__=given, messages=messages),
         "output_schema": output,
     }
+
+
+def with_limits(graph: Graph) -> Graph:
+    graph.channels[START] = Input(graph.channels[START].ValueType)
+    return graph.with_config(LIMITS)
 
 
 def as_tools(tools: Tools) -> list[BaseTool]:

@@ -26,7 +26,7 @@ from ..state.errors import InputError, suggestion
 from ..state.inputs import Caps, PanelInput
 from ..state.panel import PanelOutput, PanelState
 from . import tasks
-from ._schema import LIMITS, Graph, Tools, as_tools, check_roles, given_fields, schemas
+from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -120,7 +120,7 @@ def _graph(
 
     graph = builder.compile(checkpointer, name="panel")
     graph.nodes["research"].subgraphs = [loop]  # so that Studio draws it, and get_state finds its checkpoints
-    return graph.with_config(LIMITS)
+    return with_limits(graph)
 
 
 def _after_cast(state: PanelState) -> Literal["vote", "stop_check"] | list[Send]:

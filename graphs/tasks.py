@@ -19,7 +19,7 @@ from ..services.bundle import Services
 from ..services.llm import ChatModel, Templates
 from ..state.inputs import Caps, TasksInput
 from ..state.tasks import TasksOutput, TasksState
-from ._schema import LIMITS, Graph, Tools, as_tools, check_roles, given_fields, schemas
+from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -75,7 +75,7 @@ def _graph(services: Services, checkpointer: Checkpointer = None, defaults: Mapp
     builder.add_edge("write", "check")
     builder.add_edge("check", "report")
     builder.add_edge("report", END)
-    return builder.compile(checkpointer, name="tasks").with_config(LIMITS)
+    return with_limits(builder.compile(checkpointer, name="tasks"))
 
 
 def _before_a_wave(state: TasksState) -> Literal["review", "write", "report"] | list[Send]:

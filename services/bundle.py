@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.tools import BaseTool
 
 from ..state.inputs import Caps
 from ..state.records import DocumentText
+from .budget import Ledger
 from .llm import Agent, Chat, ChatModel, Templates
-from .retrieval import Embedder, Index, Library, Memories, Search, connect
+from .retrieval import Embedder, Index, Library, Memories, RunKey, Search, connect
 from .settings import Settings, home
 from .tools import specification
 
@@ -39,6 +41,8 @@ class Services:
         self._chats: dict[int | str, Chat] = {}
         self._libraries: OrderedDict[tuple[str, int], Library] = OrderedDict()
         self._lock = threading.RLock()
+        # By thread and namespace, for as long as a request is being served there.
+        self.ledgers: WeakValueDictionary[tuple[str | None, str], Ledger] = WeakValueDictionary()
 
     @cached_property
     def settings(self) -> Settings:
@@ -50,9 +54,9 @@ class Services:
         return Settings.read({"CONVENER_MODEL": "local"})
 
     def with_prompts(self, prompts: Templates) -> "Services":
-        """For a subgraph. It shares the models that are open."""
+        """For a subgraph. It shares the models that are open, and the ledgers."""
         other = replace(self, prompts=prompts)
-        other._chats, other._lock = self._chats, self._lock
+        other._chats, other._lock, other.ledgers = self._chats, self._lock, self.ledgers
         return other
 
     def chat(self, *roles: str) -> Chat:
@@ -63,6 +67,10 @@ class Services:
             if key not in self._chats:
                 self._chats[key] = self._open(source)
             return self._chats[key]
+
+    @property
+    def chats(self) -> list[Chat]:
+        return [self.chat(), *map(self.chat, self.models)]
 
     def _open(self, source: ChatModel | str | None) -> Chat:
         if isinstance(source, str):
@@ -96,8 +104,11 @@ class Services:
         return self.qdrant or (connect(self.settings) if self.settings.qdrant_url else None)
 
     def library(self, run: str, documents: Sequence[DocumentText]) -> Library:
-        """The same object from step to step, so that a run's documents are split and indexed once."""
-        key = (run, hash(tuple((document["name"], document["text"]) for document in documents)))
+        """The same object from step to step, so that a run's documents are split and indexed once.
+
+        It is found by its content, so another run's key gives a caller nothing that they did not bring.
+        """
+        key = (run, hash(tuple(tuple(document.values()) for document in documents)))
         with self._lock:
             library = self._libraries.pop(key, None) or Library(documents)
             self._libraries[key] = library
@@ -105,10 +116,10 @@ class Services:
                 self._libraries.popitem(last=False)
             return library
 
-    def release(self, run: str) -> None:
+    def release(self, run: RunKey) -> None:
         """Free what a run held."""
         with self._lock:
-            for key in [key for key in self._libraries if key[0] == run]:
+            for key in [key for key in self._libraries if key[0] == run.key]:
                 del self._libraries[key]
         if "index" in vars(self):
             self.index.release(run)

@@ -5,19 +5,35 @@ whole value at every step. Stored writes are replayed through these reducers, so
 the stored format, and must give the same result however the writes are batched.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from langchain_core.messages import convert_to_messages
-from langgraph.channels import DeltaChannel
+from langgraph.channels import DeltaChannel, EphemeralValue
 from langgraph.graph import add_messages
 
+from . import limits
+from .errors import MALFORMED, InputError, nonsense
 from .records import Task, Usage
 from .usage import total
 
 
+@cache  # LangGraph takes two channels for the same only if they have the same reducer
+def checked(reducer: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A caller can write anything to a channel."""
+
+    def fold(value: Any, writes: Any) -> Any:
+        try:
+            return reducer(value, writes)
+        except (*MALFORMED, NotImplementedError) as error:
+            raise nonsense(f"the update {writes!r:.60}", f"{type(error).__name__}: {error}") from error
+
+    return fold
+
+
 def delta(reducer: Callable[[Any, Sequence[Any]], Any], snapshot_every: int = 10**9) -> DeltaChannel[Any]:
-    return DeltaChannel(reducer, snapshot_frequency=snapshot_every)
+    return DeltaChannel(checked(reducer), snapshot_frequency=snapshot_every)
 
 
 class _Settings(DeltaChannel[Any]):
@@ -28,7 +44,27 @@ class _Settings(DeltaChannel[Any]):
 
 
 def settings() -> DeltaChannel[Any]:
-    return _Settings(merge, snapshot_frequency=10**9)
+    return _Settings(checked(merge), snapshot_frequency=10**9)
+
+
+class Input(EphemeralValue[Any]):
+    """A graph's `START` channel. What it refuses is never stored, and so leaves the thread as it was."""
+
+    def update(self, values: Sequence[Any]) -> bool:
+        for given in values:
+            sent = given.get("messages") if isinstance(given, Mapping) else getattr(given, "messages", None)
+            sent = sent if isinstance(sent, list) else [sent]
+            if len(sent) > limits.MESSAGES or sum(map(_length, sent)) > limits.MESSAGE_TEXT:
+                raise InputError(
+                    f"messages: at most {limits.MESSAGES:,} messages and {limits.MESSAGE_TEXT:,} characters. "
+                    'Send the last ones alone, or give long texts as "documents".'
+                )
+        return super().update(values)
+
+
+def _length(message: Any) -> int:
+    content = message.get("content") if isinstance(message, Mapping) else getattr(message, "content", message)
+    return len(str(content))
 
 
 def overwrite(value: Any) -> Any:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# What Python raises on data of the wrong shape.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError)
+
 
 class InputError(ValueError):
     """The input or the settings are wrong. No model was called."""
@@ -14,6 +17,11 @@ class RunError(RuntimeError):
 
 class NoReply(Exception):
     """There is no usable reply, and a step must do without. The message says why."""
+
+
+def nonsense(place: str, problem: str) -> InputError:
+    place, problem = (" ".join(text.split())[:120] for text in (place, problem))
+    return InputError(f"The state makes no sense at {place}: {problem}. Start a new thread.")
 
 
 def describe(error: Exception) -> str:

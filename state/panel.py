@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 from typing_extensions import TypedDict
 
 from .channels import append, delta, merge, settings
+from .errors import nonsense
 from .inputs import Purpose, Selection, Turns, Words
 from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote
 from .run import RunOutput, RunState, Setup, Update
@@ -153,6 +154,8 @@ class PanelState(RunState):
         return [*opened, *(turn["text"] for turn in self.speeches_of(name) if turn["text"])]
 
     def guest(self, name: str) -> Guest:
+        if name not in self.names:
+            raise nonsense("transcript", f'"{name}" is to speak, who is no guest')
         return self.setup.guests[self.names.index(name)]
 
 

@@ -10,8 +10,8 @@ from langgraph.managed import RemainingSteps
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, ValidationError
 from typing_extensions import TypedDict
 
-from .channels import add_up, append, append_new, chat, delta, merge
-from .errors import InputError
+from .channels import add_up, append, append_new, chat, checked, delta, merge
+from .errors import nonsense
 from .inputs import Count, Dollars, Temperature
 from .records import Claim, DocumentText, Earlier, Passage, Range, Usage
 from .usage import total, usage
@@ -57,10 +57,7 @@ class Setup(BaseModel):
             return cls.model_validate(stored)
         except ValidationError as error:
             first = error.errors()[0]
-            place = ".".join(map(str, ("setup", *first["loc"])))
-            raise InputError(
-                f"The state makes no sense at {place}: {first['msg']}. Start a new thread."
-            ) from None
+            raise nonsense(".".join(map(str, ("setup", *first["loc"]))), first["msg"]) from None
 
 
 @dataclass(kw_only=True)
@@ -78,7 +75,9 @@ class RunState:
     spent: Annotated[dict[str, Usage], delta(add_up, 50)] = field(default_factory=dict)  # by step
     spent_on: Annotated[dict[str, Usage], delta(add_up, 50)] = field(default_factory=dict)  # by model
     # What the run has found out about its models, such as a parameter that the server refuses.
-    learned: Annotated[dict[str, Any], lambda old, new: merge(old, [new])] = field(default_factory=dict)
+    learned: Annotated[dict[str, Any], checked(lambda old, new: merge(old, [new]))] = field(
+        default_factory=dict
+    )
     stop_reason: str | None = None
     remaining_steps: RemainingSteps = 0
 

@@ -268,13 +268,17 @@ def _check_caps(setup: Setup, least: Amount, what: str) -> None:
 
 
 def _check_models(setup: Setup, forecast: Forecast, step: Step) -> None:
-    services = step.services
-    chats = [services.chat(), *map(services.chat, services.models)]
-    for chat in chats:
+    for chat in step.services.chats:
         chat.check()
-    embedders = [services.embedder] if forecast.embedded and services.embedder.hosted else []
-    for payee in (*chats, *embedders):
-        if setup.max_cost and payee.price is None:
+    if setup.max_cost:
+        check_prices(step, embeds=bool(forecast.embedded))
+
+
+def check_prices(step: Step, *, embeds: bool = False) -> None:
+    services = step.services
+    embedders = [services.embedder] if embeds and services.embedder.hosted else []
+    for payee in (*services.chats, *embedders):
+        if payee.price is None:
             raise InputError(
                 f"The price of {payee.name} is not known, so max_cost cannot be kept. "
                 "Use token_budget (--token-budget) instead."

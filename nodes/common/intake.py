@@ -68,6 +68,8 @@ def receive(
         raise InputError(
             f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
         )
+    if afresh or text or parsed.documents:
+        step.account.tab.renew(spending=afresh)
     if afresh:  # it owes nothing to the thread's last run
         step.account.learned.clear()
         step.account.warnings.clear()
@@ -129,11 +131,6 @@ def _new_messages(state: RunState) -> list[Any]:
     """Those after the last one that was taken in, up to the newest from a person."""
     ids = [message.id for message in state.messages]
     new = state.messages[ids.index(state.setup.last_message) + 1 if state.setup.last_message in ids else 0 :]
-    if len(new) > limits.MESSAGES or sum(len(str(message.content)) for message in new) > limits.MESSAGE_TEXT:
-        raise InputError(
-            f"messages: at most {limits.MESSAGES:,} messages and {limits.MESSAGE_TEXT:,} characters. "
-            'Send the last ones alone, or give long texts as "documents".'
-        )
     return new[: max((at + 1 for at, message in enumerate(new) if message.type == "human"), default=0)]
 
 

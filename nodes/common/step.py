@@ -1,15 +1,16 @@
 """What a node is given besides the state."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langgraph.graph.message import push_message
 
-from ...services.budget import Account, Amount
+from ...services.budget import Account, Amount, Quota
 from ...services.bundle import Services
 from ...services.llm import Call, Model, OnText, complete
+from ...services.retrieval import Memories
 from ...state.errors import NoReply
 from ...state.events import Event
 from ...state.records import DocumentText, Range
@@ -34,6 +35,11 @@ class Step:
         chat, agent = self.services.chat(role, "guests"), self.services.agents.get(name)
         return agent.model(self.account, chat) if agent else Model(chat, self.account)
 
+    @property
+    def memories(self) -> Memories:
+        """The user's own, whatever the state says."""
+        return replace(self.services.memories, owner=self.user)
+
     def call(self, call: Call[T], on_text: OnText | None = None) -> T:
         """Raises NoReply."""
         return complete(self.model(call.role), call, on_text)
@@ -57,6 +63,13 @@ class Step:
 
     def limit_to(self, amount: Amount) -> None:
         self.account.budget = self.account.budget.child(amount)
+
+    def take(self, quota: Quota) -> None:
+        """Count this step as a turn or a task, against the operator's cap."""
+        self.account.tab.take(quota)
+
+    def left(self, quota: Quota) -> float:
+        return self.account.tab.left(quota)
 
     def emit(self, event: Event) -> None:
         self.account.emit(event)

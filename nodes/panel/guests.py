@@ -42,6 +42,7 @@ def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
 @node
 def guest(state: PanelState, step: Step) -> PanelUpdate:
     """The guest who was asked answers."""
+    step.take("max_turns")
     name, question = state.asked["name"], state.transcript[-1]["text"]
     text, sources, used = "", [], []
     if state.asked["human"]:

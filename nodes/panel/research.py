@@ -78,7 +78,7 @@ def _run(
             step.emit(event)
     work = TasksState.of(values)
     for model, used in work.spent_on.items():
-        step.account.charge(used, model)
+        step.account.carry_over(used, model)
     for warning in work.warnings:
         step.warn(f"Research: {warning}")
     step.shown += work.shown

@@ -15,7 +15,7 @@ STEPS_TO_GO_ON = 9  # one more exchange, then respond, vote and brief
 @node
 def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     """Decide whether the director's next turn closes the discussion."""
-    if state.guest_turns >= state.setup.max_turns:
+    if state.guest_turns >= state.setup.max_turns or not step.left("max_turns"):
         return {"stop_reason": "max_turns"}
     if state.remaining_steps < STEPS_TO_GO_ON:
         return {"stop_reason": "step_limit"}

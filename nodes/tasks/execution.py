@@ -22,6 +22,7 @@ LOOK_BACK = 100  # results in which a repeat is looked for
 @node
 def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
     """Do one task of the wave, on an equal share of the budget."""
+    step.take("max_tasks")
     step.limit_to(step.allowance * (1 / max(1, len(state.wave))))
     task, calls, started = state.task(task_id).copy(), calls_for("worker", state, step), time.time()
     for other in map(state.task, task["depends_on"]):

@@ -60,8 +60,10 @@ def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON)
         return {"stop_reason": reason, "wave": []}
     if state.remaining_steps < steps_needed:
         return {"stop_reason": "step_limit", "wave": []}
+    if not (left := int(min(state.tasks_left, step.left("max_tasks")))):
+        return {"stop_reason": "max_tasks", "wave": []}
     revised = funding.revise(state, lambda: forecast(state, step), step)
-    wave = ready(state)[: min(state.setup.parallel, state.tasks_left)]
+    wave = ready(state)[: min(state.setup.parallel, left)]
     task, create = _execution(state, step), calls_for("planner", state, step).create()
     recent = state.done[len(state.done) - min(state.setup.context_size, len(state.done)) :]
     task = replace(task, grown=task.grown + min(sum(len(each["result"] or "") for each in recent), 3_000))

@@ -77,10 +77,7 @@ def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: 
 
 
 def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
-    settings = arrival.settings(step)
-    if settings["memory"] and step.user:  # one caller must not read another's memory by guessing its name
-        settings["memory"] = f"{step.user!r}/{settings['memory']}"
-    return lowered(TasksSetup.of(settings), arrival.caps, step)
+    return lowered(TasksSetup.of(arrival.settings(step)), arrival.caps, step)
 
 
 def _plan(board: Board, given: TasksInput, step: Step) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from ...services.budget import OutOfBudget
 from ...services.retrieval import PROBE
 from ...services.text import clip
+from ...state import limits
 from ...state.records import Passage, Task
 from ...state.tasks import TasksSetup, TasksState
 from ..common.step import Step
@@ -17,7 +18,7 @@ RECALLED = 6_000  # bytes of one result
 def open_memory(setup: TasksSetup, step: Step) -> None:
     """Before any chat call, refuse a memory that this run's embedder cannot read."""
     if setup.memory:
-        step.services.memories.check(setup.memory, step.services.embedder.name, _probe(step))
+        step.memories.check(setup.memory, step.services.embedder.name, _probe(step))
 
 
 def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
@@ -35,7 +36,7 @@ def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
     )
     hits = [hit for hit in hits if hit[1]["source"].get("task") not in task["depends_on"]]
     if setup.memory:
-        hits += step.services.memories.nearest(setup.memory, setup, vector, count)
+        hits += step.memories.nearest(setup.memory, setup, vector, count)
     nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
     nearest = [
         Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for item in nearest
@@ -63,8 +64,12 @@ def remember(state: TasksState, tasks: list[Task], step: Step) -> dict[str, str]
         item = Passage(source={"task": task["id"]}, text=finding(task), vector=vector)
         entries.append((item, {"title": task["title"], "time": when, "sources": task["sources"]}))
         step.services.index.add(setup, "result", [item], **entries[-1][1])
-    if setup.memory and entries:
-        step.services.memories.add(setup.memory, setup, entries, step.services.embedder.name, probe)
+    embedder = step.services.embedder.name
+    if setup.memory and entries and not step.memories.add(setup.memory, setup, entries, embedder, probe):
+        step.warn(
+            f'The memory "{setup.memory}" is full at {limits.MEMORY_RESULTS:,} results, and takes no more. '
+            "Name another, or clear it."
+        )
     return {f"result:{task['id']}": vector for task, vector in zip(tasks, vectors, strict=True)}
 
 

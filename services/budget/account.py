@@ -2,9 +2,9 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -17,6 +17,7 @@ from ...state.usage import total
 from ..threads import Cancel, spawn
 from .budget import Amount, Budget
 from .journal import Charge, Journal
+from .ledger import Tab
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,6 +33,7 @@ class Account:
     budget: Budget = field(default_factory=Budget)
     learned: dict[str, Any] = field(default_factory=dict)  # about the models; plain JSON, kept with the run
     warnings: list[str] = field(default_factory=list)
+    tab: Tab = field(default_factory=Tab)  # the operator's caps, which hold whatever `budget` allows
 
     def __post_init__(self) -> None:
         self._lock = threading.RLock()
@@ -51,7 +53,7 @@ class Account:
     @property
     def left(self) -> Amount:
         self._load()
-        return self.budget.left
+        return self.budget.left.at_most(self.tab.ledger.budget.left)
 
     def warn(self, text: str) -> None:
         with self._lock:
@@ -63,11 +65,19 @@ class Account:
     def notice(self, text: str) -> None:
         self.emit({"event": "notice", "text": text})
 
-    def reserve(self, most: Amount) -> AbstractContextManager[None]:
+    @contextmanager
+    def reserve(self, most: Amount) -> Iterator[None]:
         self._load()
-        return self.budget.reserve(most)
+        with self.budget.reserve(most), self.tab.ledger.budget.reserve(most):
+            self.cancel.check()  # it may have waited, and a call that is never sent costs nothing
+            yield
 
     def charge(self, used: Usage, model: str) -> None:
+        self.carry_over(used, model)
+        self.tab.charge(Amount.of(used))
+
+    def carry_over(self, used: Usage, model: str) -> None:
+        """What a subgraph has spent, which the ledger has already."""
         self._load()
         self.budget.charge(Amount.of(used))
         with self._lock:

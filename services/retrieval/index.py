@@ -41,6 +41,11 @@ class RunKey(Protocol):
         ...
 
 
+def scope(run: RunKey) -> str:
+    """A caller can put another run's key in the state. `run` is the thread's id, which they cannot forge."""
+    return f"{run.run!r} {run.key}"
+
+
 def connect(settings: Settings) -> qdrant.QdrantClient:
     return qdrant.QdrantClient(
         settings.qdrant_url, api_key=settings.qdrant_key, timeout=60, check_compatibility=False
@@ -149,7 +154,9 @@ class Index:
             return []
         self.add(run, kind, items)
         shelf, wanted = self._shelf(run, kind), set(map(_identity, items))
-        own = qdrant.models.Filter(must=having(key=run.key, kind=kind)) if self._server() else None
+        own = (
+            qdrant.models.Filter(must=having(run=run.run, key=run.key, kind=kind)) if self._server() else None
+        )
         with guarded(shelf.lock):
             # Another fork of the thread may have stored points that this one must not see.
             limit = 2 * count + len(shelf.known - wanted)
@@ -180,14 +187,14 @@ class Index:
             found = {hit.id: hit.score for hit in hits}
             return [found[each] for each in ids]
 
-    def release(self, key: str) -> None:
+    def release(self, run: RunKey) -> None:
         with self._lock:
-            self._runs.pop(key, None)
+            self._runs.pop(scope(run), None)
 
     def _shelf(self, run: RunKey, kind: str) -> _Shelf:
         with self._lock:
-            shelves = self._runs.setdefault(run.key, {})
-            self._runs.move_to_end(run.key)
+            shelves = self._runs.setdefault(scope(run), {})
+            self._runs.move_to_end(scope(run))
             if len(self._runs) > MOST_OPEN:
                 self._runs.popitem(last=False)
             if kind not in shelves:
@@ -201,7 +208,7 @@ class Index:
 
 
 def _id(run: RunKey, item: Passage) -> str:
-    return str(uuid5(NAMESPACE_OID, f"{run.key} {cite(item['source'])} {item['text']}"))
+    return str(uuid5(NAMESPACE_OID, f"{scope(run)} {cite(item['source'])} {item['text']}"))
 
 
 def _identity(item: Passage) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,9 +13,11 @@ from typing import Any
 
 from filelock import FileLock
 
+from ...state import limits
 from ...state.errors import InputError, RunError, suggestion
 from ...state.fields import folded
 from ...state.records import Passage
+from ..text import clip
 from . import qdrant
 from .embedder import cosine, unpack
 from .index import RunKey, ensure_collection, guarded, having, point
@@ -30,9 +33,11 @@ PROBE = "The harbour opens at seven, and the ferry waits for the tide."
 class Memories:
     server: qdrant.QdrantClient | None
     home: Path
+    owner: str | None = None  # an authenticated user, whose names are apart from everyone else's
 
     def check(self, name: str, embedder: str, probe: str) -> None:
         """Make the memory, or refuse one that this run could not read."""
+        name = self._owned(name)
         with self._open(_collection(name)) as client:
             self._ensure(client, name, embedder, probe)
 
@@ -43,18 +48,26 @@ class Memories:
         results: Sequence[tuple[Passage, dict[str, Any]]],
         embedder: str,
         probe: str,
-    ) -> None:
+    ) -> bool:
+        """Whether there was room for all of them."""
+        name = self._owned(name)
         with self._open(_collection(name)) as client:
             self._ensure(client, name, embedder, probe)  # it may have been cleared meanwhile
-            client.upsert(
-                _collection(name), [point(run, item, kind="result", **more) for item, more in results]
-            )
+            room = max(0, limits.MEMORY_RESULTS - _results(client, _collection(name)))
+            points = [
+                point(run, item, kind="result", text=clip(item["text"], limits.MEMORY_RESULT_BYTES), **more)
+                for item, more in results[:room]
+            ]
+            if points:
+                client.upsert(_collection(name), points)
+        return len(results) <= room
 
     def nearest(self, name: str, run: RunKey, vector: str, count: int) -> list[tuple[float, Passage]]:
         """The nearest results of other runs."""
+        name = self._owned(name)
         others = qdrant.models.Filter(must=having(kind="result"), must_not=having(key=run.key))
         with self._open(_collection(name)) as client:
-            if not (count and vector and client.collection_exists(_collection(name))):
+            if not (count and vector and self._own_label(client, name)):
                 return []
             hits = client.query_points(
                 _collection(name), unpack(vector).tolist(), query_filter=others, limit=count
@@ -79,7 +92,7 @@ class Memories:
             if collection.startswith(PREFIX):
                 with self._open(collection) as client:
                     if label := _label(client, collection):
-                        results = client.count(collection).count - 1
+                        results = _results(client, collection)
                         found.append(
                             {"name": label["name"], "results": results, "embedder": label["embedder"]}
                         )
@@ -98,10 +111,25 @@ class Memories:
             with self._folder(_collection(name)) as folder:
                 shutil.rmtree(folder)
 
+    def _owned(self, name: str) -> str:
+        """With its owner in front, as in 'ana'/notes. Runs of format 1 hold the name in this form."""
+        if self.owner:
+            return f"{self.owner!r}/{name.removeprefix(f'{self.owner!r}/')}"
+        if _owner(folded(name)):
+            raise InputError(f'The memory "{name}" is named like a user\'s own. Name it without the quotes.')
+        return name
+
+    def _own_label(self, client: qdrant.QdrantClient, name: str) -> dict[str, Any] | None:
+        """Names are the same in any case, but Ana and ana are two users."""
+        label = _label(client, _collection(name))
+        if label and _owner(label["name"]) != _owner(name):
+            raise InputError(f'The memory name "{name}" is taken. Choose another.')
+        return label
+
     def _ensure(self, client: qdrant.QdrantClient, name: str, embedder: str, probe: str) -> None:
         collection = _collection(name)
         ensure_collection(client, collection, probe)
-        if not (label := _label(client, collection)):
+        if not (label := self._own_label(client, name)):
             label = {"name": name, "embedder": embedder, "probe": probe, "format": FORMAT}
             client.upsert(
                 collection,
@@ -153,6 +181,15 @@ class Memories:
 def _collection(name: str) -> str:
     """A name may come from a stranger, so it never becomes a path."""
     return PREFIX + sha256(folded(name).encode()).hexdigest()[:24]
+
+
+def _owner(name: str) -> str | None:
+    found = re.match(r"""(['"]).+?\1(?=/)""", name)
+    return found and found[0]
+
+
+def _results(client: qdrant.QdrantClient, collection: str) -> int:
+    return client.count(collection).count - 1
 
 
 def _label(client: qdrant.QdrantClient, collection: str) -> dict[str, Any] | None:
