@@ -15,6 +15,7 @@ from dotenv.parser import parse_stream
 from ..services.readers import read_text
 from ..state import limits
 from ..state.errors import InputError
+from ..state.fields import spelling
 
 Warn = Callable[[str], None]
 
@@ -28,6 +29,8 @@ SLIPS = {
     r",\s*}": "Remove the comma before the closing brace.",
 }
 TOO_MANY = f"it holds more than {limits.VALUES:,} values"
+TOO_LONG = f"a list in it has more than {limits.DOCUMENTS:,} items"
+PROSE = {"background", "notes", "donewhen"}  # the keys whose items are sentences
 MOST_REMARKS = 20
 COMMENT = re.compile(r"([ \t]+)#(.*)")
 TOML_TEXT = re.compile(
@@ -62,11 +65,11 @@ def read(path: Path, warn: Warn) -> dict[str, Any]:
         raise InputError(f"{path}, line {line}: {error.problem}. {cure}") from None
     except (ValueError, yaml.YAMLError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
-        cure = "Give a smaller file." if cause == TOO_MANY else _cure(text) or "Mend the file."
+        cure = "Give a smaller file." if cause in (TOO_MANY, TOO_LONG) else _cure(text) or "Mend the file."
         raise InputError(f"{path}: {cause}. {cure}") from None
     if not isinstance(data, dict) or not data:
         raise InputError(f'{path}: it should hold keys and values, such as "topic" or "objective".')
-    for remark in remarks[:MOST_REMARKS]:
+    for remark in [*dict.fromkeys(remarks)][:MOST_REMARKS]:
         warn(f"{path}, {remark}")
     return data
 
@@ -114,42 +117,68 @@ def _is_cut(value: str, comment: re.Match[str] | None) -> bool:
     return in_mid_sentence or bool(re.match(r"[^\s#]| \d", comment[2]))
 
 
-def _check_events(events: Iterable[Any], text: str, warn: Warn) -> None:
+def _bound_events(events: Iterable[Any]) -> None:
     """Before any tree is built: that takes long, and libyaml's composer would overflow the C stack."""
-    depth = count = 0
-    for before, event in pairwise(events):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > limits.NESTING:
-            raise RecursionError
-        if (count := count + isinstance(event, yaml.NodeEvent)) > limits.VALUES:
-            raise ValueError(TOO_MANY)
-        if not isinstance(event, yaml.ScalarEvent) or event.style:
+    sizes, count = [0], 0
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            sizes.pop()
+        elif isinstance(event, yaml.NodeEvent):
+            sizes[-1] += 1
+            if (count := count + 1) > limits.VALUES or sizes[-1] > limits.DOCUMENTS:
+                raise ValueError(TOO_MANY if count > limits.VALUES else TOO_LONG)
+            if isinstance(event, yaml.CollectionStartEvent):
+                sizes.append(0)
+                if len(sizes) > limits.NESTING + 1:
+                    raise RecursionError
+
+
+def _is_bare(node: Any) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
+def _check_comment(node: Any, text: str, warn: Warn) -> None:
+    if (comment := COMMENT.match(text, node.end_mark.index)) and _is_cut(node.value, comment):
+        warn(
+            f'line {node.end_mark.line + 1}: "#" starts a comment, so "#{comment[2][:40]}" is left out. '
+            "To keep it, quote the value."
+        )
+
+
+def _check_commas(node: Any, key: str, warn: Warn) -> None:
+    """Between [] or {}, a comma ends a text that has no quotes."""
+    is_list = isinstance(node, yaml.SequenceNode)
+    for one, other in pairwise(node.value):
+        before, after = (one, other) if is_list else (one[1], other[0])
+        if not (_is_bare(before) and _is_bare(after) and before.value and after.value):
             continue
-        scalar: Any = event
-        start, end = scalar.start_mark.index, scalar.end_mark.index
-        if (comment := COMMENT.match(text, end)) and _is_cut(scalar.value, comment):
-            warn(
-                f'line {scalar.end_mark.line + 1}: "#" starts a comment, so "#{comment[2][:40]}" is left out. '
-                "To keep it, quote the value."
-            )
-        if isinstance(before, yaml.ScalarEvent) and re.fullmatch(r"\d,\d", text[start - 2 : start + 1]):
-            raise yaml.MarkedYAMLError(
-                problem=f'the comma in "{before.value[-30:]},{scalar.value[:30]}" divides it into two items',
-                problem_mark=scalar.start_mark,
-                note="Quote the item, or put a space after the comma if they are two.",
-            )
+        left, right, is_tight = before.value, after.value, after.start_mark.index == before.end_mark.index + 1
+        problem = f'the comma in "{left[-30:]},{" " * (not is_tight)}{right[:30]}" divides it into two items'
+        if (is_tight and left[-1].isdigit() and right[0].isdigit()) or not (is_list or other[1].value):
+            cure = "Quote the item" + ", or put a space after the comma if they are two" * is_list
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=after.start_mark, note=f"{cure}.")
+        is_prose = spelling(key).replace("_", "") in PROSE and " " in left + right
+        goes_on = left[0].isupper() and right[0].islower() and " " in left + right
+        is_apart = after.start_mark.line > before.end_mark.line or left[-1] in ".?!。"
+        if is_list and (is_prose or goes_on) and not is_apart:
+            warn(f"line {after.start_mark.line + 1}: {problem}. To say which you mean, quote each item.")
+            return
 
 
 def _yaml(text: str, warn: Warn) -> Any:
     """Every value stays text until its field is known, so a guest may be called No, or 007."""
     budget = limits.VALUES
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    _check_events(yaml.parse(text, loader), text, warn)
+    _bound_events(yaml.parse(text, loader))
 
     def plain(node: Any, key: str = "name") -> Any:
         nonlocal budget
         if (budget := budget - 1) < 0:
             raise ValueError(TOO_MANY)
+        if _is_bare(node):
+            _check_comment(node, text, warn)
+        elif getattr(node, "flow_style", False):
+            _check_commas(node, key, warn)
         if isinstance(node, yaml.SequenceNode):
             return [plain(item) for item in node.value]
         if isinstance(node, yaml.MappingNode):

@@ -89,6 +89,25 @@ def test_a_hash_that_may_cut_a_value_short_is_warned_of(name, line, warned):
     assert ["starts a comment" in each for each in read(name, line, "tasks").warnings] == [True] * warned
 
 
+@pytest.mark.parametrize(
+    ("line", "warned"),
+    [
+        ("background: [We have 40 staff, and no budget]", True),
+        ("background: [We met in Paris, France]", True),
+        ("background: [직원은 40명이고, 예산은 없다]", True),
+        ("guests: [{name: Ana, notes: [The roof leaks, badly]}]", True),
+        ("options: [Rent it, then buy it, Sell it]", True),
+        ("options: [Rent it, Sell it]\nguests: [Ana Lima, Bo]", False),
+        ("background: [We are 40., We have no budget.]", False),
+        ("background: ['We are 40', 'We are poor, sadly']", False),
+        ("background: [\n  We are 40,\n  We have no budget,\n]", False),
+    ],
+)
+def test_a_comma_that_may_divide_a_sentence_is_warned_of(line, warned):
+    warnings = read("a.yaml", f"topic: x\n{line}").warnings
+    assert ["divides it into two items" in each for each in warnings] == [True] * warned
+
+
 def test_commas_that_are_plainly_meant_stay():
     request = read("a.yaml", 'topic: x\noptions: ["2,500", 1, 2]\nguests: ["King, Jr."]\nbackground: A, b')
     assert (request.input["options"], request.input["background"]) == (["2,500", "1", "2"], ["A, b"])
@@ -152,7 +171,17 @@ BOMB = "topic: x\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a.yaml", "topic: x\nbackground: [It weighs 2,5 kg]", "Quote the item"),
         ("a.yaml", "topic: x\nguests: Ana, Bo", '"Ana, Bo" is one item'),
         ("a.json", '{"topic": "x", "options": "Up; Down"}', '"Up; Down" is one item'),
-        ("a.yaml", "background: [" + "ab, " * 2_000_000 + "]", "more than 500,000 values"),
+        ("a.yaml", "background: [" + "ab, " * 2_000_000 + "]", "more than 100,000 items"),
+        (
+            "a.yaml",
+            "background: [" + "[a, a, a, a, a, a, a, a, a], " * 60_000 + "]",
+            "more than 500,000 values",
+        ),
+        (
+            "a.yaml",
+            "topic: x\nguests: [{name: Ana, role: Tough, but fair}]",
+            'the comma in "Tough, but fair"',
+        ),
         ("a.toml", "background = [" + "'a'," * 2_000_000 + "]", "more than 500,000 values"),
         ("a.yaml", BOMB, "more than 500,000 values"),
         ("a.yaml", "#" * 20_000_001, "larger than 20 MB"),

@@ -67,6 +67,7 @@ def _page(
         **(_panel(state, run, with_notes) if isinstance(state, PanelState) else figures.of_tasks(state)),
         record=run,
         with_record=with_record,
+        is_follow_up=bool(saved.follow_up),
         is_word=format == "docx",
         title=_title(saved),
         lang=_language(saved),

@@ -24,7 +24,7 @@ from rich.cells import cell_len
 from ...state.records import Claim
 from . import markup, wording
 
-EMBEDDED = re.compile("\x02(\\d+)")  # stands in the page for a model's text, which never holds this character
+EMBEDDED = re.compile(r"<(\d+)>")  # stands in the page for a model's text; in all other text "<" is escaped
 NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 ALIGNMENTS = {"text-align:right": WD_ALIGN_PARAGRAPH.RIGHT, "text-align:center": WD_ALIGN_PARAGRAPH.CENTER}
@@ -46,7 +46,7 @@ class WordFile:
         """A model's text is parsed by itself, so that nothing in it reaches into the page around it."""
         self._texts.append(markup.tokens(text, claims, top_heading))
         self._claims = claims or self._claims
-        return _Unchanged(f"\x02{len(self._texts) - 1}")
+        return f"<{len(self._texts) - 1}>"
 
     def made_from(self, page: str) -> bytes:
         self._blocks(SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(page)))
@@ -152,6 +152,8 @@ class WordFile:
         if self._notes is None:
             self._notes = _add_footnotes(self._document)
         number = len(self._notes) - 1
+        if paragraph.text[-1:].isdigit():  # or it would read as a power
+            paragraph.add_run("\xa0")
         paragraph.add_run(style="footnote reference")._r.append(_element("footnoteReference", id=number))
         if claim["status"] == "unsupported":
             paragraph.add_run(" ")
@@ -166,10 +168,6 @@ class WordFile:
             f"“{' '.join(each['quote'].split())}” ({wording.place(each)})" for each in claim["evidence"]
         )
         note.add_run(_text(" ".join(filter(None, (claim["why"], *quotes)))))
-
-
-class _Unchanged(str):
-    """The templates take control characters out of every plain string."""
 
 
 def _text(text: str) -> str:
