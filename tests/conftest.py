@@ -36,6 +36,12 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def small(isolated):
+    """Every model gets the simpler work of the embedded one."""
+    os.environ["CONVENER_SMALL"] = "1"
+
+
+@pytest.fixture
 def serve():
     """Start a scripted server, and point the settings at it."""
     with contextlib.ExitStack() as servers:

@@ -57,6 +57,11 @@ class Call:
         return found[-1] if found else None
 
     @property
+    def instruction(self):
+        """From the words that tell its kind."""
+        return self.text[re.search(KINDS[self.kind], self.text).start() :]
+
+    @property
     def speaker(self):
         return self.find(r"You are (.+?)(?:\. |, and you vote)")
 
@@ -99,6 +104,16 @@ def judged(*titles, met=None):
         "criteria": [{"criterion": 1, "evidence": met or [], "met": met is not None}],
         "tasks": tasks(*titles),
     }
+
+
+def review(comment="Noted.", *, agreed=(), disputed=(), **more):
+    """The director's word after a speech, with the numbers of the points that it bore on."""
+    statuses = dict.fromkeys(agreed, "agreed") | dict.fromkeys(disputed, "disputed")
+    return {"points": [{"number": n, "status": s} for n, s in statuses.items()], "comment": comment, **more}
+
+
+def uses(tool, **args):
+    return AIMessage("", tool_calls=[{"name": tool, "args": args, "id": "1"}])
 
 
 def _pick(call):

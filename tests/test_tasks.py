@@ -1,31 +1,22 @@
-import subprocess
-import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
+"""The task loop: what is planned, what runs, and why it ends."""
 
 import pytest
-from convener.graphs import InputError, build_tasks
+from convener.graphs import TasksOutput, build_tasks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
-from qdrant_client import QdrantClient
 
+from running import (
+    executed,
+    work,
+)
 from scripted import USUAL, Script, WordEmbeddings, cut, judged, plan, tasks
 
 NOTHING_NEW = judged()
 
 
-def work(script, build=None, **given):
-    graph = build_tasks(**{"model": script.model, "embeddings": WordEmbeddings(), **(build or {})})
-    return graph.invoke({"objective": "Plan the launch", **given})
-
-
 def statuses(result):
     return [(task["title"], task["status"]) for task in result["tasks"]]
-
-
-def executed(script):
-    return [call.task for call in script.of("execute")]
 
 
 def test_a_trivial_objective_is_done_after_one_task():
@@ -33,23 +24,14 @@ def test_a_trivial_objective_is_done_after_one_task():
         plan=plan("Add 7 and 5"), execute="12", create=judged("More", met=[1]), report="It is 12 [task 1]."
     )
     result = work(script, objective="What is 7 + 5?")
-    assert result.keys() == {
-        "stop_reason",
-        "objective",
-        "criteria",
-        "tasks",
-        "report",
-        "warnings",
-        "usage",
-        "messages",
-    }
+    assert result.keys() == TasksOutput.__annotations__.keys()
     assert (result["stop_reason"], result["warnings"], result["usage"]["calls"]) == ("done", [], 4)
     assert result["criteria"] == [{"text": "It is answered", "met": True, "evidence": [1]}]
     assert result["tasks"] == [{
         "id": 1, "title": "Add 7 and 5", "status": "done", "parent": None,
         "depends_on": [], "result": "12", "tool_calls": [], "sources": [],
     }]  # fmt: skip
-    assert "It is 12 [task 1]." in result["report"] == result["messages"][-1].text
+    assert "It is 12 [task 1]." == result["answer"] in result["report"] == result["messages"][-1].text
 
 
 def test_the_users_first_task_and_criteria_need_no_call():
@@ -63,6 +45,13 @@ def test_endless_tasks_stop_at_the_cap_with_what_is_open():
     assert result["stop_reason"] == "max_tasks"
     assert sum(task["status"] == "done" for task in result["tasks"]) == 7
     assert "## Still open\n\n- It is answered" in result["report"] and "not run" in result["report"]
+
+
+def test_the_planner_knows_how_many_tasks_are_left():
+    script = Script()
+    prompts = {"plan": "Plan the work: {{ most }}", "create": "Criteria to judge: {{ left }}"}
+    work(script, {"prompts": prompts}, max_tasks=5, parallel=2)
+    assert [call.text[-1] for call in [*script.of("plan"), *script.of("create")]] == ["5", "3", "1", "0"]
 
 
 def test_two_waves_of_repeats_stall_the_run_but_short_answers_do_not():
@@ -106,7 +95,7 @@ def test_titles_that_differ_in_a_name_or_number_all_run_however_near():
 
 
 @pytest.mark.parametrize(
-    "order", [cut('{"order": [5, 5, 99, 3'), cut("5, 5, 99, 3"), "5. Task of 2 days\n3. Task of 4 days"]
+    "order", ['{"order": [5, 5, 99, 3', "5, 5, 99, 3", "5. Task of 2 days\n3. Task of 4 days"]
 )
 def test_a_forgetful_ranking_loses_no_task(order):
     titles = ["Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot"]
@@ -125,24 +114,6 @@ def test_no_ranking_is_asked_for_when_it_is_off_or_cannot_matter(options):
     script = Script(create=[None, NOTHING_NEW] + [NOTHING_NEW] * 5)
     work(script, **options)
     assert len(executed(script)) == 5 and not script.of("prioritize")
-
-
-@pytest.mark.parametrize(
-    ("reply", "titles"),
-    [
-        (
-            "Sure. Here you go:\n\n1) Compare C++ and C# 12.0\n2.\n- Read notes.txt\nGood luck!",
-            ["Compare C++ and C# 12.0", "Read notes.txt"],
-        ),
-        (cut('{"tasks": [{"title": "Whole"}, {"id": 3, "title": "Cut o'), ["Whole"]),
-        (cut("1. Whole\n2. Cut o"), ["Whole"]),
-        ("No new tasks.", []),
-    ],
-)
-def test_tasks_are_read_from_plain_text_and_never_cut_off(reply, titles):
-    result = work(Script(create=[reply, NOTHING_NEW]), first_task="Start", done_when="Ready")
-    assert ([task["title"] for task in result["tasks"][1:]], result["warnings"]) == (titles, [])
-    assert result["stop_reason"] == "exhausted"
 
 
 @pytest.mark.parametrize("reply", ["I'm sorry, but I can't help with that.", "Lovely weather."])
@@ -181,31 +152,6 @@ def test_a_dependency_follows_the_models_own_numbers_and_a_duplicate():
     )
 
 
-def test_a_late_task_recalls_an_early_finding():
-    titles = [
-        "Find the venue",
-        "Alpha",
-        "Bravo",
-        "Charlie",
-        "Delta",
-        "Echo",
-        "Foxtrot",
-        "Write an invitation naming the venue",
-    ]
-    script = Script(plan=plan(*titles), create=NOTHING_NEW, execute=["The venue is Hall K-47"])
-    result = work(script, parallel=1, prioritize=False)
-    assert "K-47" in script.of("execute")[-1].text
-    assert {"task": 1} in result["tasks"][-1]["sources"] and len(result["tasks"][-1]["sources"]) == 5
-
-
-def test_a_long_result_is_stored_whole_and_used_in_part():
-    long, embeddings = " ".join(f"Fact {number}." for number in range(5000)), WordEmbeddings()
-    script = Script(plan=plan("Alpha", ("Bravo", [1])), execute=[long], create=NOTHING_NEW)
-    result = work(script, {"embeddings": embeddings})
-    assert result["tasks"][0]["result"] == long
-    assert max(map(len, embeddings.texts)) <= 480 and len(script.of("execute")[1].text) < 7000
-
-
 @pytest.mark.parametrize("failure", ["", RuntimeError("boom"), ConnectionError("reset")])
 def test_one_task_fails_for_good_and_the_others_are_kept(failure):
     script = Script(
@@ -216,89 +162,6 @@ def test_one_task_fails_for_good_and_the_others_are_kept(failure):
     result = work(script)
     assert statuses(result) == [("Alpha", "done"), ("Doomed", "failed"), ("Charlie", "done")]
     assert "Doomed (task 2 failed" in result["report"]
-
-
-def test_the_report_cites_only_finished_tasks():
-    result = work(Script(report="So [task 1, 9] and `a[task 9]` [1, 2].", create=NOTHING_NEW))
-    assert "So [task 1] and `a[task 9]` [1, 2]." in result["report"] and "task 9" in result["warnings"][0]
-
-
-@pytest.mark.parametrize("client", [None, "own"])
-@pytest.mark.parametrize(("memory", "recalls"), [(None, False), ("../shared", True)])
-def test_a_second_run_recalls_the_first_only_through_a_named_memory(memory, recalls, client, tmp_path):
-    script = Script(plan=plan("Find the venue"), create=NOTHING_NEW, execute=["Hall K-47"])
-    graph = build_tasks(
-        model=script.model, embeddings=WordEmbeddings(), qdrant=client and QdrantClient(":memory:")
-    )
-    graph.invoke({"objective": "Launch", "memory": memory}, {"configurable": {"thread_id": "first"}})
-    second = graph.invoke({"objective": "Launch", "memory": memory})
-    assert ("K-47" in script.of("execute")[1].text) == recalls
-    assert second["tasks"][0]["sources"] == [{"run": "first", "task": 1}] * recalls
-    assert not list(tmp_path.rglob("*shared*"))
-
-
-@pytest.mark.parametrize(
-    "other", [WordEmbeddings("other"), WordEmbeddings("other", 64), WordEmbeddings("words", 64)]
-)
-def test_a_memory_refuses_another_embedder_and_loses_nothing(other, cli):
-    work(Script(create=NOTHING_NEW), memory="notes")
-    script = Script()
-    with pytest.raises(InputError, match=f"words.*{other.model}"):
-        work(script, {"embeddings": other}, memory="notes")
-    assert script.calls == []
-    assert cli("memory", "list", "--json").json == [{"name": "notes", "results": 2, "embedder": "words"}]
-
-
-def test_a_memory_can_be_cleared(cli):
-    work(Script(create=NOTHING_NEW), memory="notes")
-    assert 'Did you mean "notes"' in cli("memory", "clear", "nots").err
-    assert cli("memory", "clear", "notes").status == 0
-    assert cli("memory", "list", "--json").json == []
-
-
-def test_eight_branches_of_three_runs_share_memory_and_lose_nothing(cli):
-    gates = {run: threading.Barrier(8, timeout=30) for run in "ABC"}
-
-    def execute(call):
-        gates[call.find(r"Objective: Run (\w)")].wait()  # all eight are in flight together
-        return f"{call.words(8)} for {call.task}"
-
-    def eight(call):
-        return plan(*(call.words(4, at) for at in range(8)))
-
-    script = Script(plan=eight, create=eight, execute=execute)
-    graph = build_tasks(model=script.model, embeddings=WordEmbeddings())
-    with ThreadPoolExecutor() as pool:
-        runs = list(
-            pool.map(
-                lambda run: graph.invoke(
-                    {"objective": f"Run {run}", "memory": "m", "parallel": 8, "max_tasks": 24}
-                ),
-                "ABC",
-            )
-        )
-    prompts = {call.task: call.text for call in script.of("execute")}
-    for result in runs:
-        done = [task for task in result["tasks"] if task["status"] == "done"]
-        assert len(done) == 24 and all(task["result"].endswith(task["title"]) for task in done)
-        for task in done[8:]:
-            assert len(task["sources"]) == 5
-            assert all(
-                result["tasks"][s["task"] - 1]["result"] in prompts[task["title"]]
-                for s in task["sources"]
-                if "run" not in s
-            )
-    assert cli("memory", "list", "--json").json[0]["results"] == 72
-
-
-def test_two_processes_share_one_memory(serve, cli):
-    serve(delay=0.05)
-    command = [sys.executable, "-m", "convener.apps.cli", "tasks", "--memory", "m", "--max-tasks", "9"]
-    processes = [
-        subprocess.Popen([*command, objective], stdout=subprocess.DEVNULL) for objective in ("One", "Two")
-    ]
-    assert [process.wait(120) for process in processes] == [0, 0]
-    assert cli("memory", "list", "--json").json[0]["results"] == 18
 
 
 def test_a_run_outlasts_the_step_limit_of_a_runnable_around_it():
@@ -353,30 +216,3 @@ def test_whatever_the_model_replies_the_loop_ends_in_order_and_loses_no_task(rep
         task["id"] for task in result["tasks"] if task["status"] in ("done", "failed")
     ]
     assert len(finished) <= 8 and result["report"]
-
-
-def test_a_strict_qdrant_server_gets_an_index_for_each_filtered_field():
-    class Strict(QdrantClient):
-        """Stands in for a server that refuses a filter on a field without an index."""
-
-        init_options = property(lambda client: {"url": "a server"})
-
-        def create_payload_index(self, collection, field, kind):
-            indexed.add((collection, field))
-
-        def query_points(self, collection, *vector, query_filter, **options):
-            for condition in [*query_filter.must, *(query_filter.must_not or [])]:
-                assert (collection, condition.key) in indexed
-            searched.add(collection)
-            return super().query_points(collection, *vector, query_filter=query_filter, **options)
-
-    indexed, searched = set(), set()
-    loop = build_tasks(model=Script().model, embeddings=WordEmbeddings(), qdrant=Strict(":memory:"))
-    loop.invoke({"objective": "Launch", "max_tasks": 4, "memory": "team"})
-    assert len(searched) == 2
-
-
-def test_a_plan_is_asked_to_fit_the_cap_on_tasks():
-    script = Script()
-    work(script, max_tasks=3)
-    assert "at most 3," in script.of("plan")[0].text

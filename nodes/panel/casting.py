@@ -8,6 +8,7 @@ from typing import Any
 from ...services.text import clip, one_line
 from ...state import limits
 from ...state.errors import InputError, suggestion
+from ...state.fields import folded
 from ...state.inputs import PanelInput, Person
 from ...state.panel import Aside, Guest, Handover, PanelSetup, PanelState, PanelUpdate, seat
 from ...state.records import Earlier, Turn, Usage, persona
@@ -142,7 +143,7 @@ def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> Panel
         "setup": setup.but(last_message=arrival.last_message),
         "library": added,
         "transcript": [_from_the_audience(state, follow_up or calls.language.say("Please go on."), step)],
-        "minutes": {"repeats": 0, "researched": 0},
+        "minutes": {"repeats": 0, "researched": 0, "after": {}, "brief": ""},
         "handover": Handover(),
         "stop_reason": None,
         "answer": "",
@@ -169,7 +170,8 @@ def _proposed(state: PanelState, step: Step) -> list[Guest]:
     guests = [
         seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), view) for job, view in views.items()
     ]
-    return [guest for guest in guests if guest["name"] not in (*state.names, state.director_name)]
+    taken = set(map(folded, [*state.names, state.director_name]))
+    return [guest for guest in guests if folded(guest["name"]) not in taken]
 
 
 def _described(state: PanelState, step: Step, *, sharpen: bool) -> PanelSetup:

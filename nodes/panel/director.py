@@ -13,7 +13,7 @@ from .forecast import SHORT_REPLY, question_and_speech, speech, votes
 from .forms import Review
 from .rules import asked_by_name, eligible
 from .small import calls_for
-from .speech import drafts, take_turn
+from .speech import drafts, put_to_another, take_turn
 from .summary import folded
 
 STEPS_FOR_RESEARCH = 9  # itself, the rest of the exchange, and the ending
@@ -54,7 +54,9 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     """Put a question to the chosen guest. With the comment, it makes the director's turn."""
     calls, handover = calls_for("director", state, step), state.handover
     speaker, comment, question = (handover.get(key, "") for key in ("speaker", "comment", "question"))
-    if state.setup.director_calls == 3 and (call := calls.prompt_speaker(speaker)):
+    if put_to_another(question, speaker, state.names):  # in one call, it was written before the choice
+        question = None
+    if (state.setup.director_calls == 3 or question is None) and (call := calls.prompt_speaker(speaker)):
         if affords([Planned(call, SHORT_REPLY), speech(state, step, speaker)], state, step):
             otherwise = f"The director asks a stock question in turn {state.next_turn}"
             question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))

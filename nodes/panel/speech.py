@@ -38,24 +38,23 @@ def own_question(text: str, state: PanelState, speaker: str) -> str:
     text = own_speech(text, state.director_name, [name for name in state.names if name != speaker])
     if set(terms(text)) <= set(terms(" ".join(state.names))):
         raise ModelRetry("it held no question")
-    if (others := addressed_in(text[:200], state.names, leading=True)) and speaker not in named(
-        text, state.names
-    ):
-        warning = f"The director addressed {others[0]} in turn {state.next_turn}, where {speaker} answers."
-        raise ModelRetry(f"it was put to {others[0]}. Ask {speaker}", keep=text, warning=warning)
+    if other := put_to_another(text, speaker, state.names):
+        raise ModelRetry(f"it was put to {other}. Ask {speaker}")
     return text
 
 
-def addressed_in(text: str, names: Sequence[str], *, leading: bool = False) -> list[str]:
+def put_to_another(question: str, speaker: str, names: Sequence[str]) -> str | None:
+    """The guest whose name opens a question that never turns to the speaker."""
+    opening = re.match(f"({_either(names)}){HONORIFIC}[,，、]", question, re.IGNORECASE)
+    return opening[1] if opening and speaker not in addressed_in(question, names) else None
+
+
+def addressed_in(text: str, names: Sequence[str]) -> list[str]:
     """Who is spoken to, as in "Bo, why?" and "Why, Bo?", and not only spoken of."""
     name = f"({_either(names)}){HONORIFIC}"
-    pattern = (
-        rf"\A{name}[,，、]"
-        if leading
-        else rf"(?:^|[.!?,] |[。！？]|@|\b(?:and|so) ){name}[,:，、：]|, {name}[?.!]|@{name}"
-    )
-    found = (next(filter(None, match.groups())) for match in re.finditer(pattern, text, re.IGNORECASE))
-    return [who for each in found for who in named(each, names)]
+    pattern = rf"(?:^|[.!?,] |[。！？、，]|\b(?:and|so) ){name}(?=[,:，、：])|, {name}(?=[?.!])|@{name}"
+    found = re.findall(pattern, text, re.IGNORECASE | re.MULTILINE)
+    return [who for groups in dict.fromkeys(found) for who in named("".join(groups), names)]
 
 
 def drafts(speaker: str, step: Step, before: str = "") -> OnText:

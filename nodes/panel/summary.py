@@ -13,23 +13,15 @@ def folded(state: PanelState, step: Step) -> PanelUpdate:
     calls, window = calls_for("director", state, step), step.model("director").window
     record = calls.shared.record
     room = max(window - sum(part.size for part in calls.shared.system), window // 2)
-    rest = sum(part.size for part in record if part.kind == "history")
-    if rest < room * FOLD_AT:
+    sizes = [part.size * (part.kind == "history") for part in record]
+    if sum(sizes) < room * FOLD_AT:
         return {}
-    parts = turns = 0
-    for part in record[:-2]:
-        if rest <= room * KEEP and turns:
-            break
-        parts += 1
-        rest -= part.size * (part.kind == "history")
-        turns += part.text.startswith("[turn ")
-    if not turns:
+    # A fold ends where a turn starts, as what follows a turn leaves the prompts with it.
+    starts = [at for at, part in enumerate(record) if part.text.startswith("[turn ")]
+    if not (ends := starts[1:-1]):
         return {}
+    end = next((at for at in ends if sum(sizes[at:]) <= room * KEEP), ends[-1])
     otherwise = "Older turns left the prompts with no summary, though the saved transcript is whole"
-    summary = step.try_call(calls.summarize(parts), otherwise) or state.minutes.get("summary", "")
-    return {
-        "minutes": {
-            "summary": clip(summary, int(room * KEEP)),
-            "folded": state.minutes.get("folded", 0) + turns,
-        }
-    }
+    summary = step.try_call(calls.summarize(end), otherwise) or state.minutes.get("summary", "")
+    turns = state.minutes.get("folded", 0) + starts.index(end)
+    return {"minutes": {"summary": clip(summary, int(room * KEEP)), "folded": turns}}

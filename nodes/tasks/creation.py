@@ -24,8 +24,10 @@ def create(state: TasksState, step: Step) -> TasksUpdate:
     except NoReply as why:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
         is_spent = isinstance(why, OutOfBudget)
+    criteria = dict(enumerate(state.criteria, 1))
+    met = judgement.met([number for number, criterion in criteria.items() if not criterion["met"]])
     board.state.criteria = [
-        _judged(n, c, judgement.met.get(n), state, step) for n, c in enumerate(state.criteria, 1)
+        _judged(n, criterion, met.get(n), state, step) for n, criterion in criteria.items()
     ]
     if ending(board.state) != "done":
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)

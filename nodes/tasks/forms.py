@@ -1,6 +1,7 @@
 """The task loop's structured replies."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
@@ -72,10 +73,10 @@ class Judgement(WithTasks):
     criteria: Annotated[list[Verdict], LIST] = []
     tasks: Proposals = Field(default=[], validation_alias=AliasChoices("tasks", "new_tasks"))
 
-    @property
-    def met(self) -> dict[int, list[int]]:
-        """The number of each criterion that is called met, and its evidence."""
-        return {v.criterion or place: v.evidence for place, v in enumerate(self.criteria, 1) if v.met}
+    def met(self, asked: Sequence[int]) -> dict[int, list[int]]:
+        """The evidence for each criterion that is called met. A verdict with no number goes by its place."""
+        places = dict(enumerate(asked))
+        return {v.criterion or places.get(at, 0): v.evidence for at, v in enumerate(self.criteria) if v.met}
 
 
 class Ranking(Form):

@@ -45,6 +45,8 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
     open_memory(state.setup, step)
 
     board = Board(state, step)
+    if state.log.get("report"):
+        board.note("report", "")
     if arrival.afresh or follow_up:
         with funding.leaving_room_for(ahead.least, step):
             _plan(board, arrival.input, step)

@@ -52,10 +52,9 @@ class Call(Generic[T]):
         if not reply.text:
             raise ModelRetry("it was empty")
         reply = self.repair(reply) if self.repair else reply
-        is_form = issubclass(self.reply, Form)
         value: Any = self.reply.read(reply) if issubclass(self.reply, Form) else reply.text
         value = self.check(value) if self.check else value
-        if reply.cut and is_form:
+        if reply.cut and issubclass(self.reply, Form):
             warning = f'A reply to "{self.name}" was cut off twice. What came whole is used.'
             raise ModelRetry("it was cut off. Be shorter", keep=value, warning=warning)
         return value
@@ -100,14 +99,17 @@ def _continued(model: Model, call: Call[Any], reply: Reply, on_text: OnText | No
         more = model.reply(request, on_text and (lambda text: on_text(_joined(reply.text, text))))
     except (OutOfBudget, TooLong):
         return reply
-    if not more.text or more.refused or (more.cut and more.text in reply.text):
+    if not more.text or more.refused or is_refusal(more.text):
         return reply
     return Reply(_joined(reply.text, more.text), more.cut)
 
 
 def _joined(start: str, rest: str) -> str:
     """Replies come without the space at their ends, so the words that both hold show where they meet."""
-    for length in range(min(len(start), len(rest), 20 * SEAM), 7, -1):
+    asked = len(start[-SEAM:].lstrip())  # tried first: where lines repeat, a longer match would drop some
+    for length in (asked, *range(min(len(start), len(rest), 20 * SEAM), 7, -1)):
         if start.endswith(rest[:length]):
             return start + rest[length:]
+    if rest.startswith(start[:SEAM]):  # it has begun anew
+        return max(start, rest, key=len)
     return f"{start} {rest}" if start[-1].isascii() else start + rest

@@ -27,7 +27,14 @@ class Templates:
     def render(self, name: str, values: Mapping[str, Any], variant: str | None = None) -> str:
         """The caller's replacement goes before a variant, and that before the packaged template."""
         source = self.replaced.get(name, self._packaged.get(name) if variant is None else variant)
-        return _compiled(source).render(values).strip()
+        try:
+            return _compiled(source).render(values).strip()
+        except Exception as error:
+            if name not in self.replaced:
+                raise
+            raise InputError(
+                f'The prompt "{name}" cannot be filled in: {error}. Mend its template.'
+            ) from error
 
 
 @cache

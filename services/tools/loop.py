@@ -132,23 +132,17 @@ def _rounds(
         reply = model.reply(
             replace(call.request, tools=[tool.spec for tool in tools], turns=[*turns]), on_text
         )
-        if reply.tool_calls and not reply.invalid_tool_calls and all(c["id"] for c in reply.tool_calls):
-            asked, message = reply.tool_calls, reply.as_message()
-        else:
-            try:
-                asked = [*reply.tool_calls, *map(_repaired, reply.invalid_tool_calls)] or written_calls(
-                    reply.text, names
-                )
-            except ModelRetry as problem:
-                turns += [
-                    AIMessage(reply.text or "…"),
-                    HumanMessage(f"That tool call failed, as {problem}. Try again."),
-                ]
-                continue
-            if not asked:
-                return reply
-            asked = [{**c, "id": c.get("id") or f"call_{round_}_{at}"} for at, c in enumerate(asked)]
-            message = AIMessage("", tool_calls=asked)
+        try:
+            asked = _calls_in(reply, names, round_)
+        except ModelRetry as problem:
+            turns += [
+                AIMessage(reply.text or "…"),
+                HumanMessage(f"That tool call failed, as {problem}. Try again."),
+            ]
+            continue
+        if not asked:
+            return reply
+        message = reply.as_message() if asked == reply.tool_calls else AIMessage("", tool_calls=asked)
         results = [_run(c["name"], c["args"], tools) for c in asked[:CALLS_A_ROUND]]
         used += results
         outputs = [result["output"] or "(no output)" for result in results]
@@ -158,6 +152,14 @@ def _rounds(
             *(ToolMessage(text, tool_call_id=c["id"]) for c, text in zip(asked, outputs, strict=True)),
         ]
     return None
+
+
+def _calls_in(reply: Reply, names: Sequence[str], round_: int) -> list[dict[str, Any]]:
+    """Also those whose arguments need repair, and those that came as text."""
+    asked = [*reply.tool_calls, *map(_repaired, reply.invalid_tool_calls)] or written_calls(reply.text, names)
+    if reply.cut and asked != reply.tool_calls:  # a repair would run it on half of its arguments
+        raise ModelRetry("it was cut off at the token limit")
+    return [{**call, "id": call.get("id") or f"call_{round_}_{at}"} for at, call in enumerate(asked)]
 
 
 def _repaired(call: dict[str, Any]) -> dict[str, Any]:

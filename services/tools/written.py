@@ -7,6 +7,7 @@ from typing import Any
 from ..llm import ModelRetry, Reply, as_list, fields_of
 from ..text import without_code
 
+MOST_MARKS = 20  # that are read in one reply
 MARK = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|(?=<function=)")
 NAMED = re.compile(r"\s*+(?:<function=([\w.-]++)>|([\w.-]++)(?:\[ARGS\])?(?=\{))(.*)", re.DOTALL)
 PARAMETER = re.compile(r"<parameter=([\w-]++)>([^<]*+)</parameter>")
@@ -15,10 +16,14 @@ PARAMETER = re.compile(r"<parameter=([\w-]++)>([^<]*+)</parameter>")
 def written_calls(text: str, names: Collection[str]) -> list[dict[str, Any]]:
     """None in ordinary text. A call that is marked as one, and cannot be read, raises ModelRetry."""
     if mark := MARK.search(without_code(text)):
-        if calls := [call for part in MARK.split(text[mark.start() :]) for call in _calls(part)]:
-            return calls
-        if mark.start() == 0:
+        calls = [
+            call for part in MARK.split(text[mark.start() :], maxsplit=MOST_MARKS) for call in _calls(part)
+        ]
+        if mark.start() > 0:  # a text may be about such marks
+            return [call for call in calls if call["name"] in names]
+        if not calls:
             raise ModelRetry("it was a tool call that could not be read")
+        return calls
     if text.removeprefix("```json").removeprefix("```").lstrip().startswith(("{", "[")):
         return [call for call in _calls(text) if call["name"] in names]
     return []
@@ -26,9 +31,8 @@ def written_calls(text: str, names: Collection[str]) -> list[dict[str, Any]]:
 
 def _calls(text: str) -> list[dict[str, Any]]:
     if found := NAMED.match(text):
-        args = (
-            {key: value.strip() for key, value in PARAMETER.findall(found[3])} or Reply(found[3]).json() or {}
-        )
+        body = found[3].partition("</function>")[0].strip()
+        args = {key: value.strip() for key, value in PARAMETER.findall(body)} or Reply(body or "{}").json()
         return [{"name": found[1] or found[2], "args": args}] if isinstance(args, dict) else []
     calls = []
     for entry in map(fields_of, as_list(Reply(text).json())):
