@@ -1,170 +1,310 @@
-"""How good the results are, on two public sets, with the model that the settings name.
+"""How good the results are, on three public sets, with the model that the settings name.
 
-    python benchmarks/quality.py hiddenbench DATA/hiddenbench.json --count 10
-    python benchmarks/quality.py fanoutqa DATA/fanoutqa.jsonl --count 10
+    python benchmarks/quality.py hiddenbench DATA/hiddenbench.json --skip 10
+    python benchmarks/quality.py fanoutqa DATA/fanoutqa.jsonl --skip 10
+    python benchmarks/quality.py claims DATA/claims.jsonl --sample 60
+    python benchmarks/quality.py claims DATA/claims.jsonl --code-alone
 
-Each run is checkpointed in the folder that --work names, so the same command goes on where it stopped.
-The graphs run as they ship. Only FanOutQA's baselines have a prompt of their own.
+Panels and task loops run through the command. Each result is kept as JSON in the folder that --work names,
+so the same command goes on where it stopped, and scores again what is there.
 """
 
 import argparse
 import json
+import random
 import re
-import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
-from convener.graphs import build_panel, build_tasks
-from convener.nodes.common.passages import embed_documents, quoted, relevant
+from convener.graphs import build_panel
+from convener.nodes.common.claims import check_claims
+from convener.nodes.common.evidence import Evidence, parts_of
 from convener.nodes.common.step import Step
-from convener.nodes.tasks.forecast import PASSAGES
-from convener.nodes.tasks.leads import NEAR
+from convener.nodes.tasks.small import calls_for
 from convener.services.bundle import Services
-from convener.services.llm.chat import Request
-from convener.services.llm.prompt import Part, Prompt
-from convener.services.llm.templates import Templates
-from convener.services.readers.documents import load
+from convener.services.llm import Call, Part, Prompt, Templates
 from convener.services.text import overlap, terms
-from convener.state.inputs import Document
-from langgraph.checkpoint.sqlite import SqliteSaver
+from convener.state.tasks import TasksSetup, TasksState
+from langgraph.checkpoint.memory import InMemorySaver
 
-STATED = 0.6  # the share of a fact's telling words that its holder must have said
-
-
-def finish(graph, thread, given, **options):
-    config = {"configurable": {"thread_id": thread}}
-    saved = graph.get_state(config)
-    if saved.values and not saved.next:
-        return saved.values
-    return graph.invoke(None if saved.next else given, config, durability="sync", **options)
+TOLD = 0.6  # the share of a fact's telling words that its holder must have said
+STATUSES = ("supported", "unconfirmed", "unsupported")
 
 
-def hiddenbench(case, saver, _cases):
-    panel = build_panel(checkpointer=saver)
-    facts, right = case["hidden_information"], case["correct_answer"]
-    common = {
+@cache
+def services():
+    return Services(Templates("convener.nodes.tasks"))
+
+
+def kept(file, work):
+    if not file.exists():
+        started = time.monotonic()
+        result = work() | {"seconds": round(time.monotonic() - started)}
+        file.write_text(json.dumps(result, ensure_ascii=False, indent=1), "utf-8")
+    return json.loads(file.read_text("utf-8"))
+
+
+def command(kind, given, documents=()):
+    with tempfile.TemporaryDirectory() as folder:
+        file, docs = Path(folder, "input.json"), Path(folder, "notes")
+        file.write_text(json.dumps(given), "utf-8")
+        docs.mkdir()
+        for document in documents:
+            (docs / document["name"]).write_text(document["text"], "utf-8")
+        flags = ["--file", file, "--json", *["--docs", docs] * bool(documents)]
+        run = subprocess.run([sys.executable, "-m", "convener.apps.cli", kind, *flags], capture_output=True)
+    if run.returncode:
+        sys.exit(run.stderr.decode(errors="replace")[-2000:])
+    return json.loads(run.stdout)
+
+
+def report(scores):
+    """Each case's counts as they come, and then their sums."""
+    parts, wholes = Counter(), Counter()
+    for name, seconds, score in scores:
+        print(name, score, f"{seconds} s", flush=True)
+        parts.update({measure: part for measure, (part, _) in score.items()})
+        wholes.update({measure: whole for measure, (_, whole) in score.items()})
+    for measure, whole in wholes.items():
+        print(f"{measure:48} {parts[measure]} of {whole} ({parts[measure] / whole:.0%})")
+    print()
+
+
+# HiddenBench: each guest alone knows one fact, and only the pooled facts give the right option.
+
+
+def hiddenbench(cases, _all, work, args):
+    report(panel(case, work) for case in cases)
+    if args.informed:
+        report(informed(case, work) for case in cases)
+
+
+def decision(case):
+    return {
         "topic": case["description"],
         "background": case["shared_information"],
         "options": case["possible_answers"],
         "seed": case["id"],
-        "stop_probability": 1,  # close once all have spoken twice and told their notes, to save hours
     }
+
+
+def panel(case, work):
+    facts, right = case["hidden_information"], case["correct_answer"]
     guests = [{"name": f"Participant {number}", "notes": fact} for number, fact in enumerate(facts, 1)]
-    group = finish(panel, f"group {case['id']}", {**common, "guests": guests})
-    # One agent that is told everything: a single guest's first vote, with the same prompt.
-    config = {"configurable": {"thread_id": f"alone {case['id']}"}}
-    if "before" not in panel.get_state(config).values.get("minutes", {}):
-        guest = {"name": "Participant", "description": "Decides carefully.", "notes": facts}
-        given = {**common, "guests": [guest], "director": group["director"], "refine_topic": False}
-        panel.invoke(given, config, interrupt_after=["vote"], durability="sync")
-    informed = panel.get_state(config).values["minutes"]["before"]["Participant"]
+    given = decision(case) | {"guests": guests, "min_turns": len(guests), "max_turns": len(guests)}
+    result = kept(work / f"{case['id']}.json", lambda: command("panel", given))
+    openings = {opening["guest"]: opening["text"] for opening in result["openings"]}
 
-    def said(name):
-        return " ".join(turn["text"] for turn in group["transcript"] if turn["speaker"] == name)
+    def told(guest):
+        turns = [turn["text"] for turn in result["transcript"] if turn["speaker"] == guest["name"]]
+        return overlap(guest["notes"], " ".join([openings.get(guest["name"], ""), *turns])) >= TOLD
 
-    def correct(when):
-        return [sum(ballot["option"] == right for ballot in group["vote"][when].values()), len(facts)]
+    def right_votes(when):
+        return sum(ballot["option"] == right for ballot in result["vote"][when].values()), len(guests)
 
-    stated = sum(overlap(guest["notes"], said(guest["name"])) >= STATED for guest in guests)
-    return {
-        "private facts stated": [stated, len(facts)],
-        "right votes before": correct("before"),
-        "right votes after": correct("after"),
-        "right winner": [int(group["vote"]["winner"] == right), 1],
-        "right when told everything": [int(informed["option"] == right), 1],
+    speakers = {turn["speaker"] for turn in result["transcript"] if turn["kind"] == "guest"}
+    score = {
+        "guests who had a turn": (len(speakers), len(guests)),
+        "private facts told": (sum(map(told, guests)), len(guests)),
+        "right first votes": right_votes("before"),
+        "right last votes": right_votes("after"),
+        "right winner": (int(result["vote"]["winner"] == right), 1),
     }
+    return case["id"], result["seconds"], score
 
 
-def fanoutqa(case, saver, cases):
-    documents = notes(cases)
-    given = {"objective": case["question"], "documents": documents}
-    report = finish(build_tasks(checkpointer=saver), case["id"], given)["report"]
-    answer = report.split("\n## ")[0]  # the criteria and open tasks below it name things too
-    wanted = answers(case["answer"])
-    texts = {"answers in the loop's report": answer} | {
-        f"from one retrieval of {count}": text for count, text in one_retrieval(case["question"], documents)
-    }
-    return {name: [found(wanted, text), len(wanted)] for name, text in texts.items()}
+def informed(case, work):
+    """The first vote of one guest who is told everything."""
+
+    def vote():
+        graph, config = build_panel(checkpointer=InMemorySaver()), {"configurable": {"thread_id": "alone"}}
+        guest = {
+            "name": "Participant",
+            "description": "Decides carefully.",
+            "notes": case["hidden_information"],
+        }
+        cast = {
+            "guests": [guest],
+            "director": {"name": "Chair", "description": "Leads."},
+            "refine_topic": False,
+        }
+        graph.invoke(decision(case) | cast, config, interrupt_after=["vote"])
+        return graph.get_state(config).values["minutes"]["before"]["Participant"]
+
+    ballot = kept(work / f"{case['id']}-informed.json", vote)
+    is_right = ballot["option"] == case["correct_answer"]
+    return case["id"], ballot["seconds"], {"right when told everything": (int(is_right), 1)}
 
 
-def notes(cases):
-    """A folder with a note for each step of these questions, read as `--docs` reads it."""
-    with tempfile.TemporaryDirectory() as folder:
-        steps = [step for case in cases for step in case["steps"]]
-        for number, step in enumerate(steps, 1):
-            text = f"{step['question']}\n{', '.join(answers(step['answer']))}\n"
-            Path(folder, f"n{number}.md").write_text(text, "utf-8")
-        return load([Path(folder)], lambda event: None, print)
+# FanOutQA: a question needs several look-ups, in a folder that has a note for each step of each question.
 
 
-def one_retrieval(question, documents):
-    """The same retriever and model, with as many passages as one task gets, and as the loop looks through."""
-    step = Step(Services(Templates("convener.nodes.tasks")))
-    passages = embed_documents([Document(**document) for document in documents], step)
-    for count in (PASSAGES, NEAR):
-        nearest = relevant({"key": "baseline", "run": "baseline"}, passages, question, count, step)
-        prompt = Prompt([Part("Answer the question in full, from the passages.")])
-        request = Request("baseline", prompt.then(*quoted(nearest), question), 400)
-        yield count, step.model.ask(request, lambda reply: reply.text)
+def fanoutqa(cases, every, work, args):
+    steps = (step for case in (every if args.all_notes else cases) for step in case["steps"])
+    notes = [
+        {"name": f"n{number}.md", "text": f"{step['question']}\n{', '.join(flat(step['answer']))}\n"}
+        for number, step in enumerate(steps, 1)
+    ]
+    folder = work / f"{len(notes)}-notes"
+    folder.mkdir(exist_ok=True)
+
+    def loop(case):
+        run = partial(command, "tasks", {"objective": case["question"]}, notes)
+        return kept(folder / f"{case['id']}.json", run)
+
+    def baseline(case):
+        return kept(folder / f"{case['id']}-once.json", lambda: one_retrieval(case, loop(case), notes))
+
+    for design, run in (("the loop", loop), ("one retrieval of equal size", baseline)):
+        report(
+            (case["id"], run(case)["seconds"], scored(case, run(case)["answer"], design)) for case in cases
+        )
 
 
-def answers(value):
-    """FanOutQA counts the keys of an answer as well as its values."""
+def one_retrieval(case, loop, notes):
+    """The same search and model, with as many characters as all of the loop's tasks were shown."""
+    state = TasksState(setup=TasksSetup(key=case["id"], run=case["id"]), library=notes)
+    step, read = Step(services()), {s.get("document") for task in loop["tasks"] for s in task["sources"]}
+    evidence, room = Evidence(state, step), sum(len(note["text"]) for note in notes if note["name"] in read)
+    passages = (
+        evidence.documents.whole()
+        if evidence.fits("writer")
+        else evidence.best(case["question"], "writer", room)
+    )
+    prompt = Prompt([Part("Answer the question in full, from the passages.")])
+    call = Call("baseline", "writer", prompt.then(*parts_of(passages), case["question"]), 400)
+    return {"answer": step.try_call(call, "No answer") or "", "passages": len(passages), "of": len(notes)}
+
+
+def scored(case, answer, design):
+    wanted, lines = case["answer"], [plain(line) for line in re.sub(r"\[[^\]]*\]", "", answer).splitlines()]
+    pairs = [
+        (plain(name), plain(value))
+        for name, values in (wanted.items() if isinstance(wanted, dict) else [("", wanted)])
+        for value in flat(values)
+    ]
+    anywhere = sum(value in "".join(lines) for _, value in pairs)
+    beside = len({*pairs} & {*paired(lines, pairs)}) if isinstance(wanted, dict) else anywhere
+    return {f"{design}: beside its name": (beside, len(pairs)), f"{design}: anywhere": (anywhere, len(pairs))}
+
+
+def paired(lines, pairs):
+    """A value belongs to the name before it, or to the one after it in a line that leads with a value.
+
+    Names that are only listed, as in "A, B and C bat left", share what follows them.
+    """
+    names, values = {name for name, _ in pairs}, {value for _, value in pairs}
+    pattern = "|".join(re.escape(name.strip()) for name in sorted(names, key=len, reverse=True))
+    owners = []
+    for line in lines:
+        before, *rest = re.split(f"(?<= )({pattern})(?= )", line)
+        if not rest:
+            yield from ((owner, value) for owner in owners for value in values if value in line)
+            continue
+        leads, texts = any(value in before for value in values), [before, *rest[1::2]]
+        named = [f" {name} " for name in rest[::2]]
+        text = ""
+        beside = zip(named, texts, strict=False) if leads else zip(named[::-1], texts[::-1], strict=False)
+        for name, between in beside:
+            text = between if between.strip() not in ("", "and") else text
+            yield from ((name, value) for value in values if value in text)
+        owners = named[-1:]
+
+
+def flat(value):
     if isinstance(value, dict):
-        return [text for pair in value.items() for part in pair for text in answers(part)]
+        return [text for pair in value.items() for part in pair for text in flat(part)]
     if isinstance(value, list):
-        return [text for item in value for text in answers(item)]
+        return [text for item in value for text in flat(item)]
     return [{True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)]
 
 
-def found(wanted, text):
-    def plain(words):
-        return f" {' '.join(terms(re.sub(r'(?<=[0-9]),(?=[0-9])', '', words)))} "
+def plain(text):
+    return f" {' '.join(terms(re.sub(r'(?<=[0-9]),(?=[0-9])', '', text)))} "
 
-    return sum(plain(answer) in plain(re.sub(r"\[[^\]]*\]", "", text)) for answer in wanted)
+
+# WiCE: a claim, the page that it cites, and whether people found it supported.
+
+
+def claims(cases, _all, work, args):
+    def run(group):
+        check = partial(checked, [(case["id"], case["claim"], case["evidence"]) for case in group], args)
+        return (
+            check() if args.code_alone else kept(work / f"{'-'.join(c['id'] for c in group)}.json", check)
+        )["claims"]
+
+    groups = [cases[at : at + args.together] for at in range(0, len(cases), args.together)]
+    with ThreadPoolExecutor(args.parallel) as pool:
+        found = [claim for group in pool.map(run, groups) for claim in group]
+    counts = Counter((case["label"], claim["status"]) for case, claim in zip(cases, found, strict=True))
+    print(f"{'label':20}", *(f"{status:>12}" for status in STATUSES))
+    for label in sorted({case["label"] for case in cases}, reverse=True):
+        print(f"{label:20}", *(f"{counts[label, status]:12}" for status in STATUSES))
+
+    def share(is_true, *statuses):
+        labelled = Counter({key: n for key, n in counts.items() if (key[0] == "supported") == is_true})
+        return sum(n for key, n in labelled.items() if key[1] in statuses) / (labelled.total() or 1)
+
+    passed = ("supported", "unconfirmed") if args.code_alone else ("supported",)  # code alone passes none
+    print(f"supported claims called unsupported  {share(True, 'unsupported'):.1%}")
+    print(f"other claims called unsupported      {share(False, 'unsupported'):.1%}")
+    print(f"other claims called supported        {share(False, 'supported'):.1%}")
+    print(
+        f"balanced accuracy                    {(share(True, *passed) + 1 - share(False, *passed)) / 2:.1%}"
+    )
+
+
+def checked(group, args):
+    """As the rows of one table, so that a claim of two sentences is judged whole. No label gets this far."""
+    pages = [{"name": f"{name}.txt", "text": "\n".join(lines)} for name, _, lines in group]
+    rows = [f"| {' '.join(claim.split())} [{name}.txt] |" for name, claim, _ in group]
+    step = Step(services())
+    calls = calls_for("checker", TasksState(setup=TasksSetup(key="claims"), library=pages), step)
+    calls.judges_claims &= not args.code_alone
+    found = {claim["text"]: claim for claim in check_claims("\n".join(rows), calls)}
+    for warning in step.account.warnings:
+        print(warning, file=sys.stderr)
+    return {"claims": [found[row] for row in rows], "usage": step.account.spent}
 
 
 def main():
+    sets = {"hiddenbench": hiddenbench, "fanoutqa": fanoutqa, "claims": claims}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("set", choices=["hiddenbench", "fanoutqa"])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--count", type=int, default=10, help="how many cases, from the start of the file")
-    parser.add_argument("--skip", type=int, default=0, help="how many cases to pass over first")
-    parser.add_argument("--work", type=Path, default=Path("build/quality"))
+    option = parser.add_argument
+    option("set", choices=sets)
+    option("data", type=Path)
+    option("--skip", type=int, default=0, metavar="N", help="pass over the first N cases")
+    option("--count", type=int, metavar="N", help="take N cases in file order; default: 10, or all claims")
+    option("--sample", type=int, metavar="N", help="take N cases at random instead")
+    option("--seed", type=int, default=0, help="chooses the sample")
+    option("--work", type=Path, default=Path("build/quality"), help="where each result is kept")
+    option("--informed", action="store_true", help="hiddenbench: also ask one guest who is told everything")
+    option(
+        "--all-notes", action="store_true", help="fanoutqa: search the notes of every question in the file"
+    )
+    option("--code-alone", action="store_true", help="claims: call no model")
+    option("--together", type=int, default=4, metavar="N", help="claims: check N in one answer")
+    option("--parallel", type=int, default=16, metavar="N", help="claims: check N answers at once")
     args = parser.parse_args()
 
     text = args.data.read_text("utf-8")
-    cases = (
-        json.loads(text) if args.set == "hiddenbench" else [json.loads(line) for line in text.splitlines()]
-    )
-    cases = cases[args.skip : args.skip + args.count]
-    model = Services(Templates("convener.nodes.tasks")).chat.name
+    every = json.loads(text) if args.set == "hiddenbench" else [*map(json.loads, text.strip().split("\n"))]
+    cases = every[args.skip :]
+    if args.sample:
+        cases = random.Random(args.seed).sample(cases, min(args.sample, len(cases)))
+    else:
+        cases = cases[: args.count or (None if args.set == "claims" else 10)]
+    model = "code alone" if args.code_alone else services().chat().name
     work = args.work / re.sub(r"\W+", "-", f"{args.set} {model}")
     work.mkdir(parents=True, exist_ok=True)
-    saver = SqliteSaver(sqlite3.connect(work / "checkpoints.sqlite", check_same_thread=False))
-    totals = {}
-    for case in cases:
-        file, started = work / f"{case['id']}.json", time.monotonic()
-        if not file.exists():
-            score = (hiddenbench if args.set == "hiddenbench" else fanoutqa)(case, saver, cases)
-            file.write_text(json.dumps(score))
-        score = json.loads(file.read_text())
-        print(case["id"], score, f"{time.monotonic() - started:.0f} s", flush=True)
-        for name, (part, whole) in score.items():
-            before = totals.get(name, (0, 0))
-            totals[name] = before[0] + part, before[1] + whole
-
-    print(f"\n{model}, {len(cases)} cases")
-    for name, (part, whole) in totals.items():
-        print(f"{name:32} {part} of {whole} ({part / whole:.0%})")
-    if args.set == "hiddenbench":
-        names = ("right votes before", "right votes after", "right when told everything")
-        before, after, informed = (totals[name][0] / totals[name][1] for name in names)
-        print(
-            f"{'gap closed':32}",
-            f"{(after - before) / (informed - before):.0%}" if informed > before else "no gap",
-        )
+    print(f"{model}, {len(cases)} cases", flush=True)
+    sets[args.set](cases, every, work, args)
 
 
 if __name__ == "__main__":
