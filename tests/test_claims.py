@@ -289,6 +289,7 @@ def test_a_judgement_beside_a_cited_fact_is_no_fault(one):
         ('"The desk\'s staff check each tool on its return"', "supported"),
         ("It says “members may borrow … for one week”", "supported"),
         ('It says "the deposit is 20 euros. Members may borrow a drill."', "supported"),
+        ('The "Rules of the Tool Library" ask for a deposit', "supported"),
         ('A "cheap loan" needs a deposit', "supported"),
         ('It says "members may keep a drill for one week"', "unsupported"),
         ("보증금은 20유로입니다", "supported"),
@@ -303,7 +304,7 @@ def test_a_quotation_must_be_word_for_word_and_a_claim_may_be_in_another_languag
 
 def test_each_claim_is_one_sentence_with_the_citations_that_follow_it(one):
     claims = [
-        "Dr. Lee wants a deposit. [rules.md, line 1]",
+        "Dr. J. Lee wants approx. 20 euros. [rules.md, line 1]",
         "Hall B is free (offer.pdf, p. 2).",
         "홀은 비어 있다。[offer.pdf, page 1]",
         "Members may borrow a drill.\n> [rules.md, line 2]",
@@ -415,7 +416,7 @@ def test_with_no_documents_and_no_tools_no_call_is_made(both):
     assert "the model's own" in result["text"]
 
 
-@pytest.fixture(params=[["panel", "--max-turns", 1], ["tasks", "--max-tasks", 1]], ids=["panel", "tasks"])
+@pytest.fixture(params=[["panel", "--guest", "Ana", "--max-turns", 1], ["tasks", "--max-tasks", 1]], ids=["panel", "tasks"])
 def command(request, serve, cli):
     Path("rules.md").write_text(RULES, "utf-8")
     script = Script(brief=f"{WEEK} {FALSE}", report=f"{WEEK} {FALSE}", verify=checker(DEPOSIT["quote"]))

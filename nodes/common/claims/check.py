@@ -1,5 +1,6 @@
 """A claim's status. Code alone can fail a claim; to pass, it needs the checker's verdict and a true quote."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +17,7 @@ from .sums import EVERYDAY, sums_in
 
 SHORTEST_QUOTE = 8  # bytes; less is found anywhere
 MOST_QUOTES = 8
+PASSAGE = 1_500  # bytes
 LONGEST_WHY = 600  # bytes
 
 
@@ -90,7 +92,8 @@ def _of_quotations(case: Case, user: Ground, say: Callable[..., str]) -> Iterato
     statement, grounds = case.statement, case.grounds
     places = [*grounds.near, *grounds.said, user, *grounds.around]
     for quotation in quotations(statement.words):
-        is_cited = quotation.start() < statement.cited_until
+        # Marks around a citation quote the one who made it, and not the source.
+        is_cited = quotation.end() <= statement.cited_until and quotation[0] in statement.text
         if is_cited and not any(ground.wording.find(quotation[0]) for ground in places):
             # Words that have nothing in common with the source may be a translation.
             shared = overlap(statement.words, " ".join(e.text for _, e in best(places, quotation[0], 4_000)))
@@ -124,6 +127,8 @@ def _of_figures(
 
 def _is_wrong(figure: Figure, grounds: Grounds) -> bool:
     """A small number may have been counted, or be spelled in a language that code does not read."""
+    if re.fullmatch(r"(19|20)\d\d", figure.text) and sum(g.size for g in grounds.cited) > PASSAGE:
+        return False  # a page dates its events by its own day, as in "last year"
     if any(figure.unit in ground.figures.units for ground in grounds.cited):
         return True
     is_everyday = figure.text.isdigit() and (figure.values[0] <= 12 or figure.values[0] in EVERYDAY)

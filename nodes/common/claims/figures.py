@@ -49,6 +49,7 @@ REFERENCE = re.compile(
     r"(?:\b(?:section|clause|article|art|paragraph|chapter|annex|table|version|artikel)s?\.?|[§제第]) ?$",
     re.IGNORECASE,
 )
+ATTACHED = re.compile(r"[A-Za-z]-?$|\b(?:19|20)\d\d[-–/]$")
 LONGEST = 40  # digits; more is an identifier
 
 
@@ -92,12 +93,11 @@ class Figures:
 
 
 def stated(text: str) -> list[Figure]:
-    """The figures that a text asserts. The digits in a name such as GPL-3 or Q4 are none."""
+    """The figures that a text asserts. The digits in a name such as GPL-3 or Q4 are none, nor is the 19 of 2018–19."""
     return [
         figure
         for figure in _in_digits(text)
-        if not re.search(r"[A-Za-z]-?$", text[max(0, figure.start - 2) : figure.start])
-        or figure.text[0] in CURRENCIES
+        if not ATTACHED.search(text[max(0, figure.start - 6) : figure.start]) or figure.text[0] in CURRENCIES
     ]
 
 

@@ -55,8 +55,10 @@ class Wording:
 
 
 def quotations(text: str) -> Iterator[re.Match[str]]:
-    """A word or two in quotation marks is a name or a doubt, and is no quotation."""
+    """A word or two in quotation marks is a name or a doubt, and words that are all capitalised are a title."""
     for found in QUOTATION.finditer(text):
         unspaced = len(re.findall(f"[{UNSPACED}]", found[0]))
-        if len(TOKEN.findall(found[0])) - unspaced * 2 / 3 >= 3:
+        words = TOKEN.findall(found[0])
+        is_title = {word.istitle() for word in words if len(word) > 3 and word.isalpha()} == {True}
+        if len(words) - unspaced * 2 / 3 >= 3 and (unspaced or not is_title):
             yield found

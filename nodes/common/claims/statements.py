@@ -15,6 +15,8 @@ MARKER = re.compile(r"[ \t]*+(?:(?:[-*+]|\d{1,3}[.)]|#{1,6})[ \t]++|>[ \t]*+)*+"
 RULE = re.compile(r"(?=[^|]*+\|)[ \t|:-]++")
 NUMBERED = re.compile(rf"\[\^?(?=[1-9]\d{{0,2}}(?!\d))({SPANS})\](?!\()")
 LISTED = re.compile(r"^[ \t]*+(?:[-*] )?(?:\[\^?(\d{1,3})\]|(\d{1,3})\. ).*", re.MULTILINE)
+CITED_AFTER = re.compile(r"[.!?。！？][\"”’)*」]{0,3}(?:[ \[(<]{0,3}\0++[\])>]?)++\.?")
+ABBREVIATION = re.compile(r"(?<=\b[A-Z])\.(?= [A-Z])|(?<=[^\W\d])\.(?= [a-z\d$€£])")  # J. Doe, approx. 5
 CONTEXT = 300  # characters
 
 
@@ -101,13 +103,7 @@ def _units(text: str, words: str, citations: Sequence[Citation]) -> Iterator[tup
 
 def _sentences(solid: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Citations that follow a full stop belong to the sentence before it."""
-    line = re.sub(
-        r"([.!?。！？][\"”’)*」]{0,3})((?:[ \[(<]{0,3}\0++[\])>]?)++\.?)", _stop_last, solid[start:end]
-    )
-    for sentence in sentences(line):
+    line = CITED_AFTER.sub(lambda found: "_" * (len(found[0]) - 1) + found[0][0], solid[start:end])
+    for sentence in sentences(ABBREVIATION.sub("_", line)):
         yield start, start + len(sentence)
         start += len(sentence)
-
-
-def _stop_last(found: re.Match[str]) -> str:
-    return "_" * (len(found[0]) - 1) + found[1][0]
