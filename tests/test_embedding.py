@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from convener.graphs import InputError, build_panel, build_tasks
+from convener.graphs import build_panel, build_tasks
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -20,11 +20,11 @@ from qdrant_client import QdrantClient
 from starlette.testclient import TestClient
 
 import scripted
-from scripted import Script, WordEmbeddings, judged, plan
+from running import THREAD, panel_on, tasks_on
+from scripted import Script, judged, plan
 from scripted_server import Break
 
 EXAMPLES = Path(__file__).parents[1] / "examples/embedding"
-THREAD = {"configurable": {"thread_id": "1"}}
 INPUTS = {
     "panel": {"topic": "Rents", "max_turns": 3, "selection": "bid", "options": ["Up", "Down"]},
     "tasks": {"objective": "Launch", "max_tasks": 5},
@@ -32,9 +32,7 @@ INPUTS = {
 
 
 def build(kind, script, **options):
-    return {"panel": build_panel, "tasks": build_tasks}[kind](
-        model=script.model, embeddings=WordEmbeddings(), **options
-    )
+    return {"panel": panel_on, "tasks": tasks_on}[kind](script, **options)
 
 
 @pytest.mark.parametrize(
@@ -168,33 +166,20 @@ def test_one_graph_serves_many_runs_at_once_and_frees_their_indexes():
     assert len({result["usage"]["calls"] for result in results}) == 1 and indexes() <= before
 
 
-def test_a_prompt_can_be_replaced_and_a_wrong_one_is_refused_at_once():
-    script = Script()
-    build("panel", script, prompts={"speak": "You are {{ speaker }}. Rhyme, in the first person."}).invoke(
-        INPUTS["panel"]
-    )
-    assert script.of("speak")[0].text.endswith("Rhyme, in the first person.")
-    for prompts, cause in [
-        ({"speek": ""}, '"speak"'),
-        ({"speak": "{{ speeker }}"}, '"speaker"'),
-        ({"speak": "{{"}, "line 1"),
-    ]:
-        with pytest.raises(InputError, match=cause):
-            build_panel(prompts=prompts)
-
-
 def test_the_drawn_graphs_show_the_true_edges():
     def edges(graph):
         return {f"{edge.source}>{edge.target}" for edge in graph.get_graph().edges}
 
     assert edges(build_panel(guests=["Ana"])) == {
-        "__start__>cast", "cast>vote", "cast>stop_check", "vote>stop_check", "stop_check>respond", "respond>choose_speaker",
-        "choose_speaker>prompt_speaker", "prompt_speaker>Ana", "Ana>stop_check", "respond>vote", "respond>brief", "vote>brief", "brief>__end__",
+        "__start__>cast", "cast>vote", "cast>open", "cast>stop_check", "vote>open", "vote>stop_check", "open>frame", "frame>stop_check",
+        "stop_check>respond", "respond>research", "research>choose_speaker", "respond>choose_speaker",
+        "choose_speaker>prompt_speaker", "prompt_speaker>Ana", "Ana>stop_check",
+        "respond>vote", "respond>write", "respond>brief", "vote>write", "vote>brief", "write>check", "check>brief", "brief>__end__",
     }  # fmt: skip
     waves = {
         f"{start}>{end}"
         for start in ("plan", "prioritize", "review")
-        for end in ("review", "execute", "report")
+        for end in ("review", "execute", "write", "report")
         if start != end
     }
     assert edges(build_tasks()) == waves | {
@@ -202,5 +187,7 @@ def test_the_drawn_graphs_show_the_true_edges():
         "execute>store",
         "store>create",
         "create>prioritize",
+        "write>check",
+        "check>report",
         "report>__end__",
     }

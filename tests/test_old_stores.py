@@ -9,23 +9,58 @@ import pytest
 STORES = sorted(Path(__file__).with_name("stores").glob("format-*.zip"))
 
 
-@pytest.mark.parametrize("store", STORES, ids=lambda path: path.stem)
-def test_an_old_store_is_read_and_its_runs_go_on(serve, cli, tmp_path, store):
-    shutil.unpack_archive(store, tmp_path / "home")
-    server = serve()
-    finished, waiting, done, failed = documents = json.loads((tmp_path / "home/expected.json").read_text())
-    for document in documents:
-        assert cli("show", document["run"], "--json").json == document
-        assert cli("export", document["run"], "--format", "html").status == 0
+@pytest.fixture(params=STORES, ids=lambda path: path.stem)
+def stored(request, tmp_path):
+    """Each run as its own release showed it: two panels, finished and waiting, and two task runs, done and failed."""
+    shutil.unpack_archive(request.param, tmp_path / "home")
+    return json.loads((tmp_path / "home/expected.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def resume(serve, cli):
+    def command(document, *flags):
+        outcome = cli("resume", document["run"], "--base-url", command.server.url, "--json", *flags)
+        assert outcome.status in (0, 3), outcome.err
+        return outcome.json
+
+    command.server = serve()
+    return command
+
+
+def test_no_field_is_lost_or_changed(stored, cli):
+    for document in stored:
+        shown = cli("show", document["run"], "--json").json
+        assert {name: shown[name] for name in document} == document
+        for form in ("md", "html"):
+            assert cli("export", document["run"], "--format", form).status == 0
+
+
+def test_a_finished_panel_takes_a_follow_up_and_keeps_its_answer(stored, resume):
+    finished = stored[0]
+    result = resume(finished, "--say", "Why?")
+    assert result["transcript"][:6] == finished["transcript"] and len(result["transcript"]) == 12
+    assert result["earlier"] == [
+        {"question": "Rents", "answer": finished.get("answer", finished["brief"]), "vote": finished["vote"]}
+    ]
+    assert result["usage"]["calls"] == finished["usage"]["calls"] + len(resume.server.served)
+
+
+def test_a_panel_that_waits_for_a_person_goes_on_to_its_end(stored, resume):
+    for answer in ("Up", "Too high.", "Down"):
+        result = resume(stored[1], "--say", answer)
+    assert [result["vote"][when]["Me"]["option"] for when in ("before", "after")] == ["Up", "Down"]
+    assert result["status"] == "finished" and result["answer"] in result["brief"]
+
+
+def test_a_task_run_goes_on_under_a_higher_cap(stored, resume):
+    result = resume(stored[2], "--max-tasks", 4)
+    assert result["tasks"][:3] == stored[2]["tasks"][:3] and result["status"] == "finished"
+    assert len(resume.server.script.of("execute")) == 1
+
+
+def test_a_failed_task_run_goes_on_with_its_documents_and_its_memory(stored, resume, cli):
     assert cli("memory", "list", "--json").json == [
         {"name": "notes", "results": 3, "embedder": "text-embedding-3-small"}
     ]
-
-    def resume(document, *flags):
-        return cli("resume", document["run"], "--base-url", server.url, "--json", *flags).json
-
-    assert resume(finished, "--say", "Why?")["transcript"][:6] == finished["transcript"]
-    assert resume(waiting, "--say", "Up")["vote"]["before"]["Me"]["option"] == "Up"
-    assert resume(done, "--max-tasks", 4)["tasks"][:3] == done["tasks"][:3]
-    assert any("run" in source for source in resume(failed)["tasks"][2]["sources"])
-    assert "K-47" in server.script.of("execute")[-1].text
+    assert any("run" in source for source in resume(stored[3])["tasks"][2]["sources"])
+    assert "K-47" in resume.server.script.of("execute")[-1].text
