@@ -56,11 +56,11 @@ class Options:
         run.base_url, run.qdrant_url = (each and public_url(each) for each in (url, settings.qdrant_url))
         run.mcp, servers = str(self.mcp.absolute()) if self.mcp else run.mcp, nullcontext([])
         if file := self.mcp or run.mcp:
-            from ..services.tools import mcp
+            from ..services import tools
             from . import formats
 
-            if named := mcp.connections(formats.read(Path(file), lambda warning: None), str(file)):
-                servers = mcp.tools_of(named, partial(_warn, run))
+            if named := tools.connections(formats.read(Path(file), lambda warning: None), str(file)):
+                servers = tools.tools_of(named, partial(_warn, run))
 
         @contextmanager
         def machine() -> Iterator["Machine"]:
