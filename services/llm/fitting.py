@@ -22,10 +22,12 @@ def least_size(prompt: Prompt) -> int:
 
 def to_window(request: Request, window: int) -> Request:
     """Later rounds keep the first one's prompt, as providers refuse a thinking block whose prompt has changed."""
+    room = window - (window // 4 if request.tools else 0) - replace(request, turns=()).overhead
+    for_reply = max(room - request.prompt.size, window // 3)  # a high limit must not crowd the prompt out
+    request = replace(request, max_tokens=min(request.max_tokens, max(1, for_reply // BYTES_A_TOKEN)))
     if request.turns and FIT in (first := request.turns[0].response_metadata):
         return _shortened(request, request.prompt, *first[FIT]) if first[FIT] else request
-    for_rounds = window // 4 if request.tools else 0
-    room = window - for_rounds - replace(request, turns=()).overhead - request.max_tokens * BYTES_A_TOKEN
+    room -= request.max_tokens * BYTES_A_TOKEN
     return _shortened(request, request.prompt, max(least_size(request.prompt), room), 0)
 
 
