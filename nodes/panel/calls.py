@@ -15,6 +15,7 @@ from ...services.llm import (
     between,
     choice,
     fields_of,
+    numbers,
     one_of,
     record,
 )
@@ -386,10 +387,17 @@ class PanelCalls(Calls[PanelState]):
 
 def _from_json(text: str) -> str:
     """A replaced prompt may ask for {"answer", "agree", "differ", "open"}."""
+
+    def point(item: Any) -> str:
+        fields = fields_of(item)
+        return " ".join(
+            [str(fields.get("point", item)), *(f"[turn {n}]" for n in numbers(fields.get("turns")))]
+        )
+
     fields = Reply(text).fields() if text.startswith(("{", "```json")) else {}
     if not isinstance(answer := fields.pop("answer", None), str):
         return text
     for key, items in fields.items():
-        if lines := [f"- {fields_of(item).get('point', item)}" for item in as_list(items)]:
+        if lines := [f"- {point(item)}" for item in as_list(items)]:
             answer += "\n".join([f"\n\n### {key.capitalize()}\n", *lines])
     return answer

@@ -161,14 +161,11 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         return self._vote(prompt.then(self.notes(as_notes(untold(state, self.guest))), *parts_of(passages)))
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
+        if self._is_replaced("brief"):
+            return super().write(passages)
         state, question = self.state, clip(self.question, 600)
         views = self._views()
-        if (
-            self.setup.purpose == "decide"
-            and not state.winner
-            and len(views) > 1
-            and not self._is_replaced("brief")
-        ):
+        if self.setup.purpose == "decide" and not state.winner and len(views) > 1:
             return self._weighing(views, question)
         instruction = self.say("brief", question=question, winner=state.winner, tally=state.tally("after"))
         call = Call(
