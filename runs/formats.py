@@ -32,6 +32,7 @@ TOO_MANY = f"it holds more than {limits.VALUES:,} values"
 TOO_LONG = f"a list in it has more than {limits.DOCUMENTS:,} items"
 PROSE = {"background", "notes", "donewhen"}  # the keys whose items are sentences
 MOST_REMARKS = 20
+COLON = re.compile(r"\s*:")
 COMMENT = re.compile(r"([ \t]+)#(.*)")
 TOML_TEXT = re.compile(
     r'"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*+"|' r"'''.*?'''|'[^'\n]*'|#[^\n]*", re.DOTALL
@@ -145,7 +146,7 @@ def _check_comment(node: Any, text: str, warn: Warn) -> None:
         )
 
 
-def _check_commas(node: Any, key: str, warn: Warn) -> None:
+def _check_commas(node: Any, key: str, text: str, warn: Warn) -> None:
     """Between [] or {}, a comma ends a text that has no quotes."""
     is_list = isinstance(node, yaml.SequenceNode)
     for one, other in pairwise(node.value):
@@ -154,7 +155,8 @@ def _check_commas(node: Any, key: str, warn: Warn) -> None:
             continue
         left, right, is_tight = before.value, after.value, after.start_mark.index == before.end_mark.index + 1
         problem = f'the comma in "{left[-30:]},{" " * (not is_tight)}{right[:30]}" divides it into two items'
-        if (is_tight and left[-1].isdigit() and right[0].isdigit()) or not (is_list or other[1].value):
+        is_no_key = not is_list and not COLON.match(text, after.end_mark.index)
+        if (is_tight and left[-1].isdigit() and right[0].isdigit()) or is_no_key:
             cure = "Quote the item" + ", or put a space after the comma if they are two" * is_list
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=after.start_mark, note=f"{cure}.")
         is_prose = spelling(key).replace("_", "") in PROSE and " " in left + right
@@ -178,7 +180,7 @@ def _yaml(text: str, warn: Warn) -> Any:
         if _is_bare(node):
             _check_comment(node, text, warn)
         elif getattr(node, "flow_style", False):
-            _check_commas(node, key, warn)
+            _check_commas(node, key, text, warn)
         if isinstance(node, yaml.SequenceNode):
             return [plain(item) for item in node.value]
         if isinstance(node, yaml.MappingNode):

@@ -98,6 +98,7 @@ def test_a_hash_that_may_cut_a_value_short_is_warned_of(name, line, warned):
         ("guests: [{name: Ana, notes: [The roof leaks, badly]}]", True),
         ("options: [Rent it, then buy it, Sell it]", True),
         ("options: [Rent it, Sell it]\nguests: [Ana Lima, Bo]", False),
+        ("guests: [{name: Ana, role: '', affiliation: }]", False),
         ("background: [We are 40., We have no budget.]", False),
         ("background: ['We are 40', 'We are poor, sadly']", False),
         ("background: [\n  We are 40,\n  We have no budget,\n]", False),
@@ -222,6 +223,14 @@ def test_a_bad_file_gets_one_line(cli, name, content, cause):
         (["tasks", "x", "--model-for", "guests=big"], "planner, worker"),
         (["tasks", "x", "--model-for", "big"], "ROLE=MODEL"),
         (["tasks", "x", "--model-for", "writer="], "is empty"),
+        (["panel", "x", "--purpose", "argue"], "'decide', 'critique' or 'show'"),
+        (["panel", "x", "--research", "-1"], "research"),
+        (["tasks", "x", "--length", "long"], "length"),
+        (["panel", "--critique", "gone.md", "--model", "local"], "gone.md: no such file. Check --critique."),
+        (["panel", "--critique", ".", "--model", "local"], "is a folder"),
+        (["read", "gone.pdf"], "gone.pdf: no such file"),
+        (["search", "x"], "--docs"),
+        (["search", " ", "--docs", "."], "is empty"),
         (["show", "last"], "no run"),
         (["export", "last", "--format", "pdf"], "html"),
     ],
@@ -262,7 +271,9 @@ def test_a_server_with_one_model_needs_no_name_and_one_with_several_lists_them(s
     assert outcome.status == 2 and "one, two" in outcome.err
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["panel", "x", "--max-turns", "0"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["search", "--help"], ["runs"], ["panel", "x", "--max-turns", "0"]]
+)
 def test_help_listing_and_refusal_do_not_load_the_engine(arguments):
     code = f"import sys; from convener.apps.cli.main import run; run({arguments}); sys.exit('langchain_core' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
@@ -275,3 +286,93 @@ def test_each_example_runs(serve, cli, example):
     serve()
     kind = "tasks" if "\nobjective:" in example.read_text("utf-8") else "panel"
     assert cli(kind, "--file", example, "--json").json["status"] == "finished"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.md", b" \n", "holds no text"),
+        ("a.docx", b"PK\x03\x04 cut", "a.docx"),
+        ("a.pdf", b"%PDF-1.7 cut", "a.pdf"),
+    ],
+)
+def test_a_file_to_criticise_that_is_empty_or_damaged_is_refused(serve, cli, name, content, cause):
+    server = serve()
+    Path(name).write_bytes(content)
+    Path("other.md").write_text("This one can be read.")
+    outcome = cli("panel", "--critique", name, "--docs", "other.md")
+    assert (outcome.status, server.requests) == (2, []) and cause in outcome.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--critique", "plan.md"], ["--critique", "plan.md", "--docs", "."], ["--docs", "plan.md", "-f", "named.yaml"],
+     ["--critique", "plan.md", "-f", "in.yaml"]],
+    ids=str,
+)  # fmt: skip
+def test_a_critique_needs_no_topic(serve, cli, flags):
+    server = serve()
+    Path("plan.md").write_text("We hire K-47 staff.")
+    inline = "documents: [{name: memo, text: Money is short}]\n"
+    Path("in.yaml").write_text(f"{inline}under_review: memo")
+    Path("named.yaml").write_text(f"{inline}under_review: plan.md")
+    result = cli("panel", *flags, "--max-turns", 1, "--json").json
+    prompt = server.script.of("brief")[0].text
+    assert (
+        "plan.md" in result["topic"]
+        and "K-47" in prompt
+        and ("-f" not in flags or "Money is short" in prompt)
+    )
+
+
+def test_two_documents_of_one_name_are_not_merged(serve, cli):
+    serve()
+    Path("plan.md").write_text("The new plan.")
+    Path("in.yaml").write_text("documents: [{name: plan.md, text: The old plan}]")
+    outcome = cli("panel", "--critique", "plan.md", "-f", "in.yaml")
+    assert outcome.status == 2 and "Rename one" in outcome.err
+
+
+@pytest.mark.parametrize(("kind", "step"), [("panel", "brief"), ("tasks", "report")])
+def test_the_answers_form_length_and_check_follow_the_flags(serve, cli, kind, step):
+    server = serve(Script(**{step: "It is 20 [a.md, line 1]."}))
+    Path("a.md").write_text("It is 20.")
+    result = cli(
+        kind, "x", "--docs", "a.md", "--form", "a haiku", "--length", "1,200", "--no-check", "--json"
+    ).json
+    assert "a haiku" in server.script.of(step)[0].text and "1,200 words" in server.script.of(step)[0].text
+    assert (result["claims"], server.script.of("verify")) == ([], [])
+
+
+def test_a_show_has_no_openings(serve, cli):
+    serve()
+    openings = [
+        cli("panel", "x", "--purpose", p, "--max-turns", 1, "--json").json["openings"]
+        for p in ("Show", "decide")
+    ]
+    assert [*map(len, openings)] == [0, 3]
+
+
+def test_read_prints_a_file_as_the_model_gets_it(serve, cli):
+    server = serve()
+    Path("a.html").write_text("<h1>Fees</h1><table><tr><th>Tool<th>Fee<tr><td>Drill<td>4,50</table>")
+    out = cli("read", "a.html").out
+    cli("tasks", "x", "--docs", "a.html", "--max-tasks", 1)
+    assert "| Drill | 4,50 |" in out and out.strip() in server.script.of("execute")[0].text
+
+
+def test_search_prints_the_best_passages_and_calls_no_chat_model(serve, cli):
+    server = serve()
+    lines = [f"Shelf {n} holds the usual things, as it always has done." for n in range(3_000)]
+    lines[1_999] = "A broken drill is paid for by whoever borrowed it."
+    Path("rules.txt").write_text("\n".join(lines))
+    drill, shelf = cli(
+        "search", "Who pays for a broken drill?", "shelf", "--docs", "rules.txt", "--json"
+    ).json
+    best = drill["passages"][0]
+    assert (best["document"], shelf["query"]) == ("rules.txt", "shelf")
+    assert best["text"].split("\n")[2_000 - best["line"]] == lines[1_999]
+    assert 3_000 < sum(len(passage["text"]) for passage in shelf["passages"]) <= 6_000
+    assert (
+        lines[1_999] in cli("search", "broken drill", "--docs", "rules.txt").out and server.script.calls == []
+    )

@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from convener import runs
 from convener.graphs import Caps, InputError, build_panel
 from convener.services.budget import journal
 from convener.services.llm import model
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 import child
@@ -23,23 +25,22 @@ from scripted import Script
 from scripted_server import Break, Refuse
 
 COMMANDS = {
-    "panel": [
-        "panel",
-        "Rents",
-        "--guest",
-        "Ana",
-        "--guest",
-        "Ben",
-        "--guest",
-        "Cy",
-        "--max-turns",
-        4,
-        "--seed",
-        1,
-    ],
+    "panel": ["panel", "Rents", "--guest", "Ana", "--guest", "Ben", "--guest", "Cy", "--max-turns", 4, "--seed", 1],
     "tasks": ["tasks", "Launch", "--max-tasks", 10, "--parallel", 3],
+}  # fmt: skip
+STEPS = {  # of a run that is killed, and how many of each one's calls may be under way at once
+    "panel": {
+        "persona": 4,
+        "open": 3,
+        "frame": 1,
+        "execute": 1,
+        "speak": 1,
+        "brief": 1,
+        "verify": 1,
+        "mend": 1,
+    },
+    "tasks": {"plan": 1, "execute": 3, "create": 1, "report": 1, "verify": 1, "mend": 1},
 }
-AT_ONCE = {"sharpen": 5, "persona": 5, "execute": 3}
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 
 
@@ -47,21 +48,34 @@ def substance(document):
     return {key: value for key, value in document.items() if key != "run"}
 
 
+def every_step():
+    """The director orders research, and the answer has a wrong figure, which is mended."""
+    wrong, right = (f"Rents rose by {rise} euros [rents.md, line 1]." for rise in (90, 40))
+    return Script(
+        respond=lambda call: {"comment": f"{call.words(9)}.", "research": "By how much?"} if "review" in call.text else None,
+        verify={"verdicts": [{"claim": 1, "verdict": "supported", "quotes": ["Rents rose by 40 euros."]}]},
+        brief=wrong, report=wrong, mend=right,
+    )  # fmt: skip
+
+
 @posix
 @pytest.mark.parametrize("kind", COMMANDS)
 def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
-    reference_server = serve()
-    reference = cli(*COMMANDS[kind], "--json").json
-    dice = random.Random(kind)
-    for _ in range(20):
-        at_request, later = dice.randint(1, len(reference_server.requests)), dice.uniform(0, 0.03)
-        reached = threading.Event()
-        server = serve(delay=0.005)
+    Path("rents.md").write_text("Rents rose by 40 euros.")
+    command = [*COMMANDS[kind], "--docs", "rents.md", *["--research", 1] * (kind == "panel")]
+    steps, calls = STEPS[kind], serve(every_step()).script.calls
+    reference, dice = cli(*command, "--json").json, random.Random(kind)
+    assert [claim["status"] for claim in reference["claims"]] == ["supported"] and "40" in reference["answer"]
+    assert kind == "tasks" or (reference["findings"] and reference["openings"] and reference["points"])
+    numbers = range(1, len(calls) + 1)
+    in_each_step = [dice.choice([n for n in numbers if calls[n - 1].kind == step]) for step in steps]
+    for at_request in [*in_each_step, *dice.sample(numbers, 6)]:
+        reached, server = threading.Event(), serve(every_step(), delay=0.005)
         server.gate = lambda body, s=server, at=at_request, flag=reached: len(s.requests) >= at and flag.set()
         os.environ["OPENAI_API_KEY"] = "first-process"
-        process = child.start(*COMMANDS[kind])
+        process = child.start(*command)
         assert reached.wait(60)
-        time.sleep(later)
+        time.sleep(dice.uniform(0, 0.03))
         process.kill()
         process.join()
         os.environ["OPENAI_API_KEY"] = "second-process"
@@ -69,10 +83,9 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
 
         assert substance(cli("resume", "last", "--json").json) == substance(reference)
         before = [call for call in server.script.calls if call.body["key"] == "first-process"]
-        again = {
-            text for text, times in Counter(call.text for call in server.script.calls).items() if times > 1
-        }
-        assert again <= {call.text for call in before[-AT_ONCE.get(before[-1].kind, 1) :]}
+        again = Counter(call.text for call in server.script.calls) - Counter(call.text for call in calls)
+        at_once = steps.get(before[-1].kind.replace("sharpen", "persona"), 1)
+        assert again <= Counter(call.text for call in before[-at_once:])
 
 
 def test_a_death_between_two_calls_that_end_together_counts_neither_twice(monkeypatch):
@@ -90,10 +103,10 @@ def test_a_death_between_two_calls_that_end_together_counts_neither_twice(monkey
         {"topic": "Rents", "guests": ["Ana", "Ben"], "seed": 1},
         {"configurable": {"thread_id": "1"}},
     )
-    saver, all_answered, read = Dying(), threading.Barrier(4, timeout=60), model._reply_in
+    saver, all_answered, read = Dying(), threading.Barrier(3, timeout=60), model.reply_in
     graph = build_panel(model=Script().model, checkpointer=saver)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="dead"):
-        patch.setattr(model, "_reply_in", lambda message: (all_answered.wait(), read(message))[1])
+        patch.setattr(model, "reply_in", lambda *given: (all_answered.wait(), read(*given))[1])
         graph.invoke(given, thread, durability="sync")
     saver.calls_left = 1000
     assert graph.invoke(None, thread)["usage"] == build_panel(model=Script().model).invoke(given)["usage"]
@@ -127,7 +140,7 @@ def test_a_saved_run_is_listed_shown_exported_and_deleted(serve, cli, tmp_path, 
     calls, document = len(server.requests), cli("show", "last", "--json").json
     assert cli("export", "last", "--format", "json").json == document == cli("resume", "last", "--json").json
     assert Counter(live.out.splitlines()) - Counter(cli("show", "last").out.splitlines()) == Counter(
-        line for line in live.out.splitlines() if line.startswith("Expected:")
+        line for line in live.out.splitlines() if line.startswith(("Model:", "Expected:"))
     )
     assert document["run"] in cli("runs").out and len(server.requests) == calls
     if os.name == "posix":
@@ -316,3 +329,51 @@ def test_documents_join_a_run_that_failed_in_its_first_step(serve, cli):
     Path("rents.md").write_text("Rents rose by K-47.")
     assert cli("resume", "last", "--docs", "rents.md").status == 0
     assert "K-47" in server.script.of("speak")[0].text
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags"),
+    [
+        ("panel", ["--stop-probability", 0]),
+        ("tasks", []),
+        ("panel", ["--max-turns", 40, "--stop-probability", 0, "--token-budget", 20_000]),
+        ("tasks", ["--max-tasks", 40, "--token-budget", 12_000]),
+        ("tasks", ["--max-tasks", 40, "--max-cost", 0.003, "--model", "gpt-4o-mini"]),
+    ],
+    ids=str,
+)
+def test_a_run_that_stops_at_a_cap_gives_a_command_that_goes_on(serve, cli, kind, flags):
+    server = serve()
+    (command,) = re.findall(r"^To go on: convener (.*)", cli(*COMMANDS[kind], *flags).out, re.MULTILINE)
+    assert command in cli("export", "last", "--format", "md").out
+    work = len(server.script.of("speak") + server.script.of("execute"))
+    assert cli(*command.split()).status == 0
+    assert len(server.script.of("speak") + server.script.of("execute")) > work
+
+
+def test_documents_join_runs_of_format_1(serve, cli, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stores") / "format-1.zip", tmp_path / "home")
+    Path("new.md").write_text("The new code is Z-99.")
+    for old in json.loads((tmp_path / "home/expected.json").read_text()):
+        server, say = serve(), ["--say", "Up"] * (old["status"] == "waiting")
+        outcome = cli(
+            "resume", old["run"], "--base-url", server.url, "--docs", "new.md", *say, "-o", "a.docx"
+        )
+        assert outcome.status in (0, 3), outcome.err
+        assert "Z-99" in server.script.calls[-1].text
+        assert cli("show", old["run"]).status == 0
+
+
+def test_an_mcp_server_that_dies_is_named_in_the_run(serve, cli):
+    Path("dying.py").write_text(
+        "import os\nfrom mcp.server.fastmcp import FastMCP\nserver = FastMCP('x')\n"
+        "server.add_tool(lambda: os._exit(1), 'die')\nserver.run()"
+    )
+    entry = {"command": sys.executable, "args": ["dying.py"]}
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"frail": entry}}))
+    serve(Script(execute=[AIMessage("", tool_calls=[{"name": "die", "args": {}, "id": "1"}])]))
+    outcome = cli("tasks", "Launch", "--max-tasks", 1, "--mcp", "mcp.json", "--json")
+    (warning,) = [each for each in outcome.json["warnings"] if '"frail" stopped' in each]
+    assert outcome.status == 0 and outcome.err.count(warning) == 1
+    assert outcome.err.index(warning) < outcome.err.index("Task 1")
+    assert warning in cli("show", "last", "--json").json["warnings"]
