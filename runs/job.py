@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
+from itertools import takewhile
 from queue import SimpleQueue
 from typing import Any, Literal, TypedDict
 
@@ -40,22 +41,34 @@ class Job:
         self.waiting: Waiting | None = None
         self._graph = held.enter_context(opened(run, machine))
         given = choose_input(before := self._read())
-        self._events: list[Event | Asked] = [*replay(before, with_ending=given is None)]
+        self._events: dict[object, tuple[int, Event | Asked]] = {}  # numbered, and in that order
+        self._count = 0
         self._changed, self._cancel, self._answers = threading.Condition(), Cancel(), SimpleQueue()
+        self._emit(*replay(before, with_ending=given is None))
         if given is not None or not before.ended:
             run.status, run.error = "running", None
         run.save()
         self._outcome = spawn(partial(self._live, given, held.pop_all()))
         self._outcome.add_done_callback(lambda _: self._emit())
 
+    @property
+    def done(self) -> bool:
+        return self._outcome.done()
+
     def events(self, seen: int = 0) -> Iterator[Event | Asked]:
         """From the run's beginning until the job stops, for any number of watchers."""
-        while not self._outcome.done() or seen < len(self._events):
+        while not self.done or seen < self._count:
             with self._changed:
-                if not (new := self._events[seen:]) and not self._outcome.done():
+                if seen == self._count and not self.done:
                     self._changed.wait(0.2)  # on Windows an endless wait ignores Ctrl-C
-            seen += len(new)
+            new, seen = self.since(seen)
             yield from new
+
+    def since(self, seen: int) -> tuple[list[Event | Asked], int]:
+        """What is new, without waiting, and the `seen` for next time. Only the latest of a draft is kept."""
+        with self._changed:
+            new = takewhile(lambda numbered: numbered[0] > seen, reversed(self._events.values()))
+            return [event for _, event in new][::-1], self._count
 
     def answer(self, text: str | None) -> None:
         """None stops the job, and leaves the run waiting."""
@@ -130,8 +143,18 @@ class Job:
 
     def _emit(self, *events: Event | Asked) -> None:
         with self._changed:
-            self._events += events
+            for event in events:
+                self._count += 1
+                key = _draft_of(event) or self._count
+                self._events.pop(key, None)
+                self._events[key] = self._count, event
             self._changed.notify_all()
 
     def _read(self) -> Saved:
         return read(self.run, self._machine, self._graph)
+
+
+def _draft_of(event: Event | Asked) -> object:
+    if event["event"] == "draft":
+        return event["speaker"], event["task"]
+    return "answer" if event["event"] == "writing" else None
