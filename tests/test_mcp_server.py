@@ -1,0 +1,94 @@
+"""`convener mcp`, through a real client."""
+
+import os
+import sys
+import threading
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+from convener.runs import all_runs, load
+from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
+
+from scripted import Script
+from scripted_server import Break, Refuse
+
+
+@asynccontextmanager
+async def connected(*flags):
+    arguments = ["-m", "convener.apps.cli", "mcp", *flags]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    with anyio.fail_after(120):
+        async with stdio_client(server, sys.__stderr__) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            yield session
+
+
+def test_both_tools_give_the_answer_its_flags_and_the_run_within_the_operators_caps(serve):
+    answer, news = "The loft has a lift [mill.md, line 1].", []
+    verdict = {"claim": 1, "verdict": "contradicted", "why": "It has none.", "quotes": ["has no lift"]}
+    serve(Script(brief=answer, mend=answer, verify={"verdicts": [verdict]}), delay=0.05)
+    documents = [{"name": "mill.md", "text": "The loft has no lift."}]
+
+    async def hear(done, total, message):
+        news.append(message)
+
+    async def use():
+        async with connected(
+            "--max-turns", "2", "--max-tasks", "1", "--model-for", "director=test-model"
+        ) as client:
+            tools = (await client.list_tools()).tools
+            assert {tool.name: tool.inputSchema["required"] for tool in tools} == {
+                "panel": ["topic"],
+                "tasks": ["objective"],
+            }
+            given = {"topic": "The mill?", "documents": documents, "max_turns": 50}
+            return await client.call_tool("panel", given, progress_callback=hear), await client.call_tool(
+                "tasks", {"objective": "Plan it"}
+            )
+
+    panel, tasks = anyio.run(use)
+    result, text = panel.structuredContent, panel.content[0].text
+    assert (result["answer"], [flag["why"] for flag in result["flags"]]) == (answer, ["It has none."])
+    assert all(words in text for words in (answer, "It has none.", result["run"], "lowered from 50 to 2"))
+    assert len(load(result["run"]).state.speeches) == 2
+    assert any(message.startswith("Turn ") for message in news)
+    assert load(tasks.structuredContent["run"]).state.executed == 1
+
+
+def test_bad_input_a_failure_and_a_cancelled_call_leave_the_server_up_and_the_runs_saved(serve, cli):
+    reached = threading.Event()
+
+    def hang(call):
+        reached.set()
+        return Break("hang")
+
+    serve(Script(speak=[hang, Refuse(401)]))
+    panel = {"topic": "Tea?", "guests": ["Barista"], "max_turns": 1}
+
+    async def cancel(client):
+        await anyio.to_thread.run_sync(reached.wait, 60)
+        notice = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=1))
+        await client.send_notification(types.ClientNotification(notice))
+
+    async def use():
+        async with connected() as client:
+            async with anyio.create_task_group() as group:
+                group.start_soon(cancel, client)
+                with pytest.raises(McpError, match="cancelled"):
+                    await client.call_tool("panel", panel)
+            for tool, given, words in [
+                ("panel", {}, "There is no topic"),
+                ("panel", panel | {"docs": "notes/"}, 'unknown key "docs"'),
+                ("tasks", {"objective": "Plan it", "review": True}, "cannot wait for a person"),
+                ("task", {}, 'Did you mean "tasks"?'),
+                ("panel", panel, "convener resume"),
+            ]:
+                reply = await client.call_tool(tool, given)
+                assert reply.isError and words in reply.content[0].text
+            while "running" in (statuses := [run.status for run in all_runs()[0]]):
+                await anyio.sleep(0.1)
+            return statuses
+
+    assert anyio.run(use) == ["failed", "interrupted"]
+    assert [cli("resume", run.id).status for run in all_runs()[0]] == [0, 0]
