@@ -252,6 +252,7 @@ def test_a_figure_is_the_same_however_it_is_written(one, source, claim, holds):
         ("12 × (200 × $15 + $90) = $37,080", None),
         ("200 hosts x $15/month x 12 months = **$36,000** a year", None),
         ("200 × $15 + $90 = $3,000 + $90 = $3,090", None),
+        ("200 × $15 = $3,000 a month; × 12 = $36,000; plus $90 = $36,090", None),
         ("40 × $55 = $2,200", None),
         ("$90 × 1.05 = $94.50", None),
         ("$90 ÷ (200 × $15) = 3%", None),
@@ -398,14 +399,14 @@ def test_a_checker_that_fails_leaves_the_claims_unconfirmed_and_says_so(both):
     assert "by code alone" in result["warnings"][0]
 
 
-def test_what_the_budget_cannot_pay_for_is_unconfirmed(both):
-    text = "".join(f"Shelf {n} holds screws and nails.\n" for n in range(400))
-    answer = "".join(f"Shelf {n} holds screws [stock.md, lines {n}-{n + 99}].\n" for n in range(1, 300, 9))
-    result = both(answer, checker(), documents=[{"name": "stock.md", "text": text}], token_budget=25_000)
-    assert result["answer"] == answer.strip()
-    assert result["usage"]["input_tokens"] + result["usage"]["output_tokens"] <= 25_000
-    assert result["claims"][-1]["status"] == "unconfirmed"
-    assert any("budget" in claim["why"] for claim in result["claims"])
+def test_what_the_budget_cannot_pay_for_is_unconfirmed_and_the_rest_is_checked(both):
+    stock = {"name": "stock.md", "text": "".join(f"Shelf {n} holds screws and nails.\n" for n in range(550))}
+    answer = "The deposit is 20 euros [rules.md]. The shelves hold screws [stock.md]."
+    result = both(answer, checker(DEPOSIT["quote"]), documents=[DOCUMENTS[0], stock], token_budget=18_000)
+    assert result["answer"] == answer
+    assert result["usage"]["input_tokens"] + result["usage"]["output_tokens"] <= 18_000
+    assert [claim["status"] for claim in result["claims"]] == ["supported", "unconfirmed"]
+    assert "budget" in result["claims"][1]["why"]
     assert any("by code alone" in warning for warning in result["warnings"])
 
 
@@ -416,7 +417,10 @@ def test_with_no_documents_and_no_tools_no_call_is_made(both):
     assert "the model's own" in result["text"]
 
 
-@pytest.fixture(params=[["panel", "--guest", "Ana", "--max-turns", 1], ["tasks", "--max-tasks", 1]], ids=["panel", "tasks"])
+@pytest.fixture(
+    params=[["panel", "--guest", "Ana", "--max-turns", 1], ["tasks", "--max-tasks", 1]],
+    ids=["panel", "tasks"],
+)
 def command(request, serve, cli):
     Path("rules.md").write_text(RULES, "utf-8")
     script = Script(brief=f"{WEEK} {FALSE}", report=f"{WEEK} {FALSE}", verify=checker(DEPOSIT["quote"]))

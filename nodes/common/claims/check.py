@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from ....services.text import clip, one_line, overlap, sentences, size, terms
@@ -32,8 +34,7 @@ def check_claims(answer: str, calls: Calls[Any], known: Sequence[Claim] = ()) ->
     statements = {statement.text: statement for statement in statements_in(answer, calls.evidence)}
     claims, cases, cited = {claim["text"]: claim for claim in known}, [], {}
     for text, statement in statements.items():
-        whys = {str(c): why for c in statement.citations if (why := tracer.doubt(c))}
-        if whys:
+        if whys := {str(c): why for c in statement.citations if (why := tracer.doubt(c))}:
             why = " ".join(f"It cites [{citation}], but {why}." for citation, why in whys.items())
             claims[text] = Claim(text=text, status="unsupported", why=why, evidence=[])
         elif calls.evidence.exists and len(terms(statement.words)) > 1:
@@ -128,7 +129,8 @@ def _of_figures(
 def _is_wrong(figure: Figure, grounds: Grounds) -> bool:
     """A small number may have been counted, or be spelled in a language that code does not read."""
     if re.fullmatch(r"(19|20)\d\d", figure.text) and sum(g.size for g in grounds.cited) > PASSAGE:
-        return False  # a page dates its events by its own day, as in "last year"
+        # A page dates its events by its own day, as in "last year".
+        return not any(replace(figure, slack=Decimal(1)) in ground.figures for ground in grounds.cited)
     if any(figure.unit in ground.figures.units for ground in grounds.cited):
         return True
     is_everyday = figure.text.isdigit() and (figure.values[0] <= 12 or figure.values[0] in EVERYDAY)

@@ -40,6 +40,25 @@ SPELLED = re.compile(
     re.IGNORECASE,
 )
 UNIT = re.compile(rf"[ *-]{{0,3}}([{CURRENCIES}]|[^\W\d_]{{1,4}})")
+NO_UNITS = {
+    "a",
+    "an",
+    "and",
+    "are",
+    "as",
+    "at",
+    "by",
+    "for",
+    "from",
+    "in",
+    "is",
+    "of",
+    "on",
+    "or",
+    "the",
+    "to",
+    "with",
+}
 HEDGE = re.compile(
     r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|least|ca|circa|etwa|rund|environ)"
     r"\.?|[~≈<>약約约]|およそ)[ *]{0,3}$",
@@ -183,4 +202,4 @@ def _unit(text: str, at: int) -> str:
     if not (found := UNIT.match(text, at)):
         return ""
     word = found[1].casefold()
-    return word[0] if word[0] > "\u2fff" else word.removesuffix("s")
+    return word[0] if word[0] > "\u2fff" else "" if word in NO_UNITS else word.removesuffix("s")

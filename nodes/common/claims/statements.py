@@ -26,7 +26,7 @@ class Statement:
     start: int
     words: str  # the text, with blanks for its citations
     citations: Sequence[Citation]
-    context: str  # its table's header, or what comes before it
+    context: str  # its table's header, or the sentence before it
 
     @property
     def cited_until(self) -> int:
@@ -96,7 +96,7 @@ def _units(text: str, words: str, citations: Sequence[Citation]) -> Iterator[tup
             for first, last in _sentences(solid, start, end):
                 while first < last and text[last - 1].isspace():
                     last -= 1
-                units.append((first, last, text[max(0, first - CONTEXT) : first].strip()))
+                units.append((first, last, text[slice(*units[-1][:2])][-CONTEXT:] if units else ""))
         before = written
     yield from units
 

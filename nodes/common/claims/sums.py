@@ -14,7 +14,21 @@ EVERYDAY = {*map(Decimal, (2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1_000, 1_02
 LONGEST = 300  # characters on one side of a sum
 SIDE = re.compile(r"[^=≈|;:\n]+")
 # A slash before a word makes a unit, and a hyphen in a word is no minus.
-OPERATOR = re.compile(r"[×÷+−()^]|(?<![^\W\d])[x·–-](?![^\W\d])|(?<!\*)\*(?!\*)|/(?!\s?[^\W\d])")
+OPERATOR = re.compile(
+    r"[×÷+−()^]|(?<![^\W\d])(?:[x·–-]|plus|minus|times)(?![^\W\d])|(?<!\*)\*(?!\*)|/(?!\s?[^\W\d])"
+)
+SPELLINGS = {
+    "×": "*",
+    "x": "*",
+    "·": "*",
+    "times": "*",
+    "÷": "/",
+    "plus": "+",
+    "minus": "-",
+    "−": "-",
+    "–": "-",
+}
+GOES_ON = ("+", "-", "*", "/")
 
 Token = Figure | str
 
@@ -46,12 +60,17 @@ class Sum:
 def sums_in(text: str) -> Iterator[Sum]:
     """Each with the figure after its equals sign, which it may not give. In a = b + c = d, both lead to d."""
     chain: list[list[Token]] = []
+    carried: list[Token] = []  # the last result, for a sum that goes on: "= $90; × 12 = $1,080"
     for side in SIDE.finditer(text):
         goes_on = text[side.end() : side.end() + 1] in ("=", "≈")
         if not (chain or goes_on):
+            carried = []
             continue
         tokens = _tokens(text, side.start(), side.end())
+        if text[side.start() - 1] == ";" and tokens and tokens[0] in GOES_ON:
+            tokens = [*carried, *tokens]
         if chain and (result := next((token for token in tokens if isinstance(token, Figure)), None)):
+            carried = [result]
             earlier = [found for left in chain[-3:] if (found := _sum(text, left, result))]
             yield from (found for found in earlier if found.gives(result) or not goes_on)
         chain = [*chain[-2:], tokens] if goes_on else []
@@ -65,7 +84,9 @@ def worked_out(expression: str) -> Sum | None:
 
 def _tokens(text: str, start: int, end: int) -> list[Token]:
     side = text[start:end]
-    placed: dict[int, Token] = {found.start(): found[0] for found in OPERATOR.finditer(side)}
+    placed: dict[int, Token] = {
+        sign.start(): SPELLINGS.get(sign[0], sign[0]) for sign in OPERATOR.finditer(side)
+    }
     for figure in stated(side.replace("x", "×")):
         placed[figure.start] = replace(figure, start=start + figure.start)
     return [placed[at] for at in sorted(placed)]
@@ -92,14 +113,14 @@ def _sum(text: str, tokens: Sequence[Token], result: Figure | None) -> Sum | Non
 
 def _plain(token: Token, reading: int) -> str:
     if isinstance(token, str):
-        return "*" if token in "x·" else token
+        return token
     value = token.values[reading if len(token.values) == 2 else 0]
     return f"{value / 100 if token.unit == '%' else value:f}"
 
 
 def _factors(tokens: Sequence[Token]) -> list[Figure]:
     def is_scaled(at: int) -> bool:
-        return any(isinstance(token, str) and token in "×x·*/÷^" for token in tokens[max(0, at - 1) : at + 2])
+        return any(token in ("*", "/", "^") for token in tokens[max(0, at - 1) : at + 2])
 
     return [
         token
