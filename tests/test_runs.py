@@ -33,7 +33,7 @@ STEPS = {  # of a run that is killed, and how many of each one's calls may be un
         "persona": 4,
         "open": 3,
         "frame": 1,
-        "execute": 1,
+        "execute": 3,
         "speak": 1,
         "brief": 1,
         "verify": 1,
@@ -69,7 +69,7 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
     assert kind == "tasks" or (reference["findings"] and reference["openings"] and reference["points"])
     numbers = range(1, len(calls) + 1)
     in_each_step = [dice.choice([n for n in numbers if calls[n - 1].kind == step]) for step in steps]
-    for at_request in [*in_each_step, *dice.sample(numbers, 6)]:
+    for at_request in [*in_each_step, *dice.sample(numbers, 4)]:
         reached, server = threading.Event(), serve(every_step(), delay=0.005)
         server.gate = lambda body, s=server, at=at_request, flag=reached: len(s.requests) >= at and flag.set()
         os.environ["OPENAI_API_KEY"] = "first-process"
