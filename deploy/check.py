@@ -1,7 +1,6 @@
 """The checks behind deploy/check. The model is a scripted server, so they cost nothing."""
 
 import contextlib
-import json
 import os
 import secrets
 import shutil
@@ -10,21 +9,25 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from pathlib import Path
 
 import httpx
 from dotenv import dotenv_values
-from langgraph_sdk import get_sync_client
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
+import callers  # noqa: E402
+from callers import CAP, FORGOTTEN  # noqa: E402
+
 from scripted import Script  # noqa: E402
-from scripted_server import Server  # noqa: E402
+from scripted_server import Break, Server  # noqa: E402
 
 RUNS, TURNS, TASKS = 40, 4, 8
+RESEARCH, MIDWAY = "Case 0.", "Case 1."
 KEYS = {name: secrets.token_hex(16) for name in ("ana", "ben")}
 
 
@@ -98,16 +101,8 @@ def databases(stack, folder):
 def worker(stack, folder, name, env):
     """Its name is its key to the model server, which so knows who made each call."""
     url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [
-        Path(sys.executable).with_name("aegra"),
-        "serve",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-        "-c",
-        "langgraph.json",
-    ]
+    aegra = Path(sys.executable).with_name("aegra")
+    command = [aegra, "serve", "--host", "127.0.0.1", "--port", port, "-c", "langgraph.json"]
     own = {"OPENAI_API_KEY": name, "CONVENER_HOME": str(folder / name)}
     process = stack.enter_context(
         started(command, folder / f"{name}.log", cwd=folder, env=os.environ | env | own)
@@ -116,114 +111,137 @@ def worker(stack, folder, name, env):
     return process, url
 
 
-def client(url, user):
-    return get_sync_client(url=url, api_key=None, headers={"Authorization": f"Bearer {KEYS.get(user, user)}"})
+class Stage:
+    """The model. It holds two runs midway on the doomed worker, so that the kill always finds them there."""
 
+    def __init__(self):
+        self.script = Script(respond=self.review)
+        self.held, self.killed = set(), threading.Event()
 
-def status_of(request):
-    try:
-        request()
-    except httpx.HTTPStatusError as error:
-        return error.response.status_code
-    return 200
-
-
-def check_failover(model, doomed, api):
-    began, runs = time.monotonic(), {}
-    for number in range(RUNS):
-        name = f"Case {number}."
-        panel = ("panel", {"topic": name, "min_turns": TURNS, "max_turns": TURNS})
-        graph, given = (
-            ("tasks", {"objective": name, "max_tasks": TASKS, "parallel": 1}) if number % 2 else panel
+    def review(self, call):
+        return (
+            {"points": [], "comment": "So.", "research": f"{RESEARCH} The cost?"}
+            if RESEARCH in call.text
+            else None
         )
-        runs[name] = api.runs.create(api.threads.create()["thread_id"], graph, input=given)
 
-    def callers(name, kind=None):
-        return [
-            call.body["key"] for call in model.script.calls if name in call.text and kind in (None, call.kind)
-        ]
+    def gate(self, body):
+        for name, tasks_done in ((RESEARCH, 1), (MIDWAY, 3)):
+            if (
+                body["key"] == "doomed"
+                and name in str(body)
+                and len(self.calls(name, "execute")) >= tasks_done
+            ):
+                self.held.add(name)
+                self.killed.wait()
+                raise Break("drop")
 
-    wait_for(
-        "the runs to be midway", lambda: any(callers(name, "execute").count("doomed") >= 3 for name in runs)
-    )
+    def calls(self, name, kind=None):
+        return [call for call in self.script.calls if name in call.text and kind in (None, call.kind)]
+
+    def workers(self, name):
+        return {call.body["key"] for call in self.calls(name)}
+
+
+def start(api, name, graph, **more):
+    given = {
+        "panel": {"topic": name, "min_turns": TURNS, "max_turns": TURNS},
+        "tasks": {"objective": name, "max_tasks": TASKS, "parallel": 1},
+    }[graph]
+    return api.runs.create(api.threads.create()["thread_id"], graph, input=given | more)
+
+
+def check_failover(stage, doomed, api, runs):
+    began = time.monotonic()
+    for number in range(len(runs), RUNS):
+        runs[f"Case {number}."] = start(api, f"Case {number}.", "tasks" if number % 2 else "panel")
+    wait_for("both workers to be busy", lambda: "survivor" in stage.workers("Case "))
     os.killpg(doomed.pid, signal.SIGKILL)
-    killed = time.monotonic()
-    for name, run in runs.items():
-        wait_for(
-            name,
-            lambda run=run: (
-                api.runs.get(run["thread_id"], run["run_id"])["status"] not in ("pending", "running")
-            ),
-        )
+    stage.killed.set()
 
-    moved, recalled = [name for name in runs if len(set(callers(name))) == 2], 0
+    def status(run):
+        return api.runs.get(run["thread_id"], run["run_id"])["status"]
+
+    results = {}
     for name, run in runs.items():
-        assert api.runs.get(run["thread_id"], run["run_id"])["status"] == "success", name
-        result = api.threads.get_state(run["thread_id"])["values"]
-        if "transcript" in result:
+        wait_for(name, lambda run=run: status(run) not in ("pending", "running"))
+        assert status(run) == "success", name
+        results[name] = result = api.threads.get_state(run["thread_id"])["values"]
+        if result.get("transcript"):
             assert [turn["turn"] for turn in result["transcript"]] == list(range(1, 2 * TURNS + 3)), name
-            continue
-        done = [task for task in result["tasks"] if task["status"] == "done"]
-        assert [task["id"] for task in done] == list(range(1, TASKS + 1)), name
-        if name in moved and callers(name, "execute")[:2] == ["doomed"] * 2:
-            first = next(
-                call
-                for call in model.script.of("execute")
-                if name in call.text and call.body["key"] == "survivor"
-            )
-            assert any(task["result"] in first.text for task in done[:2]), f"{name} recalled nothing"
-            recalled += 1
-    times = Counter(call.text for call in model.script.calls if call.kind in ("speak", "execute"))
-    again = sum(times.values()) - len(times)
-    assert recalled and again <= len(moved), (recalled, again, len(moved))
+        else:
+            assert [t["id"] for t in result["tasks"] if t["status"] == "done"] == [*range(1, TASKS + 1)], name
+
+    moved = [name for name in runs if len(stage.workers(name)) == 2]
+    times = Counter(call.text for call in stage.script.calls if call.kind in ("speak", "execute"))
+    again = sum(count - 1 for text, count in times.items() if "Case " in text)
+    assert {RESEARCH, MIDWAY} <= {*moved} and again <= len(moved), (moved, again)
     print(
         f"{RUNS} of {RUNS} runs finished in {time.monotonic() - began:.0f} s, with no turn or task lost or doubled."
     )
-    print(
-        f"The worker was killed after {killed - began:.0f} s. {len(moved)} runs moved, and {again} speeches or tasks in flight were made again."
+    print(f"{len(moved)} runs moved after the kill, and {again} speeches or tasks in flight were made again.")
+
+    first = next(call for call in stage.calls(MIDWAY, "execute") if call.body["key"] == "survivor")
+    assert results[MIDWAY]["tasks"][0]["result"] in first.text
+    assert len(results[RESEARCH]["findings"]) == 1
+    assert results[RESEARCH]["usage"]["calls"] == len(stage.calls(RESEARCH))
+    assert len({call.task for call in stage.calls(RESEARCH, "execute")}) == len(
+        stage.calls(RESEARCH, "execute")
     )
-    print(f"{recalled} task runs that moved midway recalled their earlier results.")
-    return next(iter(runs.values()))["thread_id"]
+    print("A task run that moved recalled its results, and a panel's research went on where it was.")
 
 
-def check_callers(url, anas_thread):
-    assert status_of(client(url, "stranger").threads.create) == 401
-    assert status_of(lambda: client(url, "ben").threads.get_state(anas_thread)) == 404
-    assert client(url, "ben").threads.search() == []
-
-    def borrows(user):
-        api, given = (
-            client(url, user),
-            {"objective": "Shared", "memory": "notes", "max_tasks": 1, "parallel": 64},
-        )
-        result = api.runs.wait(api.threads.create()["thread_id"], "tasks", input=given)
-        assert "parallel was lowered from 64 to 8" in result["warnings"][0]
-        return bool(result["tasks"][0]["sources"])
-
-    assert [borrows(user) for user in ("ana", "ben", "ana")] == [False, False, True]
-    print(
-        "A caller without a key is refused. One caller sees neither threads nor memories of another, and cannot raise a cap."
+def check_caps(model, api):
+    most = max(
+        callers.pass_the_cap_by_branches(api, model),
+        *(callers.pass_the_cap_by_edits(api, model, graph) for graph in ("tight_panel", "tight_tasks")),
     )
+    wide = callers.thread_with(api, "tasks", callers.one_task(parallel=64))
+    assert "parallel was lowered from 64 to 8" in api.threads.get_state(wide)["values"]["warnings"][0]
+    print(f"Forged branches, forks and edits spent at most {most:,} tokens, under a cap of {CAP:,}.")
+
+
+def check_callers(model, url, ana, ben):
+    def made_up_thread(api, values):  # Aegra has no `supersteps`
+        thread = api.threads.create(graph_id="tasks")["thread_id"]
+        api.threads.update_state(thread, values, as_node="report")
+        return thread
+
+    assert callers.status_of(callers.connect(url, "stranger").threads.create) == 401
+    callers.reach_anothers_thread(ana, ben)
+    callers.reach_anothers_store_and_crons(ana, ben)
+    callers.read_anothers_memory(ana, ben, model, made_up_thread)
+    print("A caller without a key is refused. Nobody sees another's threads, runs, crons, items or memories.")
 
 
 def main():
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for name in ("deploy", "examples"):
-            shutil.copytree(ROOT / name, folder / name)
-        config = json.loads((ROOT / "langgraph.json").read_text()) | {
-            "auth": {"path": "./deploy/auth.py:auth"}
-        }
-        (folder / "langgraph.json").write_text(json.dumps(config))
-        model = stack.enter_context(Server(Script(), delay=0.3))
+        callers.lay_out(folder := Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        stage = Stage()
+        model = stack.enter_context(Server(stage.script, gate=stage.gate, delay=0.05))
         env = dotenv_values(ROOT / "deploy/worker.env") | databases(stack, folder) | model.env
         env |= {
             "CONVENER_API_KEYS": ",".join(f"{name}:{key}" for name, key in KEYS.items()),
             "QDRANT_URL": "",
         }
+
+        doomed, url = worker(stack, folder, "doomed", env)
+        api = callers.connect(url, KEYS["ana"])
+        spent = callers.thread_with(api, "tight_tasks", {"objective": "Spend it all", "max_tasks": 99})
+        before = model.tokens
+        runs = {RESEARCH: start(api, RESEARCH, "panel", research=1), MIDWAY: start(api, MIDWAY, "tasks")}
+        wait_for("two runs to be midway", lambda: len(stage.held) == 2)
+
         _, url = worker(stack, folder, "survivor", env)
-        doomed, _ = worker(stack, folder, "doomed", env)
-        check_callers(url, check_failover(model, doomed, client(url, "ana")))
+        ana, ben = (callers.connect(url, key) for key in KEYS.values())
+        check_caps(model, ben)
+        check_failover(stage, doomed, ana, runs)
+
+        left = CAP - before + model.tokens
+        assert not callers.run(ana, spent, "tight_tasks", command={"update": FORGOTTEN, "goto": "prioritize"})
+        assert before > CAP / 2 and model.tokens <= left
+        print("The survivor knew what a thread had spent on the dead worker, though its state was wiped.")
+        check_callers(model, url, ana, ben)
 
 
 if __name__ == "__main__":

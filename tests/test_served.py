@@ -2,69 +2,56 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
+from types import SimpleNamespace
 
+import callers
 import httpx
 import pytest
-from langgraph_sdk import get_sync_client
+from callers import CAP, branches, connect, forged_wave, one_task, run, status_of
 
 from scripted_server import Server
 
-ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.xdist_group("served")
+SETTINGS = {
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false",
+    "CONVENER_API_KEYS": "ana:key-a,ben@example.org:key-b", "QDRANT_URL": "", "OPENAI_API_KEY": "",
+    "CONVENER_CAP_MAX_TASKS": "9", "CONVENER_CAP_TOKEN_BUDGET": "2000000",
+}  # fmt: skip
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("served")
-    shutil.copy(ROOT / "langgraph.json", folder)
-    for name in ("deploy", "examples"):
-        shutil.copytree(ROOT / name, folder / name)
+def served(tmp_path_factory):
+    callers.lay_out(folder := tmp_path_factory.mktemp("served"))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
+    url, flags = f"http://127.0.0.1:{port}", ["--no-browser", "--no-reload", "--port", str(port)]
     with Server() as model, (folder / "log").open("w") as log:
-        quiet = {
-            "LANGGRAPH_CLI_NO_ANALYTICS": "1",
-            "LANGGRAPH_NO_VERSION_CHECK": "true",
-            "LANGSMITH_TRACING": "false",
-        }
-        own = {
-            "CONVENER_HOME": str(folder),
-            "CONVENER_CAP_MAX_TASKS": "9",
-            "QDRANT_URL": "",
-            "OPENAI_API_KEY": "",
-        }
-        command = [
-            sys.executable,
-            "-m",
-            "langgraph_cli",
-            "dev",
-            "--no-browser",
-            "--no-reload",
-            "--port",
-            str(port),
-        ]
         server = subprocess.Popen(
-            command, cwd=folder, env=os.environ | model.env | quiet | own, stdout=log, stderr=log
-        )
+            [sys.executable, "-m", "langgraph_cli", "dev", *flags], cwd=folder, stdout=log, stderr=log,
+            env=os.environ | model.env | SETTINGS | {"CONVENER_HOME": str(folder)},
+        )  # fmt: skip
         try:
-            client = get_sync_client(url=f"http://127.0.0.1:{port}")
-            for _ in range(600):
+            ana = connect(url, "key-a")
+            for _ in range(900):
                 assert server.poll() is None, (folder / "log").read_text()
                 try:
-                    client.assistants.search()
+                    ana.assistants.search()
                     break
                 except httpx.TransportError:
                     time.sleep(0.2)
-            yield client
+            yield SimpleNamespace(url=url, model=model, ana=ana, ben=connect(url, "key-b"))
         finally:
             server.terminate()
             server.wait(60)
+
+
+@pytest.fixture
+def client(served):
+    return served.ana
 
 
 @pytest.fixture
@@ -78,7 +65,7 @@ def chat(text, **more):
 
 def test_every_input_field_has_a_description_and_a_default(client):
     assistants = client.assistants.search()
-    assert {assistant["graph_id"] for assistant in assistants} == {"panel", "tasks", "talk_show"}
+    assert {assistant["graph_id"] for assistant in assistants} >= {"panel", "tasks", "talk_show"}
     for assistant in assistants:
         schemas = client.assistants.get_schemas(assistant["assistant_id"])
         assert all(
@@ -178,3 +165,62 @@ def test_bad_input_comes_back_as_a_clear_error(client, thread):
         and "max_turns: should be greater than or equal to 1" in parts[-1].data["message"]
     )
     assert client.runs.wait(thread, "panel", input={"topic": "Rents?", "max_turns": 1})["brief"]
+
+
+def test_the_drawing_shows_research_as_the_task_graph(client):
+    panel = client.assistants.search(graph_id="panel")[0]["assistant_id"]
+    nodes = {node["id"] for node in client.assistants.get_graph(panel, xray=True)["nodes"]}
+    assert {"research:plan", "research:execute", "research:report"} <= nodes
+    assert client.assistants.get_subgraphs(panel).keys() == {"research"}
+
+
+def from_supersteps(api, values, graph="tasks"):
+    steps = [{"updates": [{"values": values, "as_node": "report"}]}]
+    return api.threads.create(graph_id=graph, supersteps=steps)["thread_id"]
+
+
+def test_branches_keep_to_the_cap(served):
+    callers.pass_the_cap_by_branches(served.ben, served.model)
+
+
+@pytest.mark.parametrize("graph", ["tight_panel", "tight_tasks"])
+def test_forks_and_edits_keep_to_the_cap(served, graph):
+    callers.pass_the_cap_by_edits(served.ben, served.model, graph)
+
+
+def test_a_thread_of_made_up_steps_keeps_to_the_cap(served):
+    before = served.model.tokens
+    thread = from_supersteps(served.ben, forged_wave(4, max_tasks=999), "tight_tasks")
+    assert not run(served.ben, thread, "tight_tasks", command={"goto": branches([1, 2, 3, 4])})
+    assert CAP / 2 < served.model.tokens - before <= CAP
+
+
+def test_a_memory_opens_for_its_owner_alone(served):
+    callers.read_anothers_memory(served.ana, served.ben, served.model, from_supersteps)
+
+
+def test_a_caller_reaches_no_thread_or_run_of_another(served):
+    callers.reach_anothers_thread(served.ana, served.ben)
+
+
+def test_a_caller_reaches_no_item_or_cron_of_another(served):
+    callers.reach_anothers_store_and_crons(served.ana, served.ben)
+
+
+def test_nobody_gets_in_without_a_key(served):
+    for stranger in (
+        connect(served.url, "key-c"),
+        connect(served.url, "none", **{"X-Auth-Scheme": "langsmith"}),
+    ):
+        assert status_of(stranger.threads.create) == status_of(stranger.assistants.search) == 401
+
+
+def test_a_caller_cannot_have_the_server_call_an_address(served, thread):
+    asked = {"input": one_task(), "webhook": served.model.url}
+    assert status_of(served.ana.runs.create, thread, "tasks", **asked) in (403, 422)
+    assert not served.ana.runs.list(thread)
+
+
+def test_too_long_a_chat_is_refused_and_the_thread_stays_usable(client, thread):
+    assert "messages: at most" in run(client, thread, "tasks", input=chat("x" * 2_000_001))
+    assert client.runs.wait(thread, "tasks", input=chat("Launch", max_tasks=1))["report"]
