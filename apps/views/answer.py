@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -12,6 +13,7 @@ from ...state.records import Claim
 from .markup import tokens
 
 CITATION = re.compile(r"\[(turn|task|opening|finding) (\d{1,9})\]")
+LONG_CELL = 80  # characters; on a phone, such a cell should scroll and not be squeezed
 OPTIONS = OptionsDict({"breaks": True, "xhtmlOut": False, "langPrefix": "language-", "highlight": None})  # pyright: ignore[reportArgumentType]
 # A doubtful claim's number is set apart even where no style sheet knows its class.
 DOUBTS = {"supported": "{}", "unsupported": "<mark><strong>{}</strong></mark>", "unconfirmed": "<em>{}</em>"}
@@ -31,10 +33,12 @@ def answer_html(
         )
 
     parsed = tokens(answer, claims, top_heading)
-    for token in parsed:
+    for token, following in zip_longest(parsed, parsed[1:]):
         if style := token.attrs.pop("style", None):
             token.attrs["class"] = str(style).replace("text-align:", "")
-        if token.type == "table_open":
+        if token.type == "td_open" and len(following.content) > LONG_CELL:
+            token.attrJoin("class", "long")
+        elif token.type == "table_open":
             _raw(token, '<div class="scroll" tabindex="0"><table>')
         elif token.type == "table_close":
             _raw(token, "</table></div>\n")

@@ -32,7 +32,7 @@ def render(saved: Saved, format: str, with_notes: bool = False, *, with_record: 
     if format == "json":
         text = wording.json_text(saved.document) + "\n"
     elif format == "md":
-        text = re.sub(r"\n*\Z", "\n", page(markup.inert), count=1)
+        text = page(markup.inert).rstrip() + "\n"
     else:
         anchors = _anchors(saved) if with_record else ()
         text = page(lambda text, claims=(), **how: Markup(answer_html(text, claims, anchors, **how)))

@@ -1,6 +1,6 @@
-"""Redraw the README's diagrams from the compiled graphs, and its screenshots from two saved runs.
+"""Redraw the README's diagrams from the compiled graphs, and its screenshots from saved runs.
 
-python docs/images/make.py [PANEL_RUN TASKS_RUN]
+python docs/images/make.py [RUN...]
 """
 
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from convener.apps.cli.main import run
 from convener.graphs import build_panel, build_tasks
+from convener.runs import find
 from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
@@ -34,7 +35,8 @@ def screenshots(runs):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             viewport={"width": 860, "height": 1400}
         )
-        for kind, name in zip(("panel", "tasks"), runs, strict=True):
+        for name in runs:
+            kind = find(name).kind
             run(["export", name, "--output", f"{folder}/{kind}.html"])
             page.goto(f"file://{folder}/{kind}.html")
             page.screenshot(path=HERE / f"{kind}-page.png")
