@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
+from itertools import cycle, repeat
 
 from convener.graphs._runs import Machine
 from langchain_core.messages import AIMessage
@@ -32,10 +33,11 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
     """A worker or a guest who is offered tools reads for `rounds` rounds. The answer has `words` words."""
 
     def prose(call, count, salt=0):
-        cites = " [offer0.md, lines 1-3]" * ("offer0.md" in call.text)
+        labels = re.findall(r"\[offer\d.md, lines \d+-\d+\]", call.text)
+        cites = cycle(f" {label}" for label in labels[::-7]) if labels else repeat("")
         said = [call.words(min(20, count), f"{salt} {at}") for at in range(max(1, count // 20))]
         said = [each.lower().translate(SYLLABLES) if korean else each for each in said]
-        return " ".join(f"{each}{cites * (at % 2)}." for at, each in enumerate(said))
+        return " ".join(f"{each}{next(cites) if at % 3 else ''}." for at, each in enumerate(said))
 
     def with_table(count):
         def reply(call):
@@ -79,6 +81,17 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
             "parts": [{"heading": call.words(3, n), "covers": call.words(20, n), "words": 1} for n in parts]
         }
 
+    def verify(call):
+        """The first claim fails, so the answer is mended."""
+        sources = dict(re.findall(r'<source id="(S\d+)".*\n(.*)', call.text))
+        cited = enumerate(re.findall(r"Its sources: (S\d+)", call.text), 1)
+        verdicts = [
+            {"claim": n, "quotes": [sources[source]], "sums": [], "own_figures": [], "why": ""}
+            | {"verdict": "supported" if n > 1 or script.of("mend") else "absent"}
+            for n, source in cited
+        ]
+        return {"verdicts": verdicts}
+
     def titles(call, count):
         return [call.words(18, at) for at in range(count)]
 
@@ -97,6 +110,8 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
         "part": lambda call: prose(call, int(call.find(r"heading, in about ([\d,]+)").replace(",", ""))),
         "brief": answer,
         "report": answer,
+        "verify": verify,
+        "mend": answer,
     } | replies
 
     def after_thought(usual):
@@ -110,7 +125,8 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
 
         return reply
 
-    return Script(**{kind: after_thought(reply) for kind, reply in (USUAL | replies).items()})
+    script = Script(**{kind: after_thought(reply) for kind, reply in (USUAL | replies).items()})
+    return script
 
 
 @dataclass
@@ -138,4 +154,8 @@ WORKLOADS = {
     "a server that gives no counts": Workload(server=lambda script: Server(script, usage=False)),
     "an answer of 1,500 words": Workload({"length": 1_500}, {"words": 1_500}),
     "an answer of 6,000 words": Workload({"length": 6_000}, {"words": 6_000}),
+    "6,000 words from documents": Workload(
+        {"length": 6_000, "documents": documents(8_000)}, {"words": 6_000}
+    ),
+    "8,000 characters of documents": Workload({"documents": documents(8_000)}),
 }

@@ -13,6 +13,7 @@ from ...state.records import Usage
 from ...state.run import RunState, Setup
 from ...state.usage import tokens, total, usage
 from .calls import PART_WORDS, Calls
+from .claims.checker import CLAIMS_A_CALL
 from .step import GUEST, Step
 
 S = TypeVar("S", bound=Setup)
@@ -26,6 +27,10 @@ UNCOUNTED = 3.5
 AGENT_CALLS = 5  # that an agent is expected to make for one speech
 CANDIDATE_BYTES = 20_000  # that one search embeds
 QUOTED = 8_000  # bytes of cited passages that the writer gets, where the documents do not fit
+WORDS_A_CLAIM = 35
+CLAIM_BYTES = (1_000, 250)  # that the checker reads for a claim, and writes
+MENDED = 0.4  # of the answers
+CHECK_SHARE = 0.1  # of a cap
 TASK_ROUNDS = 3  # of tool calls, usually
 TOOL_OUTPUT = 8_000  # bytes, usually
 
@@ -75,9 +80,11 @@ def funded(setup: S, forecast: Forecast, spent: Usage, step: Step) -> S:
         wanted = enough_for(calls, step).at_most(answer + room * share).at_most(room - work)
         return max(wanted.tokens, answer.tokens), max(wanted.dollars, answer.dollars)
 
+    is_checked = any(planned.call and planned.call.name == "verify" for planned in forecast.ending)
+    share = forecast.answer_share + CHECK_SHARE * is_checked
     return setup.but(
-        closing=kept([*forecast.closing, *forecast.ending], forecast.closing_share + forecast.answer_share),
-        last_call=kept(forecast.ending, forecast.answer_share),
+        closing=kept([*forecast.closing, *forecast.ending], forecast.closing_share + share),
+        last_call=kept(forecast.ending, share),
     )
 
 
@@ -141,13 +148,16 @@ def with_tools(planned: Planned, calls: Calls[Any], rounds: int) -> list[Planned
 
 
 def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int, grown: float) -> list[Planned]:
-    """The answer, and its check. That reads the answer with the passages that it cites, and one in three is mended."""
+    """The answer, and its check. A mended answer is checked again."""
     words, whole = writer.answer_words or usual_words, writer.write()
     size, grown = writer.language.bytes(words), grown + QUOTED * (not writer.evidence.fits(writer.role))
     calls = _writing(writer, whole, words, grown)
     if writer.state.setup.check and writer.evidence.exists and checker.judges_claims:
-        checking = Call("check", checker.role, Prompt([]), 1_500)
-        calls += [Planned(checking, size / 3, 2 * size + 2_000, 2), Planned(whole, size, grown + size, 0.3)]
+        claims = words / WORDS_A_CLAIM
+        batches = math.ceil(claims / CLAIMS_A_CALL)
+        sent, received = (each * claims / batches for each in CLAIM_BYTES)
+        verify = Planned(Call("verify", checker.role, Prompt([]), int(received)), received, 2_000 + sent, batches)
+        calls += [verify, Planned(whole, size, grown + size, MENDED), replace(verify, times=batches * MENDED)]
     return calls
 
 
