@@ -31,7 +31,7 @@ WORDS_A_CLAIM = 35
 CLAIM_BYTES = (1_000, 250)  # that the checker reads for a claim, and writes
 MENDED = 0.4  # of the answers
 CHECK_SHARE = 0.1  # of a cap
-TASK_ROUNDS = 3  # of tool calls, usually
+TASK_ROUNDS = 4  # of tool calls, usually
 TOOL_OUTPUT = 8_000  # bytes, usually
 
 
@@ -156,7 +156,9 @@ def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int, grown: flo
         claims = words / WORDS_A_CLAIM
         batches = math.ceil(claims / CLAIMS_A_CALL)
         sent, received = (each * claims / batches for each in CLAIM_BYTES)
-        verify = Planned(Call("verify", checker.role, Prompt([]), int(received)), received, 2_000 + sent, batches)
+        verify = Planned(
+            Call("verify", checker.role, Prompt([]), int(received)), received, 2_000 + sent, batches
+        )
         calls += [verify, Planned(whole, size, grown + size, MENDED), replace(verify, times=batches * MENDED)]
     return calls
 

@@ -34,8 +34,9 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
         start += [Planned(director.persona(guest), words(25)) for guest in blank]
         grown = words(25) * (len(blank) + 1)
         if setup.purpose != "show":
-            start += (first := _openings(state, step))
-            grown += sum(planned.writes for planned in first[-len(setup.guests) - 1 :] if planned.call)
+            *opened, frame = _openings(state, step)
+            start += [*(each for planned in opened for each in _with_tools(planned, state, step)), frame]
+            grown += sum(planned.writes for planned in (*opened, frame) if planned.call)
             state = replace(state, points=[Point(text="", status="open", turns=[])] * 4)
             director = calls_for("director", state, step)
 
@@ -104,6 +105,12 @@ def openings_are_affordable(state: PanelState, step: Step) -> bool:
     )
 
 
+def _with_tools(planned: Planned, state: PanelState, step: Step) -> list[Planned]:
+    return (
+        with_tools(planned, calls_for(planned.call.role, state, step), USUAL_ROUNDS) if planned.call else []
+    )
+
+
 def _grown(calls: list[Planned], size: float) -> list[Planned]:
     return [replace(each, grown=each.grown + size) for each in calls]
 
@@ -127,9 +134,7 @@ def _exchange(state: PanelState, step: Step) -> list[Planned]:
     speeches = [
         replace(each, times=each.times / len(names))
         for planned in seats
-        for each in with_tools(
-            planned, calls_for(planned.call.role if planned.call else "", state, step), USUAL_ROUNDS
-        )
+        for each in _with_tools(planned, state, step)
     ]
     has_choice = 0.8 if len(names) > 2 else 0.1
     if setup.selection == "bid":
