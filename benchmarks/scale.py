@@ -4,21 +4,16 @@ import asyncio
 import gc
 import multiprocessing
 import os
-import random
-import resource
 import sys
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 from convener.graphs import build_panel, build_tasks
-from stage import Script, Server
+from stage import BASELINE, Server, peak_megabytes, perform
 
-from samples import pdf
-from scripted import WordEmbeddings
+from scripted import Script, WordEmbeddings
 
 SPAWN = multiprocessing.get_context("spawn")
+QUESTION = "How does the with statement handle an exception?"
 INPUTS = {
     build_panel: {"topic": "Rents", "min_turns": 4, "max_turns": 4},
     build_tasks: {"objective": "Launch", "max_tasks": 8},
@@ -74,61 +69,16 @@ def memory():
             )
 
 
-def index(kind, size):
-    """Reads, embeds and searches, with the embedder that the settings name."""
-    from convener.services.readers.documents import load
-
-    loop = build_tasks(model=Script().model)
-    words = [
-        "the",
-        "harbour",
-        "ferry",
-        "leaves",
-        "when",
-        "morning",
-        "tide",
-        "turns",
-        "and",
-        "market",
-        "opens",
-        "for",
-        "bread",
-        "fish",
-        "salt",
-        "rope",
-        "at",
-        "price",
-    ]
-
-    def text(number, lines):
-        dice = random.Random(number)
-        return "\n".join(" ".join(dice.choices(words, k=14)) + "." for _ in range(lines))
-
-    with tempfile.TemporaryDirectory() as folder:
-        if kind == "pages":
-            Path(folder, "book.pdf").write_bytes(pdf([text(page, 25) for page in range(size)]))
-        for note in range(size * (kind == "notes")):
-            Path(folder, f"{note}.md").write_text(text(note, 4))
-        loop.invoke({"objective": "Warm up", "max_tasks": 1})
-        began, before = time.monotonic(), peak_megabytes()
-        loop.invoke(
-            {
-                "objective": "Find it",
-                "max_tasks": 1,
-                "documents": load([Path(folder)], lambda event: None, print),
-            }
-        )
-        return f"{size} {kind}: {time.monotonic() - began:.1f} s, {peak_megabytes() - before:.0f} MB more at the peak"
-
-
 def documents():
-    for kind, size in [("pages", 50), ("pages", 200), ("notes", 250), ("notes", 1000)]:
-        with ProcessPoolExecutor(1, SPAWN) as fresh:
-            print(fresh.submit(index, kind, size).result(), flush=True)
+    def show(name, characters, question=QUESTION, **options):
+        run = perform("our_reader", characters, question=question, **options)
+        figures = f"{run.cpu:.1f} CPU s, {run.seconds:.1f} s, {run.megabytes:.0f} MB more at the peak"
+        print(f"{name}, {characters:,} characters: {figures}", flush=True)
 
-
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    show("one task", 400_000)
+    show("one task", 4_000_000)
+    show("a question that shares no word with the document", 400_000, "예외는 어떻게 처리됩니까?")
+    show(f"one task at {BASELINE}", 400_000, baseline=True)
 
 
 if __name__ == "__main__":

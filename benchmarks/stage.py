@@ -3,21 +3,28 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from langchain_core.messages import AIMessage
 
 HERE = Path(__file__).parent
+BUILD = HERE.parent / "build"
 sys.path[:0] = [str(HERE.parent / "tests"), str(HERE / "contenders")]
 
-from scene import GUESTS, HOST, TOPIC  # noqa: E402
+from scene import GUESTS, HOST, TOPIC, peak_megabytes  # noqa: E402, F401
 
-from scripted import USUAL, Call, Script, judged  # noqa: E402
+import scripted  # noqa: E402
+from scripted import Call, judged  # noqa: E402
 from scripted_server import Server  # noqa: E402
+from workloads import lifelike  # noqa: E402
 
+BASELINE = "e03ee26"  # the first release
+REVIEW = "Give (your|a last) review"
 PEERS = {
     "peer_autogen": ["autogen-agentchat==0.7.5", "autogen-ext[openai]==0.7.5"],
     "peer_supervisor": [
@@ -30,19 +37,37 @@ PEERS = {
 }
 
 
-def our_script():
+def our_script(baseline=False, **more):
     """Every turn has 50 words, the host's too, and each wave leads to eight more tasks."""
-    return Script(
-        respond=lambda call: f"{call.words(16)}.",
-        prompt_speaker=lambda call: f"{call.words(33)}?",
-        direct=lambda call: (
-            USUAL["direct"](call) | {"comment": f"{call.words(16)}.", "question": f"{call.words(33, 1)}?"}
-        ),
-        speak=lambda call: f"{call.words(50)}.",
-        close=lambda call: f"{call.words(50)}.",
-        execute=lambda call: f"{call.words(50)}.",
-        create=lambda call: judged(*(call.words(5, at) for at in range(8))),
-    )
+
+    def says(words):
+        def reply(call):
+            comment = f"{call.words(words)}."
+            return {"points": [], "press": 1, "comment": comment} if re.search(REVIEW, call.text) else comment
+
+        return reply
+
+    def direct(call):
+        return usual["direct"](call) | {"comment": f"{call.words(16)}.", "question": f"{call.words(33, 1)}?"}
+
+    replies = {
+        "respond": says(16),
+        "prompt_speaker": lambda call: f"{call.words(33)}?",
+        "direct": direct,
+        "speak": says(50),
+        "close": says(50),
+        "execute": says(50),
+        "create": lambda call: judged(*(call.words(5, at) for at in range(8))),
+    } | more
+    usual = scripted.USUAL
+    if not baseline:
+        return lifelike(**{"open": replies["speak"]} | replies)
+    python_for(BASELINE)
+    theirs = runpy.run_path(
+        str(BUILD / BASELINE / "source/tests/scripted.py")
+    )  # it knows that release's prompts
+    usual = theirs["USUAL"]
+    return theirs["Script"](**replies)
 
 
 def peer_script(text, body):
@@ -64,11 +89,21 @@ def peer_script(text, body):
     return f"{call.words(50)}."
 
 
+def serial(calls):
+    """The longest chain of calls of which each began after the one before had ended."""
+    length, free = 0, 0
+    for call in sorted(calls, key=lambda call: call.ended):
+        if call.began >= free:
+            length, free = length + 1, call.ended
+    return length
+
+
 @dataclass
 class Performance:
     calls: list
     seconds: float
     cpu: float
+    megabytes: float  # that the peak of memory rose by
     bytes: int
 
     @property
@@ -77,12 +112,16 @@ class Performance:
 
     @property
     def serial(self):
-        """The longest chain of calls of which each began after the one before had ended."""
-        length, free = 0, 0
-        for call in sorted(self.calls, key=lambda call: call.ended):
-            if call.began >= free:
-                length, free = length + 1, call.ended
-        return length
+        return serial(self.calls)
+
+    @property
+    def cached_share(self):
+        return sum(call.read for call in self.calls) / sum(call.sent for call in self.calls)
+
+    def cost(self, price):
+        return sum(
+            price.of(c.sent, c.received, cache_read=c.read, cache_written=c.written) for c in self.calls
+        )
 
     def uncached(self, remembered):
         """Prompt characters beyond the longest prefix shared with one of the last `remembered` requests."""
@@ -110,31 +149,33 @@ class Performance:
         )
 
 
-def python_for(contender):
-    """Each peer has an environment of its own."""
-    if contender not in PEERS:
+def python_for(name):
+    """Each peer has an environment of its own, and so has the baseline."""
+    if name not in (*PEERS, BASELINE):
         return sys.executable
-    folder = HERE.parent / "build" / contender
+    folder = BUILD / name
     if not (folder / "ready").exists():
         subprocess.run(["uv", "venv", "--quiet", "--clear", "--python", sys.executable, folder], check=True)
-        subprocess.run(["uv", "pip", "install", "--quiet", "--python", folder, *PEERS[contender]], check=True)
+        if name == BASELINE:
+            subprocess.run(
+                ["git", "clone", "--quiet", "--no-checkout", HERE.parent, folder / "source"], check=True
+            )
+            subprocess.run(["git", "-C", folder / "source", "checkout", "--quiet", name], check=True)
+        packages = PEERS.get(name) or [folder / "source", "langchain", "langchain-anthropic"]
+        subprocess.run(["uv", "pip", "install", "--quiet", "--python", folder, *packages], check=True)
         (folder / "ready").touch()
     return folder / "bin/python"
 
 
-def perform(contender, size, *options, delay=0.0):
-    with Server(peer_script if contender in PEERS else our_script(), delay=delay) as server:
-        command = [
-            python_for(contender),
-            "-W",
-            "ignore",
-            HERE / f"contenders/{contender}.py",
-            server.url,
-            str(size),
-            *options,
-        ]
-        figures = json.loads(
-            subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1]
-        )
+def perform(contender, size, *, baseline=False, delay=0.0, provider=Server, **options):
+    python = python_for(BASELINE if baseline else contender)
+    script = peer_script if contender in PEERS else our_script(baseline)
+    with provider(script) as server, tempfile.TemporaryDirectory() as home:
+        server.delay = delay
+        command = [python, "-W", "ignore", HERE / f"contenders/{contender}.py", server.url, str(size)]
+        command += [f"{key}={json.dumps(value)}" for key, value in options.items()]
+        env = os.environ | server.env | {"CONVENER_HOME": home}
+        output = subprocess.run(command, stdout=subprocess.PIPE, env=env, check=True).stdout
+    figures = json.loads(output.splitlines()[-1])
     began = figures.pop("began")
     return Performance([call for call in server.served if call.began >= began], **figures)

@@ -1,7 +1,7 @@
 from convener.graphs import build_tasks
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from langgraph.checkpoint.sqlite import SqliteSaver
-from scene import OBJECTIVE, measure
+from scene import OBJECTIVE, manual, measure
 
 
 def run(url, tasks, database):
@@ -14,9 +14,10 @@ def run(url, tasks, database):
             "first_task": "Develop a task list",
             "max_tasks": tasks,
             "parallel": 8,
+            "documents": [{"name": "offer0.md", "text": manual(5_000)}],  # so that there are claims to check
         }
         result = loop.invoke(given, {"configurable": {"thread_id": "1"}}, durability="sync")
-    assert sum(task["status"] == "done" for task in result["tasks"]) == tasks
+    assert sum(task["status"] == "done" for task in result["tasks"]) == tasks and result["claims"]
 
 
 measure(run)
