@@ -177,3 +177,11 @@ def test_a_korean_question_finds_its_passage_in_an_english_file():
     paragraphs[31] += FACT
     local = searcher(Settings.read({"CONVENER_MODEL": "local"}))
     assert FACT in local.best([library(*paragraphs)], "자전거 보증금은 얼마인가요?", Account(), RUN)[0].text
+
+
+def test_a_long_reading_comes_in_blocks_that_are_small_enough_to_cite():
+    clauses = [f"Clause {number}. {'The tenant pays. ' * 30}".strip() for number in range(12)]
+    library = Library([{"name": "lease.md", "text": "\n\n".join(clauses)}])
+    blocks = library.excerpts("lease.md", 3, in_blocks=True)
+    assert "\n\n".join(block.text for block in blocks) == "\n\n".join(clauses[1:])
+    assert [block.label for block in blocks[:2]] == ["lease.md, lines 3-5", "lease.md, lines 7-9"]

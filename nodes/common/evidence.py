@@ -136,7 +136,9 @@ class Evidence:
             raise ToolFailed(f'There is no document "{name}". {suggestion(str(name), names)}')
         library, name = found
         unit, first, last = library.extent(name)
-        excerpts = self.show(library.excerpts(name, start and int(start), end and int(end), READING))
+        excerpts = self.show(
+            library.excerpts(name, start and int(start), end and int(end), READING, in_blocks=True)
+        )
         if not excerpts:
             raise ToolFailed(f"{name} has no text there. It has {unit}s {first} to {last}.")
         reached = excerpts[-1].page or excerpts[-1].last_line or last

@@ -67,14 +67,18 @@ class Document:
         for part, contexts in zip(self.parts, self.outline.contexts, strict=True):
             yield from self._excerpts(part, ranges(part.text, self._markup, PASSAGE, strict=True), contexts)
 
-    def between(self, first: int, last: int) -> Iterator[Excerpt]:
+    def between(self, first: int, last: int, in_blocks: bool) -> Iterator[Excerpt]:
         for part, contexts in zip(self.parts, self.outline.contexts, strict=True):
             if max(first, part.first) <= min(last, part.last):
                 start, end = 0, len(part.text)
                 if self.unit == "line":
                     start = _skip(part.text, 0, first - part.first)
                     end = _skip(part.text, start, min(last, part.last) + 1 - max(first, part.first))
-                yield from self._excerpts(part, _filled(part.text, start, end), contexts)
+                spans = _filled(part.text, start, end)
+                if in_blocks and self.unit == "line":
+                    cuts = ranges(part.text[start:end], self._markup, PASSAGE, strict=False)
+                    spans = ((start + at, start + to) for at, to in cuts)
+                yield from self._excerpts(part, spans, contexts)
 
     @cached_property
     def outline(self) -> Outline:

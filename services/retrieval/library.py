@@ -79,12 +79,21 @@ class Library:
         return document.unit, document.first, document.last
 
     def excerpts(
-        self, name: str, first: int | None = None, last: int | None = None, most: int = 12_000
+        self,
+        name: str,
+        first: int | None = None,
+        last: int | None = None,
+        most: int = 12_000,
+        *,
+        in_blocks: bool = False,
     ) -> list[Excerpt]:
-        """Those pages or lines, as many as fit. Only a first one that is too long by itself is cut."""
+        """Those pages or lines, as many as fit. Only a first one that is too long by itself is cut.
+
+        A model cites the label that it sees, so it gets lines `in_blocks`.
+        """
         document = self._documents[name]
         found: list[Excerpt] = []
-        for excerpt in document.between(first or 1, document.last if last is None else last):
+        for excerpt in document.between(first or 1, document.last if last is None else last, in_blocks):
             if len(excerpt.text) > most:
                 fits = 0 < excerpt.text.find("\n") <= most and excerpt.line
                 return [*found, excerpt.within(most)] if most > 0 and (fits or not found) else found
