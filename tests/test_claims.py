@@ -381,12 +381,15 @@ def test_many_claims_take_a_few_calls(one):
     assert [call.text.count(DEPOSIT["quote"]) for call in one.script.of("verify")] == [1, 1, 1]
 
 
-def test_of_a_long_source_the_checker_reads_the_best_passages_and_cannot_rule_a_claim_out(one):
-    filler = "".join(f"Shelf {n} holds screws and nails.\n\n" for n in range(3_000))
-    documents = [{"name": "stock.md", "text": f"{filler}The lathe is in the cellar.\n\n{filler}"}]
-    answer = "The lathe is downstairs [stock.md]."
-    claim = one.claim(answer, checker("The lathe is in the cellar."), documents=documents)
-    assert (claim["status"], claim["evidence"][0]["line"]) == ("supported", 6_001)
+@pytest.mark.parametrize("shelves", [1_000, 5_000])
+def test_of_a_long_source_the_checker_reads_the_best_passages_and_cannot_rule_a_claim_out(one, shelves):
+    filler = "".join(f"Shelf {n} holds screws and nails.\n\n" for n in range(shelves))
+    documents = [
+        {"name": "stock.md", "text": f"{filler}The lathe of 77,000 kg is in the cellar.\n\n{filler}"}
+    ]
+    answer = "The lathe of 77,000 kg is downstairs [stock.md]."
+    claim = one.claim(answer, checker("The lathe of 77,000 kg is in the cellar."), documents=documents)
+    assert (claim["status"], claim["evidence"][0]["line"]) == ("supported", 2 * shelves + 1)
     (call,) = one.script.of("verify")
     assert "cellar" in call.text
     assert len(call.text) < 30_000

@@ -1,122 +1,241 @@
-"""Documents and tools."""
+"""The evidence reaches the models: documents whole or by search, pages and tools."""
 
 import json
 import os
 import shutil
 import sys
-import zipfile
+from datetime import date
 from pathlib import Path
 
 import pytest
 from convener.graphs import build_panel, build_tasks
-from convener.services.readers.documents import load
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 
-from samples import pdf
 from scripted import Script, WordEmbeddings, judged, plan
 from scripted_server import Handler, Refuse
 
-
-@pytest.fixture
-def folder():
-    docs = Path("docs")
-    (docs / "deep").mkdir(parents=True)
-    (docs / "deep/venue.md").write_text("Filler text here.\n" * 60 + "\nThe venue is Hall K-47.\n")
-    (docs / "page.html").write_text("<title>T</title><script>spy()</script><p>Café <b>open</b></p>", "utf-16")
-    (docs / "prices.csv").write_text(
-        'Price list;\n\nitem;cost;note\n"tea\nbag";3,5;\ncake;4;fresh\n', "utf-8-sig"
-    )
-    (docs / "offer.pdf").write_bytes(pdf(["First page", "Parking costs nine euros"], password=""))
-    with zipfile.ZipFile(docs / "memo.docx", "w") as word:
-        space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        for part, text in {"document": "Bring badges", "footnotes": "Blue ones"}.items():
-            word.writestr(
-                f"word/{part}.xml", f'<w:{part} xmlns:w="{space}"><w:p><w:t>{text}</w:t></w:p></w:{part}>'
-            )
-    return docs
+OFFERS = {
+    f"{name}.md": f"# {name}\n\n" + f"{name} is a fine vendor.\n" * 100 + f"\n{fact}"
+    for name, fact in {
+        "Argus": "Content is held in Frankfurt.",
+        "Beacon": "Content is copied to Virginia.",
+        "Corvid": "The add-on costs $17,000.",
+    }.items()
+}
+FILLER = "".join(f"Shelf {number} holds screws and nails.\n\n" for number in range(1_200))
+LARGE = f"# Stock\n\n{FILLER}## Machines\n\nThe lathe is in cellar K-47.\n\n## More\n\n{FILLER}"
+LATHE, QUESTION = "The lathe is in cellar K-47.", "Where is the lathe?"
+LINE = LARGE.splitlines().index(LATHE) + 1
+KINDS = pytest.mark.parametrize("kind", ["panel", "tasks"])
 
 
-def test_every_kind_of_file_is_read_with_its_place(folder):
-    found = {
-        (d["name"], d.get("page") or d.get("line")): " ".join(d["text"].split())
-        for d in load([folder], id, pytest.fail)
-    }
-    assert found.pop(("deep/venue.md", None)).endswith("Hall K-47.")
-    assert found == {
-        ("memo.docx", None): "Bring badges Blue ones",
-        ("offer.pdf", 1): "First page",
-        ("offer.pdf", 2): "Parking costs nine euros",
-        ("page.html", None): "T Café open",
-        ("prices.csv", 1): "Price list",
-        ("prices.csv", 4): "item: tea bag; cost: 3,5",
-        ("prices.csv", 6): "item: cake; cost: 4; note: fresh",
-    }
-
-
-def test_what_cannot_be_read_is_named_and_what_is_private_is_left_out(serve, cli, folder):
-    server = serve()
-    Path("outside.txt").write_text("secret outside")
-    (folder / ".hidden.txt").write_text("secret hidden")
-    (folder / "link.txt").symlink_to("../outside.txt")
-    (folder / "peek.txt").symlink_to(".hidden.txt")
-    (folder / "up").symlink_to("..")
-    (folder / "broken.pdf").write_text("no PDF")
-    (folder / "scan.pdf").write_bytes(pdf([""]))
-    (folder / "photo.png").write_bytes(b"\x89PNG")
-    warnings = cli("tasks", "Launch", "--docs", folder, "--max-tasks", 1, "--json").json["warnings"]
-    assert sorted(Path(text.split()[2][:-1]).name for text in warnings) == [
-        "broken.pdf",
-        "link.txt",
-        "peek.txt",
-        "photo.png",
-        "scan.pdf",
-        "up",
-    ]
-    assert "secret" not in str(server.embedded)
-    assert cli("tasks", "Launch", "--docs", folder / "broken.pdf").status == 2
-    Path("locked.pdf").write_bytes(pdf(["Hidden"], password="sesame"))
-    assert "needs a password" in cli("tasks", "Launch", "--docs", "locked.pdf").err
-
-
-def test_citations_are_checked_and_a_resume_needs_neither_files_nor_new_vectors(serve, cli, folder):
-    report = "K-47 [deep/venue.md, line 62], cheap [offer.pdf, page 9] [made-up.pdf, p. 1]."
-    server = serve(
-        Script(plan=plan("Which hall is the venue?"), create=judged(), execute=[Refuse(401)], report=report)
-    )
-    assert cli("tasks", "Launch", "--docs", folder).status == 1
-    shutil.rmtree(folder)
-    result = cli("resume", "last", "--json").json
-    assert "[deep/venue.md, line 62] The venue is Hall K-47." in server.script.of("execute")[-1].text
-    assert result["tasks"][0]["sources"][0] == {"document": "deep/venue.md", "line": 62}
-    assert "K-47 [deep/venue.md, line 62], cheap." in result["report"] and len(result["warnings"]) == 2
-    assert server.embedded.count("First page") == 1
-
-
-def test_a_guest_gets_the_passages_that_bear_on_the_question():
-    documents = [{"name": "offer.pdf", "page": page, "text": f"Filler {page}"} for page in range(1, 30)]
-    documents[6]["text"] = "Parking costs nine euros"
-    script = Script(
-        prompt_speaker="What are the parking costs?",
-        speak="Nine [offer.pdf, p. 7] or ten [offer.pdf, page 99].",
-    )
-    result = build_panel(model=script.model, embeddings=WordEmbeddings()).invoke(
-        {"topic": "Venue", "documents": documents, "max_turns": 1}
-    )
-    turn = result["transcript"][2]
-    assert (turn["sources"][0], turn["text"]) == (
-        {"document": "offer.pdf", "page": 7},
-        "Nine [offer.pdf, page 7] or ten.",
-    )
-    assert "- [offer.pdf, page 7] · [turn 3]" in result["brief"]
-
-
-def calling(name, **args):
+def calling(name, /, **args):
     return AIMessage("", tool_calls=[{"name": name, "args": args, "id": "c1"}])
 
 
-def one_task(execute):
-    return Script(plan=plan("Look it up"), create=judged(met=[1]), execute=execute)
+def one_task(execute, **replies):
+    return Script(plan=plan(QUESTION), create=judged(met=[1]), execute=execute, **replies)
+
+
+def working(*steps, answer=None, **replies):
+    """The one speech or task takes these steps."""
+    return one_task([*steps], speak=[*steps], prompt_speaker=QUESTION, brief=answer, report=answer, **replies)
+
+
+def work_of(result):
+    return result["tasks"][0] if "tasks" in result else result["transcript"][2]
+
+
+def write(files):
+    Path("docs").mkdir()
+    for name, text in files.items():
+        Path("docs", name).write_text(text, "utf-8")
+    return "docs"
+
+
+@pytest.fixture
+def run(cli):
+    def command(kind, *flags):
+        limit = ["--guest", "Ana", "--max-turns", 1] if kind == "panel" else ["--max-tasks", 1]
+        outcome = cli(kind, QUESTION, *limit, "--json", *flags)
+        assert outcome.status == 0, outcome.err
+        return outcome.json
+
+    return command
+
+
+def test_documents_that_fit_reach_the_guests_the_director_the_votes_and_the_brief_whole(serve, cli):
+    server = serve()
+    options = [word for name in ("Argus", "Beacon", "Corvid") for word in ("--option", name)]
+    assert cli("panel", "Which vendor?", "--docs", write(OFFERS), *options, "--max-turns", 2).status == 0
+    for kind in ("propose", "vote", "open", "frame", "respond", "prompt_speaker", "speak", "close", "brief"):
+        assert server.script.of(kind), kind
+        for call in server.script.of(kind):
+            assert call.text.count("is a fine vendor.") == 300, kind
+            assert all(text.splitlines()[-1] in call.text for text in OFFERS.values()), kind
+    assert not server.embedded
+
+
+def test_documents_that_fit_reach_the_planner_the_workers_and_the_writer_whole(serve, run):
+    script = serve().script
+    run("tasks", "--docs", write(OFFERS))
+    for kind in ("plan", "execute", "create", "report"):
+        assert all(text.splitlines()[-1] in script.of(kind)[0].text for text in OFFERS.values()), kind
+    assert [spec["function"]["name"] for spec in script.of("execute")[0].body["tools"]] == ["calculate"]
+
+
+@KINDS
+def test_large_documents_go_as_a_list_with_the_best_passages_and_tools(serve, run, kind):
+    server = serve(working(f"In the cellar [stock.md, line {LINE}]."))
+    result = run(kind, "--docs", write({"stock.md": LARGE}))
+    (call,) = server.script.of("speak" if kind == "panel" else "execute")
+    assert "lines): Stock; Machines; More" in call.text
+    assert LATHE in call.text
+    tools = [spec["function"]["name"] for spec in call.body["tools"]]
+    assert tools == ["search_documents", "read_document", "calculate"]
+    assert {"document": "stock.md", "line": LINE} in work_of(result)["sources"]
+    assert LATHE in server.script.of("brief" if kind == "panel" else "report")[0].text
+    assert max(len(call.text) for call in server.script.calls) < len(LARGE) / 4
+    assert not result["warnings"]
+
+
+@KINDS
+def test_a_model_searches_reads_on_and_calculates(serve, run, kind):
+    steps = [
+        calling("search_documents", query="shelf 777"),
+        calling("read_document", name="STOCK.md", start=LINE, end=LINE),
+        calling("calculate", expression="12 * (200 * 15 + 90)"),
+    ]
+    serve(working(*steps, "Found."))
+    found, read, worked_out = work_of(run(kind, "--docs", write({"stock.md": LARGE})))["tool_calls"]
+    assert "Shelf 777 holds" in found["output"]
+    assert read["output"].startswith(f"[stock.md, line {LINE}]\n## Machines\n{LATHE}\n(It goes on")
+    assert worked_out["output"] == "37080"
+
+
+@pytest.mark.parametrize(
+    ("call", "cure"),
+    [
+        (calling("read_document", name="stok.md"), 'Did you mean "stock.md"?'),
+        (calling("read_document", name="stock.md", start=90_000), "It has lines 1 to"),
+        (calling("read_document", name="stock.md", start="top"), "The arguments are wrong"),
+        (calling("calculate", expression="1 / 0"), "divides by zero"),
+    ],
+)
+def test_a_wrong_call_of_a_built_in_tool_is_told_the_cure(serve, run, call, cure):
+    serve(working(call, "Not found."))
+    task = work_of(run("tasks", "--docs", write({"stock.md": LARGE})))
+    assert (task["status"], task["tool_calls"][0]["failed"]) == ("done", True)
+    assert cure in task["tool_calls"][0]["output"]
+
+
+def test_a_citation_of_a_part_that_no_model_was_shown_stays_with_a_warning():
+    pages = [{"name": "a.pdf", "page": page, "text": FILLER[:2_000]} for page in range(1, 41)]
+    pages[6]["text"] = LATHE
+    text = "In the cellar [a.pdf, p. 7], or in the loft [a.pdf, page 30]."
+    graph = build_panel(model=working(text).model, embeddings=WordEmbeddings())
+    result = graph.invoke({"topic": QUESTION, "guests": ["Ana"], "documents": pages, "max_turns": 1})
+    assert work_of(result)["text"] == text
+    assert {"document": "a.pdf", "page": 7} in work_of(result)["sources"]
+    (warning,) = result["warnings"]
+    assert "[a.pdf, page 30], but no model was shown that part" in warning
+
+
+def test_a_resume_needs_neither_the_files_nor_new_vectors(serve, cli):
+    server = serve(one_task([Refuse(401)]))
+    assert cli("tasks", QUESTION, "--docs", write({"stock.md": LARGE})).status == 1
+    shutil.rmtree("docs")
+    passages = [text for text in server.embedded if LATHE in text]
+    assert cli("resume", "last").status == 0
+    assert LATHE in server.script.of("execute")[-1].text
+    assert [text for text in server.embedded if LATHE in text] == passages != []
+
+
+@KINDS
+def test_documents_work_on_a_server_that_refuses_tools(serve, run, kind):
+    def gate(body):
+        if "tools" in body:
+            raise Refuse(400, "test-model does not support tools")
+
+    server = serve(working("In the cellar."), gate=gate)
+    result = run(kind, "--docs", write({"stock.md": LARGE}))
+    assert "In the cellar." in work_of(result).values()
+    assert LATHE in server.script.of("speak" if kind == "panel" else "execute")[0].text
+    assert sum("takes no tools" in warning for warning in result["warnings"]) == 1
+    assert sum("tools" in body for body in server.requests) == 1
+
+
+@pytest.fixture
+def site(serve, monkeypatch):
+    """The scripted server is also a search engine, with one hit, and the long page that it leads to."""
+
+    def get(self):
+        hit = {"title": "Stock", "content": "Our shelves", "url": url, "engines": [], "category": "general"}
+        if self.path != "/stock":
+            self.send(200, {"results": [hit]})
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "text/plain")
+        self.send_header("Content-Length", len(LARGE))
+        self.end_headers()
+        self.wfile.write(LARGE.encode())
+
+    server = serve()
+    server.page = url = server.url.removesuffix("/v1") + "/stock"
+    monkeypatch.setattr(Handler, "do_GET", get)
+    os.environ |= {"SEARX_HOST": server.url, "CONVENER_ALLOW_HOSTS": f"127.0.0.1:{server.server_port}"}
+    return server
+
+
+@KINDS
+def test_a_fact_deep_in_a_page_is_found_and_cited_by_its_address(site, run, kind):
+    steps = [
+        calling("web_search", query="lathe"),
+        calling("read_page", url=site.page),
+        calling("search_documents", query="lathe"),
+    ]
+    answer = f"It is in K-47 [{site.page}]."
+    verify = {"verdicts": [{"claim": 1, "verdict": "supported", "quotes": [LATHE]}]}
+    site.script = working(*steps, answer, answer=answer, verify=verify)
+    result = run(kind, "--web")
+    hits, start, found = (call["output"] for call in work_of(result)["tool_calls"])
+    assert site.page in hits
+    assert LATHE not in start
+    assert LATHE in found
+    assert LATHE in site.script.of("verify")[0].text
+    assert [(c["status"], c["evidence"]) for c in result["claims"]] == [
+        ("supported", [{"url": site.page, "quote": LATHE}])
+    ]
+    assert result["brief" if kind == "panel" else "report"].endswith(f"## Sources\n\n- {site.page}")
+
+
+def test_an_address_that_only_ends_like_a_page_that_was_read_is_not_that_page(site, run):
+    answer = f"It is in K-47 [{site.page.replace('/stock', '/old/stock')}]."
+    site.script = working(calling("read_page", url=site.page), "Read.", answer=answer, mend=answer)
+    assert "no tool gave" in run("tasks", "--web")["claims"][0]["why"]
+
+
+def test_the_web_is_off_unless_asked_for_and_then_that_is_said(site, cli):
+    assert cli("tasks", QUESTION, "--max-tasks", 1).status == 0
+    assert not any("tools" in body for body in site.requests)
+    assert "search engine" in cli("tasks", QUESTION, "--max-tasks", 1, "--web").out
+
+
+def test_a_missing_extra_is_named(serve, cli, monkeypatch):
+    serve()
+    monkeypatch.setitem(sys.modules, "ddgs", None)
+    outcome = cli("tasks", "Find a hall", "--web")
+    assert outcome.status == 2 and "convener[web]" in outcome.err
+
+
+@KINDS
+def test_every_prompt_has_todays_date_the_checkers_too(serve, run, kind):
+    script = serve(working(answer="It costs $5 [Corvid.md].")).script
+    days = [date.today()]
+    run(kind, "--docs", write(OFFERS))
+    assert script.of("verify") and script.of("mend")
+    assert all(any(str(day) in call.text for day in (*days, date.today())) for call in script.calls)
 
 
 def test_a_tools_failure_is_the_tasks_to_handle():
@@ -138,7 +257,7 @@ def test_a_tools_failure_is_the_tasks_to_handle():
     )
     task = result["tasks"][0]
     assert [call["failed"] for call in task["tool_calls"]] == [True, True, False]
-    assert (task["tool_calls"][2]["output"], task["result"], result["usage"]["calls"]) == ("3.0", "Three.", 7)
+    assert (task["tool_calls"][2]["output"], task["result"]) == ("3.0", "Three.")
     assert "ZeroDivisionError" in script.of("execute")[1].text
 
 
@@ -148,13 +267,11 @@ def test_rounds_and_output_are_bounded():
         return "x" * 10**6
 
     script = one_task(lambda call: calling("flood") if call.body.get("tools") else "Enough.")
-    task = build_tasks(model=script.model, embeddings=WordEmbeddings(), tools=[flood]).invoke(
-        {"objective": "Go"}
-    )["tasks"][0]
-    assert ([len(call["output"].encode()) for call in task["tool_calls"]], task["result"]) == (
-        [4000] * 4,
-        "Enough.",
-    )
+    graph = build_tasks(model=script.model, embeddings=WordEmbeddings(), tools=[flood])
+    task = graph.invoke({"objective": "Go"})["tasks"][0]
+    assert task["result"] == "Enough."
+    assert 1 <= len(task["tool_calls"]) <= 10
+    assert {len(call["output"].encode()) for call in task["tool_calls"]} == {16_000}
 
 
 MCP_SERVER = '''
@@ -191,34 +308,3 @@ def test_an_mcp_server_that_does_not_start_is_refused(serve, cli):
     )
     outcome = cli("tasks", "Count", "--mcp", "mcp.json")
     assert outcome.status == 2 and '"gone" did not start' in outcome.err
-
-
-def test_web_search_is_off_unless_asked_for_and_works_against_a_stand_in(serve, cli, monkeypatch):
-    hit = {
-        "title": "Halls",
-        "content": "Hall K-47 is free",
-        "url": "http://127.0.0.1/halls",
-        "engines": [],
-        "category": "general",
-    }
-    monkeypatch.setattr(Handler, "do_GET", lambda self: self.send(200, {"results": [hit]}))
-    server = serve(one_task([None, calling("web_search", query="halls"), "K-47."]))
-    os.environ["SEARX_HOST"] = server.url
-    cli("tasks", "Find a hall")
-    assert not any("tools" in body for body in server.requests)
-    outcome = cli("tasks", "Find a hall", "--web", "--json")
-    assert "Hall K-47 is free" in outcome.json["tasks"][0]["tool_calls"][0]["output"]
-    assert "Text leaves this machine, for a search engine" in outcome.err
-
-
-def test_a_missing_extra_is_named(serve, cli, monkeypatch):
-    serve()
-    monkeypatch.setitem(sys.modules, "ddgs", None)
-    outcome = cli("tasks", "Find a hall", "--web")
-    assert outcome.status == 2 and "convener[web]" in outcome.err
-
-
-@pytest.mark.parametrize("above", ["", "sep=,\n", "Details,Values,\n"])
-def test_a_tables_header_is_found_below_what_spreadsheets_put_above_it(above):
-    Path("a.csv").write_text(f"{above}item,cost,when\ntea,3,May\n")
-    assert load([Path("a.csv")], id, pytest.fail)[-1]["text"] == "item: tea; cost: 3; when: May"

@@ -69,7 +69,7 @@ def support(claims: Sequence[Claim]) -> str:
 
 
 def place(quote: Quote) -> str:
-    where = quote.get("document") or quote.get("url") or f"the tool {quote.get('tool')}"
+    where = quote.get("document") or quote.get("url") or quote.get("entry") or f"the tool {quote.get('tool')}"
     return ", ".join([where, *(f"{unit} {at}" for unit in ("page", "line") if (at := quote.get(unit)))])
 
 

@@ -166,7 +166,7 @@ def parts_of(excerpts: Sequence[Excerpt]) -> list[Part]:
 
 def address_key(url: str) -> str:
     """The same for each way of writing one address."""
-    host, _, path = url.partition("://")[2].partition("#")[0].partition("/")
+    host, _, path = url.split("://", 1)[-1].partition("#")[0].partition("/")
     return f"{host.lower().removeprefix('www.')}/{unquote(path).rstrip('/')}"
 
 

@@ -27,6 +27,7 @@ export const spaced = (links) => links.flatMap((link, at) => (at ? [" ", link] :
 export const placeName = (place) =>
   place.url ??
   place.tool ??
+  place.entry ??
   [place.document, place.page ? `page ${place.page}` : place.line && `line ${place.line}`].filter(Boolean).join(", ");
 
 export function citeSource(source) {

@@ -38,7 +38,7 @@ def check_claims(answer: str, calls: Calls[Any], known: Sequence[Claim] = ()) ->
             why = " ".join(f"It cites [{citation}], but {why}." for citation, why in whys.items())
             claims[text] = Claim(text=text, status="unsupported", why=why, evidence=[])
         elif calls.evidence.exists and len(terms(statement.words)) > 1:
-            grounds = tracer.follow(statement.citations)
+            grounds = tracer.follow(statement)
             cited |= dict.fromkeys([*grounds.cited, *grounds.around])
             cases += [Case(statement, grounds)] * (text not in claims)
     ledger = Ledger(answer, tracer, [*cited])
@@ -61,7 +61,7 @@ def _claim(case: Case, user: Ground, ledger: Ledger, say: Callable[..., str]) ->
     doubts = [*_of_quotations(case, user, say), *_of_figures(case, proof, ledger, say)]
     if not verdict:
         doubts.append(Doubt("unconfirmed", say(case.unjudged)))
-    elif verdict.verdict == "absent" and case.read_in_part:
+    elif verdict.verdict == "absent" and grounds.is_partial:
         doubts.append(
             Doubt("unconfirmed", say("The checker read part of a long source, and did not find it."))
         )

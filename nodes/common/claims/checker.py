@@ -56,7 +56,6 @@ class Case:
     grounds: Grounds
     verdict: Verdict | None = None
     unjudged: str = "No model judged it."  # why there is no verdict
-    read_in_part: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,9 @@ def _exhibit(case: Case, room: int) -> Exhibit:
     for grounds, share in ((case.grounds.said, room // 3), (case.grounds.near, room)):
         shown = [(ground, ground.excerpt) for ground in grounds]
         if sum(ground.size for ground in grounds) > min(share, room):
-            shown, case.read_in_part = [*best(grounds, case.statement.words, min(share, room))], True
+            shown, case.grounds.is_partial = [*best(grounds, case.statement.words, min(share, room))], True
         for ground, excerpt in shown:
-            is_placed = ground.excerpt.line or ground.excerpt.page
-            label = excerpt.label if is_placed else ground.label
+            label = excerpt.label if ground.is_placed else excerpt.document
             label += ", a participant's words" * (ground.kind == "entry")
             passages.append((label, f"{excerpt.context}\n{excerpt.text}".strip()))
             room -= size(excerpt.text)

@@ -1,9 +1,10 @@
 """What a statement's citations lead to: through turns and tasks, down to documents, pages and tool outputs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any, Literal
 
 from ....services.retrieval import Excerpt, Library, match
@@ -14,10 +15,12 @@ from ..citations import Addresses, Citation, doubt
 from ..evidence import BUILT_IN
 from .figures import Figures, held
 from .quotes import Wording
-from .statements import blanked, statements_in
+from .statements import Statement, blanked, statements_in
 
 MARGIN = 2  # lines; a model sees a passage's range, and has to count to cite one line of it
-MOST_READ = 2_000_000  # characters of one document
+LARGE = 300_000  # bytes; of more than this, even code reads only the best passages
+BEST_PASSAGES = 40
+MOST_CHARACTERS = 10**9  # all that there are
 MOST_FOLLOWED = 20  # turns and tasks behind one citation
 
 Kind = Literal["document", "url", "tool", "entry", "user"]
@@ -31,8 +34,9 @@ class Ground:
     excerpt: Excerpt
 
     @property
-    def label(self) -> str:
-        return self.excerpt.label if self.excerpt.line or self.excerpt.page else self.excerpt.document
+    def is_placed(self) -> bool:
+        """In a document or a page that was read."""
+        return bool(self.excerpt.line or self.excerpt.page)
 
     @cached_property
     def size(self) -> int:
@@ -75,10 +79,11 @@ class Grounds:
     around: list[Ground] = field(default_factory=list)  # the whole documents that they are in
     said: list[Ground] = field(default_factory=list)  # turns and results: a model's words, and no proof
     unsourced: list[Figures] = field(default_factory=list)  # what those state with no citation
+    is_partial: bool = False  # the checker gets only the best passages
 
     def __iadd__(self, other: "Grounds") -> "Grounds":
-        for name, own in vars(self).items():
-            own[:] = dict.fromkeys([*own, *getattr(other, name)])
+        for name in ("cited", "near", "around", "said", "unsourced"):
+            setattr(self, name, [*dict.fromkeys([*getattr(self, name), *getattr(other, name)])])
         return self
 
 
@@ -94,8 +99,8 @@ class Tracer:
             return None if citation.name in self.addresses else "no tool gave that address"
         return doubt(citation, self.evidence, self.record)
 
-    def follow(self, citations: Iterable[Citation]) -> Grounds:
-        grounds, waiting, seen = Grounds(), [*citations], set()
+    def follow(self, statement: Statement) -> Grounds:
+        grounds, waiting, seen = Grounds(), [*statement.citations], set()
         for citation in waiting:
             if str(citation) in seen or self.doubt(citation):
                 continue
@@ -108,13 +113,26 @@ class Tracer:
                 waiting += further
         if grounds.said:
             # A model that has the documents before it does not always cite them.
-            grounds += Grounds(around=self.everything, near=[] if grounds.near else self.everything)
+            uncited = [] if grounds.near else self.everything
+            grounds += Grounds(uncited, uncited, self.everything)
+        for places in (grounds.cited, grounds.near, grounds.around):
+            if sum(ground.size for ground in places if ground.is_placed) > LARGE:
+                places[:] = self._narrowed(places, statement.words)
+                grounds.is_partial |= places is grounds.near
         return grounds
 
     @cached_property
     def everything(self) -> list[Ground]:
         names = (*self.evidence.documents.names, *self.evidence.pages.names)
         return [ground for name in names for ground in self._place(name, None, None)]
+
+    def _narrowed(self, grounds: Sequence[Ground], words: str) -> list[Ground]:
+        """By the run's own index, which is there already."""
+        kinds: dict[str, Kind] = {g.excerpt.document: g.kind for g in grounds if g.is_placed}
+        libraries = [library for library in (self.evidence.documents, self.evidence.pages) if library]
+        found = (passage for _, passage in _ranked(libraries, words) if passage.document in kinds)
+        passages = (self._ground(kinds[p.document], p) for p in islice(found, BEST_PASSAGES))
+        return [*(ground for ground in grounds if not ground.is_placed), *passages]
 
     def _source(self, citation: Citation) -> Grounds:
         if not (found := self.evidence.find(citation.name)):
@@ -129,7 +147,9 @@ class Tracer:
     def _place(self, name: str, first: int | None, last: int | None) -> list[Ground]:
         library = self.evidence.documents if name in self.evidence.documents.names else self.evidence.pages
         kind = "document" if library is self.evidence.documents else "url"
-        return [self._ground(kind, excerpt) for excerpt in library.excerpts(name, first, last, MOST_READ)]
+        return [
+            self._ground(kind, excerpt) for excerpt in library.excerpts(name, first, last, MOST_CHARACTERS)
+        ]
 
     def _entry(self, name: str) -> tuple[Grounds, list[Citation]]:
         entry = self.record[name]
@@ -148,10 +168,15 @@ class Tracer:
 
 def best(grounds: Sequence[Ground], words: str, room: int) -> Iterator[tuple[Ground, Excerpt]]:
     """The passages that share most with these words, the best first."""
-    indexes = [(ground, ground.library.keywords) for ground in grounds if ground.library]
-    passages = [(ground, passage) for ground, index in indexes for passage in index.passages]
-    scores = match([index for _, index in indexes], words)[0] if passages else []
-    for at in sorted(range(len(passages)), key=lambda at: -scores[at]):
-        if (room := room - size(passages[at][1].text) - 50) < 0:
+    filled = [ground for ground in grounds if ground.library]
+    for at, passage in _ranked([ground.library for ground in filled], words):
+        if (room := room - size(passage.text) - 50) < 0:
             break
-        yield passages[at]
+        yield filled[at], passage
+
+
+def _ranked(libraries: Sequence[Library], words: str) -> list[tuple[int, Excerpt]]:
+    """Each passage, with the number of its library."""
+    indexes = [library.keywords for library in libraries]
+    passages = [(at, passage) for at, index in enumerate(indexes) for passage in index.passages]
+    return [passages[at] for at in (-match(indexes, words)[0]).argsort(kind="stable")] if passages else []

@@ -29,6 +29,8 @@ class Ledger:
         self, words: str, grounds: Grounds, quotes: Sequence[str], sums: Sequence[str]
     ) -> list[Figure]:
         """The figures of a claim that nothing accounts for. `quotes` and `sums` are the checker's."""
+        if not stated(words):
+            return []
         direct = [*(ground.figures for ground in grounds.cited), held("\n".join(quotes)), self._given]
         direct += (held(f"{g.excerpt.document} {g.excerpt.context}") for g in grounds.cited[:MOST_GIVEN])
 
