@@ -230,7 +230,7 @@ def test_a_models_own_words_prove_who_said_what_but_no_fact(both):
         ("twenty-five euros", "25 euros", True),
         ("3 to 5 million euros", "3 million euros or more", True),
         ("99.94 per cent", "99.9%", True),
-        ("20 euros", "20 euros for GPL-3 code in Q4", True),
+        ("20 euros", "20 euros for GPL-3 code in Q4 of the year, 24/7", True),
         ("1,249 euros", "1,200 euros", False),
         ("$1.20", "$1,200", False),
         ("120 euros", "20 euros", False),

@@ -115,7 +115,7 @@ def stated(text: str) -> list[Figure]:
     """The figures that a text asserts. The digits in a name such as GPL-3 or Q4 are none, nor is the 19 of 2018–19."""
     return [
         figure
-        for figure in _in_digits(text)
+        for figure in _in_digits(text.replace("24/7", "ever"))  # an idiom; the offsets stay
         if not ATTACHED.search(text[max(0, figure.start - 6) : figure.start]) or figure.text[0] in CURRENCIES
     ]
 
