@@ -20,8 +20,8 @@ from . import panel, tasks
 from ._schema import Graph
 
 KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
-    "panel": (panel._graph, panel_nodes, PanelInput, PanelState),
-    "tasks": (tasks._graph, tasks_nodes, TasksInput, TasksState),
+    "panel": (panel.wire, panel_nodes, PanelInput, PanelState),
+    "tasks": (tasks.wire, tasks_nodes, TasksInput, TasksState),
 }
 
 
@@ -29,7 +29,7 @@ class Machine:
     def __init__(self, kind: str, models: Mapping[str, str] | None = None, **services: Any) -> None:
         self._graph, self._nodes, self._input, self._state = KINDS[kind]
         self.services = Services(
-            Templates(self._nodes.__name__), models=panel._by_role(models or {}), **services
+            Templates(self._nodes.__name__), models=panel.by_role(models or {}), **services
         )
 
     def graph(self, checkpointer: Checkpointer) -> Graph:

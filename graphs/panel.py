@@ -23,15 +23,13 @@ from ..nodes.common.step import GUEST
 from ..services.bundle import Services
 from ..services.llm import Agent, ChatModel, Templates, is_chat_model
 from ..state.errors import InputError, suggestion
-from ..state.inputs import Caps, PanelInput
+from ..state.inputs import PANEL_ROLES, Caps, PanelInput
 from ..state.panel import PanelOutput, PanelState
 from . import tasks
 from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
-
-ROLES = ("director", "guests", *tasks.ROLES)
 
 
 def build_panel(
@@ -57,30 +55,35 @@ def build_panel(
     run first needs it.
     """
     models, agents = models or {}, agents or {}
-    usual = PanelInput.parse(
-        {**(defaults or {}), **({"guests": guests or [*agents]} if guests or agents else {})}
-    )
-    names = [guest.name for guest in usual.guests] if guests or agents else []
+    fixed = {"guests": guests or [*agents]} if guests or agents else {}
+    usual = PanelInput.parse({**(defaults or {}), **fixed})
+    names = [guest.name for guest in usual.guests] if fixed else []
     for name in agents.keys() - names:
         raise InputError(f'The agent "{name}" is no guest. {suggestion(name, names)}')
     if names:  # else the guests come with the input, and `cast` checks their names
-        check_roles(models, [*ROLES, *names])
+        check_roles(models, [*PANEL_ROLES, *names])
     seated = {GUEST + name: agent for name, agent in agents.items() if is_chat_model(agent)}
     services = Services(
-        Templates(nodes.__name__, prompts), None, model, _by_role(models) | seated, embeddings, qdrant,
-        as_tools(tools), caps or Caps(), {name: Agent(agent) for name, agent in agents.items() if not is_chat_model(agent)},
-    )  # fmt: skip
-    return _graph(services, checkpointer, given_fields(usual), names, selector)
+        Templates(nodes.__name__, prompts),
+        model=model,
+        models=by_role(models) | seated,
+        agents={name: Agent(agent) for name, agent in agents.items() if not is_chat_model(agent)},
+        embeddings=embeddings,
+        qdrant=qdrant,
+        tools=as_tools(tools),
+        caps=caps or Caps(),
+    )
+    return wire(services, checkpointer, given_fields(usual), names, selector)
 
 
-def _graph(
+def wire(
     services: Services,
     checkpointer: Checkpointer = None,
     defaults: Mapping[str, Any] = {},
     cast: Sequence[str] = (),
     selector: nodes.Selector | None = None,
 ) -> Graph:
-    loop = tasks._graph(services.with_prompts(Templates(task_nodes.__name__)))
+    loop = tasks.wire(services.with_prompts(Templates(task_nodes.__name__)))
     builder = StateGraph(**schemas(PanelState, PanelInput, PanelOutput))
     builder.add_node(nodes.cast(services, defaults=defaults, fixed=bool(cast)))
     builder.add_node(nodes.vote(services))
@@ -147,8 +150,8 @@ def _to_the_answer(state: PanelState) -> Literal["write", "brief"]:
     return "write" if state.remaining_steps > 3 else "brief"
 
 
-def _by_role(models: Mapping[str, ChatModel | str]) -> dict[str, ChatModel | str]:
-    return {role if role in ROLES else GUEST + role: model for role, model in models.items()}
+def by_role(models: Mapping[str, ChatModel | str]) -> dict[str, ChatModel | str]:
+    return {role if role in PANEL_ROLES else GUEST + role: model for role, model in models.items()}
 
 
 def _seats(names: Sequence[str], taken: set[str]) -> dict[str, str]:

@@ -17,14 +17,12 @@ from langgraph.types import Checkpointer, Send
 from ..nodes import tasks as nodes
 from ..services.bundle import Services
 from ..services.llm import ChatModel, Templates
-from ..state.inputs import Caps, TasksInput
+from ..state.inputs import TASK_ROLES, Caps, TasksInput
 from ..state.tasks import TasksOutput, TasksState
 from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
-
-ROLES = ("planner", "worker", "writer", "checker")
 
 
 def build_tasks(
@@ -45,15 +43,20 @@ def build_tasks(
     offered to every task. `defaults` is input that a caller need not repeat. What is left out comes
     from the settings, when a run first needs it.
     """
-    check_roles(models or {}, ROLES)
+    check_roles(models or {}, TASK_ROLES)
     services = Services(
-        Templates(nodes.__name__, prompts), None, model, models or {}, embeddings, qdrant,
-        as_tools(tools), caps or Caps(),
-    )  # fmt: skip
-    return _graph(services, checkpointer, given_fields(TasksInput.parse(defaults or {})))
+        Templates(nodes.__name__, prompts),
+        model=model,
+        models=models or {},
+        embeddings=embeddings,
+        qdrant=qdrant,
+        tools=as_tools(tools),
+        caps=caps or Caps(),
+    )
+    return wire(services, checkpointer, given_fields(TasksInput.parse(defaults or {})))
 
 
-def _graph(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:
+def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:
     builder = StateGraph(**schemas(TasksState, TasksInput, TasksOutput))
     builder.add_node(nodes.plan(services, defaults=defaults))
     builder.add_node(nodes.review(services))

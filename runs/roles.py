@@ -6,12 +6,10 @@ from typing import Any
 
 from ..state.errors import InputError, suggestion
 from ..state.fields import folded
+from ..state.inputs import PANEL_ROLES, TASK_ROLES
 from .store import Kind
 
-ROLES: dict[Kind, list[str]] = {
-    "panel": ["director", "guests", "planner", "worker", "writer", "checker"],
-    "tasks": ["planner", "worker", "writer", "checker"],
-}
+ROLES = {"panel": PANEL_ROLES, "tasks": TASK_ROLES}
 
 
 def council_seats(models: Sequence[str]) -> dict[str, str]:

@@ -25,6 +25,9 @@ Purpose = Literal["decide", "critique", "show"]
 Selection = Literal["director", "bid", "round-robin"]
 
 PROPOSED_GUESTS = 3
+# Each may have a model of its own. A panel's research is a task run.
+TASK_ROLES = ("planner", "worker", "writer", "checker")
+PANEL_ROLES = ("director", "guests", *TASK_ROLES)
 
 
 class Document(Fields):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from convener.graphs import RunError, build_panel
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
@@ -128,3 +129,20 @@ def test_a_follow_up_may_order_research_again():
     panel.invoke(TOPIC | LEASE | {"max_turns": 2}, THREAD)
     result = panel.invoke({"messages": [("user", "And next year?")]}, THREAD)
     assert len(result["findings"]) == 2 and result["usage"]["calls"] == len(script.calls)
+
+
+def test_research_runs_under_a_checkpointer_that_is_async_only():
+    class AsyncOnly(BaseCheckpointSaver):
+        def __getattribute__(self, name):
+            is_async = name in (
+                "aget_tuple",
+                "aput",
+                "aput_writes",
+                "aget_delta_channel_history",
+                "get_next_version",
+            )
+            return getattr(memory, name) if is_async else super().__getattribute__(name)
+
+    memory = InMemorySaver()
+    running = panel_on(curious(), checkpointer=AsyncOnly()).ainvoke(TOPIC | LEASE | {"max_turns": 1}, THREAD)
+    assert [finding["text"] for finding in asyncio.run(running)["findings"]] == [FINDING]

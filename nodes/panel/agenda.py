@@ -8,7 +8,7 @@ from ..common.step import Step
 from .forms import Review
 from .small import calls_for
 
-MOST_POINTS = 12  # with those that come up later
+LONGEST_AGENDA = 12  # points, with those that come up later
 FOLLOWED_UP = 2  # turns that a disputed point may take while another has yet to be put
 
 
@@ -20,7 +20,7 @@ def frame(state: PanelState, step: Step) -> PanelUpdate:
     )
     if not agenda:
         return {}
-    points = [Point(text=text, status="open", turns=[]) for text in agenda.points[:MOST_POINTS]]
+    points = [Point(text=text, status="open", turns=[]) for text in agenda.points[:LONGEST_AGENDA]]
     listed = "\n".join(f"{number}. {point['text']}" for number, point in enumerate(points, 1))
     return announced(points, step) | {"asides": [Aside(after=1, text=f"The director's points:\n{listed}")]}
 
@@ -36,7 +36,7 @@ def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
             if last["kind"] == "guest" and last["turn"] not in point["turns"] and not state.stop_reason:
                 point["turns"] = [*point["turns"], last["turn"]]
     is_new = terms(review.new_point) and review.new_point not in (point["text"] for point in points)
-    if is_new and 0 < len(points) < MOST_POINTS and not state.stop_reason:
+    if is_new and 0 < len(points) < LONGEST_AGENDA and not state.stop_reason:
         points.append(Point(text=review.new_point, status="open", turns=[]))
         update["asides"] = [
             Aside(after=last["turn"], text=f"The director adds point {len(points)}: {review.new_point}")
@@ -49,11 +49,8 @@ def to_press(points: list[Point], wanted: int) -> int | None:
     waiting = [number for number, point in enumerate(points, 1) if not point["turns"]]
     if 1 <= wanted <= len(points):
         point = points[wanted - 1]
-        if (
-            not waiting
-            or wanted in waiting
-            or (point["status"] != "agreed" and len(point["turns"]) < FOLLOWED_UP)
-        ):
+        is_live = point["status"] != "agreed" and len(point["turns"]) < FOLLOWED_UP
+        if is_live or not waiting or wanted in waiting:
             return wanted
     return next(iter(waiting), None)
 

@@ -9,7 +9,7 @@ from ...services.text import clip, one_line
 from ...state import limits
 from ...state.errors import InputError, suggestion
 from ...state.fields import folded
-from ...state.inputs import PanelInput, Person
+from ...state.inputs import PANEL_ROLES, PanelInput, Person
 from ...state.panel import Aside, Guest, Handover, PanelSetup, PanelState, PanelUpdate, seat
 from ...state.records import Earlier, Turn, Usage, persona
 from ...state.usage import usage
@@ -123,10 +123,8 @@ def _check_names(given: PanelInput, step: Step) -> None:
     names = [guest.name for guest in given.guests]
     for role in step.services.models:
         if role.startswith(GUEST) and (name := role.removeprefix(GUEST)) not in names:
-            known = ["director", "guests", "planner", "worker", "writer", "checker", *names]
-            raise InputError(
-                f'A model is given for "{name}", which is no role and no guest. {suggestion(name, known)}'
-            )
+            hint = suggestion(name, [*PANEL_ROLES, *names])
+            raise InputError(f'A model is given for "{name}", which is no role and no guest. {hint}')
 
 
 def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> PanelUpdate:

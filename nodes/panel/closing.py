@@ -30,11 +30,9 @@ def write(state: PanelState, step: Step) -> PanelUpdate:
 @node
 def check(state: PanelState, step: Step) -> Update:
     """Check the answer's claims against their sources."""
-    return (
-        check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
-        if state.setup.check
-        else {}
-    )
+    if not state.setup.check:
+        return {}
+    return check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
 
 
 @node
@@ -54,6 +52,8 @@ def brief(state: PanelState, step: Step) -> PanelUpdate:
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": text})
     return {
         "answer": answer,
+        "claims": state.claims,  # a run of format 1 has never written these two
+        "points": state.points,
         "minutes": {"brief": text, "open_questions": unsettled},
         "messages": [AIMessage(text, name="brief")],
         "output": result(state) | {"brief": text, "open_questions": unsettled},

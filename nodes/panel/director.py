@@ -1,6 +1,7 @@
 """The director's turn: a comment, and a question to the guest who was chosen."""
 
 from dataclasses import replace
+from typing import Any
 
 from ...services.llm import Call, Reply, choice, named
 from ...services.text import terms
@@ -17,7 +18,6 @@ from .speech import drafts, put_to_another, take_turn
 from .summary import folded
 
 STEPS_FOR_RESEARCH = 9  # itself, the rest of the exchange, and the ending
-SHORT_OF_BUDGET = "Near the end of the budget, the director spoke less, so that the guests could go on."
 
 
 @node
@@ -30,16 +30,15 @@ def respond(state: PanelState, step: Step) -> PanelUpdate:
     calls, in_one_call = calls_for("director", state, step), state.setup.director_calls == 1
     picks = eligible(state) if state.setup.selection == "director" else []
     call = calls.direct(picks) if in_one_call else calls.respond(asked_by_name(state))
-    if call and not affords([Planned(call, SHORT_REPLY), *question_and_speech(state, step)], state, step):
-        step.warn(SHORT_OF_BUDGET)
-        call = None
+    call = _if_affordable(call, question_and_speech(state, step), state, step)
     review = _review(call, state, step, f"The director makes no comment in turn {state.next_turn}")
     update |= reviewed(state, review, step)
 
     handover = Handover(comment=review.comment if terms(review.comment) else "")
     follows_up = state.transcript[-1]["kind"] == "audience" and state.speeches
-    if point := to_press(update.get("points", state.points), review.press):
-        handover |= {} if follows_up and point != review.press else Handover(point=point)
+    point = to_press(update.get("points", state.points), review.press)
+    if point and (point == review.press or not follows_up):  # a follow-up goes before the points that wait
+        handover["point"] = point
     if terms(review.research) and state.research_left and state.remaining_steps >= STEPS_FOR_RESEARCH:
         handover["research"] = review.research
     if in_one_call and call:
@@ -56,12 +55,10 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     speaker, comment, question = (handover.get(key, "") for key in ("speaker", "comment", "question"))
     if put_to_another(question, speaker, state.names):  # in one call, it was written before the choice
         question = None
-    if (state.setup.director_calls == 3 or question is None) and (call := calls.prompt_speaker(speaker)):
-        if affords([Planned(call, SHORT_REPLY), speech(state, step, speaker)], state, step):
-            otherwise = f"The director asks a stock question in turn {state.next_turn}"
-            question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))
-        else:
-            step.warn(SHORT_OF_BUDGET)
+    if state.setup.director_calls == 3 or question is None:
+        call = _if_affordable(calls.prompt_speaker(speaker), [speech(state, step, speaker)], state, step)
+        otherwise = f"The director asks a stock question in turn {state.next_turn}"
+        question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))
     question = question or calls.stock_question(speaker)
     if not _names(question, speaker, state):
         question = f"{speaker} — {question}"
@@ -74,22 +71,29 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
 
 def _close(state: PanelState, step: Step) -> PanelUpdate:
     calls = calls_for("director", state, step)
-    call = calls.close()
-    if call and not affords([Planned(call, SHORT_REPLY), *votes(state, step)], state, step):
-        step.warn(SHORT_OF_BUDGET)
-        call = None
+    call = _if_affordable(calls.close(), votes(state, step), state, step)
     review = _review(call, state, step, "The director closes with stock words")
     text = review.comment or calls.language.say("Thank you all. That closes our discussion.")
     return reviewed(state, review, step) | {"transcript": [take_turn(state, step, state.director_name, text)]}
 
 
-def _review(call: Call[Review] | Call | None, state: PanelState, step: Step, otherwise: str) -> Review:
+def _if_affordable(
+    call: Call[Any] | None, after: list[Planned], state: PanelState, step: Step
+) -> Call[Any] | None:
+    """The guests' calls that come after it matter more."""
+    if call and not affords([Planned(call, SHORT_REPLY), *after], state, step):
+        step.warn("Near the end of the budget, the director spoke less, so that the guests could go on.")
+        return None
+    return call
+
+
+def _review(call: Call[Any] | None, state: PanelState, step: Step, otherwise: str) -> Review:
     show = drafts(state.director_name, step)
 
     def on_text(text: str) -> None:
         show(str(Reply(text).fields().get("comment") or "") if text.startswith(("{", "`")) else text)
 
-    reply = step.try_call(call, otherwise, on_text)  # pyright: ignore[reportArgumentType]
+    reply = step.try_call(call, otherwise, on_text)
     return reply if isinstance(reply, Review) else Review(comment=reply or "")
 
 

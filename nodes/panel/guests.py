@@ -56,11 +56,10 @@ def guest(state: PanelState, step: Step) -> PanelUpdate:
             step.warn(f"{name} says nothing in turn {state.next_turn}, as {why}.")
             is_new = isinstance(why, OutOfBudget)
     turn = take_turn(state, step, name, text, sources=sources, **({"tool_calls": used} if used else {}))
-    before = state.minutes.get("repeats", 0)
-    streak = 0 if is_new else before + 1
-    return (
-        {"transcript": [turn], "minutes": {"repeats": streak}} if streak != before else {"transcript": [turn]}
-    )
+    update, streak = PanelUpdate(transcript=[turn]), state.minutes.get("repeats", 0)
+    if streak or not is_new:
+        update["minutes"] = {"repeats": 0 if is_new else streak + 1}
+    return update
 
 
 def _speak(

@@ -1,8 +1,13 @@
 """Research: the task graph looks a fact up, on a share of the panel's budget, and its finding joins the record."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from langchain_core.runnables import Runnable
+from langchain_core.runnables.config import merge_configs
+from langgraph.config import get_config
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
 from ...state.errors import InputError
 from ...state.panel import Aside, PanelState, PanelUpdate
@@ -27,23 +32,18 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
     try:
         work = _run(loop, question, state, evidence, step)
     except InputError as error:
-        step.warn(f"The research that the director ordered was not done: {error}")
+        step.warn(f"Research was ordered, but cannot run on its share of the budget: {error}")
         return update
     if not work.done:
         step.warn(f'Research found nothing on "{question}".')
         return update
-    sources = cited_sources(
-        work.answer,
-        evidence,
-        {f"task {task['id']}": Entry("") for task in work.done},
-        step,
-        f"Finding {len(state.findings) + 1}",
-    )
+    number, results = len(state.findings) + 1, {f"task {task['id']}": Entry("") for task in work.done}
+    sources = cited_sources(work.answer, evidence, results, step, f"Finding {number}")
     finding = Finding(question=question, text=work.answer, sources=sources)
     if used := [call for task in work.done for call in task["tool_calls"]]:
         finding["tool_calls"] = used
     step.emit({"event": "finding", "finding": finding})
-    text = f"[finding {len(state.findings) + 1}] Research on: {question}\n{work.answer}"
+    text = f"[finding {number}] Research on: {question}\n{work.answer}"
     return update | {"findings": [finding], "asides": [Aside(after=len(state.transcript), text=text)]}
 
 
@@ -69,7 +69,7 @@ def _run(
     }
     borrowed.set(evidence.documents)
     values: dict[str, Any] = {}
-    for mode, event in loop.stream(given, stream_mode=["custom", "values"]):
+    for mode, event in _stream(loop, given):
         if mode == "values":
             values = event
         elif event["event"] in ("board", "started", "result"):
@@ -84,3 +84,12 @@ def _run(
     step.shown += work.shown
     step.pages += work.pages
     return work
+
+
+def _stream(loop: Runnable[Any, Any], given: dict[str, Any]) -> Iterator[Any]:
+    events = loop.stream(given, stream_mode=["custom", "values"])
+    try:
+        return chain([next(events)], events)
+    except NotImplementedError:  # an async-only checkpointer, which then keeps the whole step alone
+        unsaved = merge_configs(get_config(), {"configurable": {CONFIG_KEY_CHECKPOINTER: None}})
+        return loop.stream(given, unsaved, stream_mode=["custom", "values"])

@@ -57,9 +57,8 @@ def _judged(
     """`cited` is None unless the model calls it met."""
     if criterion["met"] or cited is None:
         return criterion
-    if not (
-        evidence := [at for at in cited if 1 <= at <= len(state.tasks) and is_evidence(state.task(at), state)]
-    ):
+    evidence = [at for at in cited if 1 <= at <= len(state.tasks) and is_evidence(state.task(at), state)]
+    if not evidence:
         step.warn(
             f"Criterion {number} was called met after wave {state.waves}, but no finished work shows it. It stays open."
         )

@@ -88,15 +88,9 @@ def _plan(board: Board, given: TasksInput, step: Step) -> None:
     state.deliverable, made = Deliverable(form="", words=None), Plan()
     if not (given.done_when and first):
         calls = calls_for("planner", state, step)
-        otherwise = (
-            "The model gave no plan"
-            if first
-            else "The objective itself is the first task. The model gave no plan"
-        )
-        made = (
-            step.try_call(calls.plan(given.done_when, not first, calls.passages(state.goal)), otherwise)
-            or made
-        )
+        call = calls.plan(given.done_when, not first, calls.passages(state.goal))
+        stand_in = "" if first else "The objective itself is the first task. "
+        made = step.try_call(call, f"{stand_in}The model gave no plan") or made
         state.deliverable = Deliverable(form=made.form, words=min(made.words, limits.ANSWER_WORDS) or None)
     if not (criteria := given.done_when or made.criteria[: limits.CRITERIA]):
         step.warn("The model gave no criteria, so the objective itself is the only one.")

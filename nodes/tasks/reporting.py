@@ -31,11 +31,9 @@ def write(state: TasksState, step: Step) -> TasksUpdate:
 @node
 def check(state: TasksState, step: Step) -> Update:
     """Check the answer's claims against their sources."""
-    return (
-        check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
-        if state.setup.check
-        else {}
-    )
+    if not state.setup.check:
+        return {}
+    return check_answer(calls_for("writer", state, step), calls_for("checker", state, step))
 
 
 @node
@@ -70,6 +68,7 @@ def report(state: TasksState, step: Step) -> TasksUpdate:
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": text})
     return {
         "answer": answer,
+        "claims": state.claims,  # a run of format 1 has never written it
         "log": {"report": text},
         "messages": [AIMessage(text, name="report")],
         "output": result(state) | {"report": text},

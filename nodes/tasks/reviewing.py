@@ -18,7 +18,7 @@ from .forms import Proposal
 PROMPT = (
     'Say "ok" to go on, or any of "add TITLE", "drop IDS", "order IDS" and "stop", with ";" between them.'
 )
-COMMAND = r"(add|drop|order|stop|ok|okay|yes|y|approve|go)\b"
+COMMAND = r"(?:add|drop|order|stop|ok|okay|yes|y|approve|go)\b"
 
 
 class Edits(Fields):
@@ -56,11 +56,9 @@ def _edits(answer: Any, state: TasksState) -> Edits:
 
 def _commands(text: str) -> dict[str, Any]:
     edits: dict[str, Any] = {"add": [], "drop": [], "order": []}
-    for line in filter(
-        None,
-        map(str.strip, re.split(rf"\n|;\s*(?={COMMAND.replace('(', '(?:')}|$)", text, flags=re.IGNORECASE)),
-    ):
-        command = re.match(rf"{COMMAND}[\s:.]*(.*)", line, re.IGNORECASE)
+    lines = re.split(rf"\n|;\s*(?={COMMAND}|$)", text, flags=re.IGNORECASE)  # a title may hold a semicolon
+    for line in filter(None, map(str.strip, lines)):
+        command = re.match(rf"({COMMAND})[\s:.]*(.*)", line, re.IGNORECASE)
         verb, rest = (command[1].lower(), command[2]) if command else ("", line)
         if verb == "add" and rest:
             edits["add"].append(rest)

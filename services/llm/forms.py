@@ -55,12 +55,10 @@ class Form(BaseModel, defer_build=True):
         data = reply.json()
         if data is None:
             data = cls.from_prose(reply.text.rpartition("\n")[0] or reply.text if reply.cut else reply.text)
-        elif (
-            reply.cut
-            and data
-            and isinstance(last := [*data.values()][-1] if isinstance(data, dict) else data, list)
-        ):
-            del last[-1:]  # it may be half an item
+        elif reply.cut and data:
+            last = [*data.values()][-1] if isinstance(data, dict) else data
+            if isinstance(last, list):
+                del last[-1:]  # it may be half an item
         try:
             form = cls.model_validate(data)
         except ValidationError as error:

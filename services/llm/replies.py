@@ -59,7 +59,9 @@ class Reply:
             try:
                 return json.JSONDecoder(strict=False).raw_decode(body)[0]
             except json.JSONDecodeError:
-                return json_repair.loads(body.split("```")[0][:50_000]) or None
+                # Repair takes quadratic time, so it gets no more than a real reply would hold.
+                broken = body.split("```")[0][:50_000]
+                return (json_repair.loads(broken) or None) if broken.count("{") <= 1_000 else None
         except (RecursionError, ValueError):
             return None
 
