@@ -17,7 +17,7 @@ from starlette.routing import Route
 from ... import runs
 from ...runs.request import SUBJECTS
 from ...runs.roles import council_seats
-from ...services.readers.files import check_size
+from ...services.readers import check_size
 from ...state import limits
 from ...state.errors import InputError, describe
 from ...state.fields import folded
