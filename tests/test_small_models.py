@@ -1,121 +1,202 @@
-"""The simpler work that the embedded model gets, and the checks that code puts around it."""
+"""The simpler work that a small model gets in a panel, and the repairs that code makes to its replies."""
+
+import os
+import re
 
 import pytest
-from convener.graphs import build_panel, build_tasks
-from convener.services.llm.chat import Chat
+from convener.services.llm import Chat
 
-from scripted import Script, WordEmbeddings, plan
+from running import (
+    assert_well_formed,
+    discuss,
+    speeches,
+)
+from scripted import Call, Script, cut
+
+pytestmark = pytest.mark.usefixtures("small")
 
 VIEWS = {
     "Ana": "Fares slow every stop, and drivers need safety.",
     "Ben": "Taxes would rise, though drivers need safety.",
 }
+PAIR = {"topic": "Free buses?", "guests": [*VIEWS], "selection": "round-robin", "max_turns": 2}
+WEIGHED = {"objections": {}, "best": "Ana", "recommendation": "Make them free", "reason": "Stops are slow."}
 
 
-@pytest.fixture(autouse=True)
-def taken_for_embedded(monkeypatch):
+def talk(given, **replies):
+    script = Script(**{"brief": WEIGHED} | replies)
+    return discuss(script, **PAIR | given), script
+
+
+def told_note(call):
+    return call.find(r"(?s)know this:\n- (.*?)\n\n")
+
+
+def test_it_is_spared_the_calls_that_it_would_waste():
+    result, script = talk({"guests": ["Ana", "Ben", "Cy"], "selection": "director", "max_turns": 4})
+    assert_well_formed(result)
+    assert not {"sharpen", "respond", "choose_speaker", "close"} & {call.kind for call in script.calls}
+    assert (len(script.of("prompt_speaker")), result["warnings"]) == (1, [])
+
+
+def test_a_capable_model_keeps_its_work_beside_a_small_one(monkeypatch):
+    del os.environ["CONVENER_SMALL"]
+    capable, weak = Script(speak="Yes. Yes."), Script(speak="No. No.")
+    models = {"Ben": weak.model}
     monkeypatch.setattr(
-        Chat, "embedded", property(lambda chat: "small", lambda chat, value: None), raising=False
+        Chat, "small", property(lambda chat: any(value is models["Ben"] for value in vars(chat).values()))
     )
+    assert speeches(discuss(capable, {"models": models}, **PAIR)) == ["Yes. Yes.", "No."]
 
 
-def brief_of(**pieces):
-    def piece(call):
-        return next(
-            (text for words, text in pieces.items() if words in call.text.rpartition("is over")[2]),
-            "Who pays?",
-        )
-
-    script = Script(speak=lambda call: VIEWS[call.speaker], brief=piece)
-    given = {"topic": "Free buses?", "guests": list(VIEWS), "max_turns": 2, "selection": "round-robin"}
-    return build_panel(model=script.model).invoke(given)["brief"]
+def test_the_answer_is_the_recommendation_and_then_the_guests_own_words():
+    result, _ = talk({}, open=lambda call: VIEWS[call.speaker])
+    assert result["answer"].startswith("Make them free. Stops are slow.")
+    assert all(f"- {name}: “{view}”" in result["answer"] for name, view in VIEWS.items())
 
 
-def test_the_brief_quotes_the_guests_and_keeps_agreement_that_each_bears_out():
-    brief = brief_of(agree="[9] Director: They agree that drivers need safety.")
-    assert f"may be a minority view: Ana: “{VIEWS['Ana']}” [turn 3]" in brief
-    assert "- They agree that drivers need safety. [turn 3] [turn 5]" in brief
-    assert f"- Ana: “{VIEWS['Ana']}” [turn 3]" in brief and brief.endswith("- Who pays?")
+def test_with_no_recommendation_the_answer_is_asked_for_again():
+    result, script = talk({}, brief=[{"best": "Ana"}, WEIGHED])
+    assert result["answer"].startswith("Make them free.") and len(script.of("brief")) == 2
+
+
+def test_a_guests_first_question_is_written_by_code_and_a_later_one_is_tidied():
+    given = {"guests": ["Ana"], "min_turns": 2}
+    result, _ = talk(
+        given, frame={"points": ["Is it fair?"]}, prompt_speaker='[4] Host: "Well. Who pays? And when?"'
+    )
+    assert [turn["text"] for turn in result["transcript"][1:4:2]] == ["Ana — Is it fair?", "Ana — Who pays?"]
 
 
 @pytest.mark.parametrize(
-    "point",
-    ["They agree that taxes would rise.", "They agree that drivers don't need safety.", "Ben: I now agree."],
+    ("reply", "text"),
+    [
+        ("Ana: Rents matter most.\nBen: I agree.", "Rents matter most."),
+        ("[3] **Ana:** Rents matter most. Host: Thanks.", "Rents matter most."),
+        ('Ana (smiling): "Rents matter most."', "Rents matter most."),
+        ("Host: Your view?\nAna: Rents matter most.", "Rents matter most."),
+        ("Note: rents matter most.", "Note: rents matter most."),
+        ('I heard "Ben: we must go" and I doubt it.', 'I heard "Ben: we must go" and I doubt it.'),
+        ("*leans in* Rents matter. Rents matter. Rents matter.", "*leans in* Rents matter. Rents matter."),
+        (cut("Rents matter, says Dr. Wu. And then th"), "Rents matter, says Dr. Wu."),
+        (cut("임대료가 가장 중요합니다. 그리고 우리"), "임대료가 가장 중요합니다."),
+        (cut("家賃が一番大事です。そして私"), "家賃が一番大事です。"),
+    ],
 )
-def test_the_brief_drops_agreement_that_is_invented_or_turned_round(point):
-    assert "agree" not in brief_of(agree=point)
+def test_a_speech_is_the_speakers_own_whole_sentences(reply, text):
+    assert speeches(talk({"max_turns": 1}, speak=reply)[0]) == [text]
 
 
-def test_a_guests_first_question_is_an_open_one():
-    given = {"topic": "Free buses?", "guests": ["Ana"], "min_turns": 2, "max_turns": 2}
-    script = Script(prompt_speaker='[4] Audience: "Who pays?"')
-    first, second = build_panel(model=script.model).invoke(given)["transcript"][1:4:2]
-    assert first["text"].endswith("Ana, what is your view?") and second["text"].endswith("Ana, who pays?")
+@pytest.mark.parametrize(
+    "reply", ["Ben: I agree.", "As Ben, I agree.", "I'm sorry, but I can't help with that."]
+)
+def test_a_speech_as_another_or_a_refusal_is_asked_for_again(reply):
+    result, _ = talk({"max_turns": 1}, speak=[reply, "I can't help but doubt it."])
+    assert speeches(result) == ["I can't help but doubt it."]
 
 
-def test_the_director_draws_notes_out_with_an_open_question_and_the_vote_is_the_answer():
-    script = Script(speak=lambda call: VIEWS[call.speaker], brief="Who pays?")
-    guests = [{"name": name, "notes": view} for name, view in VIEWS.items()]
-    given = {"topic": "Free buses?", "guests": guests, "options": ["Yes", "No"], "max_turns": 2}
-    result = build_panel(model=script.model).invoke(given)
-    assert result["transcript"][1]["text"].endswith("Ana, what do you know that the others have not heard?")
-    assert result["brief"].startswith("## Answer\n\nThe vote chose: **Yes**")
-    assert not [call for call in script.of("brief") if result["transcript"][-1]["text"] in call.text]
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        ("One two three. Four five six.", "One two three."),
+        ("One two three four five six.", "One two three four five…"),
+        ("家賃が大事です。通勤も大事だと思います。", "家賃が大事です。"),
+    ],
+)
+def test_the_word_limit_holds_also_without_spaces(reply, text):
+    assert speeches(talk({"max_turns": 1, "word_limit": 5}, speak=reply)[0]) == [text]
 
 
-@pytest.mark.parametrize("joined", [False, True])
-def test_each_name_that_the_documents_say_more_about_gets_a_task(joined):
-    towns = [
-        f"{name} of the Vale" if joined else name
-        for name in ("Alby", "Brenn", "Corve", "Dunmow", "Eske", "Frome")
+@pytest.mark.parametrize(("reply", "shown"), [("Rents matter most of all.", 1), (cut("It is so. " * 40), 0)])
+def test_repeats_are_not_shown_and_close_the_panel(reply, shown):
+    result, script = talk({"min_turns": 20, "max_turns": 20}, speak=reply)
+    assert result["stop_reason"] == "stalled"
+    assert [bool(text) for text in speeches(result)] == [True] * shown + [False] * 3
+    assert len(script.of("speak")) == shown + 6
+
+
+def test_a_hosts_comment_asks_nobody_a_question():
+    result, _ = talk({"purpose": "show", "max_turns": 1}, respond="Fine. Ben, do you agree?")
+    assert result["transcript"][1]["text"] == "Fine. Ana — What is your view?"
+
+
+def test_the_director_draws_notes_out_and_the_vote_is_on_the_facts_that_were_told():
+    given = {
+        "guests": [{"name": name, "notes": view} for name, view in VIEWS.items()],
+        "options": ["Yes", "No"],
+    }
+    result, script = talk(given, speak=told_note, brief="Make them free.")
+    assert result["transcript"][1]["text"] == "Ana — What do you know that the others have not heard?"
+    assert speeches(result) == [*VIEWS.values()] and result["answer"].startswith("Make them free.")
+    for call in script.of("vote")[2:]:
+        assert all(call.text.count(view) == 1 for view in VIEWS.values())
+        assert not [opening for opening in result["openings"] if opening["text"] in call.text]
+
+
+def long_note(count):
+    return [f"{Call('note', str(number)).words(40)}." for number in range(count)]
+
+
+def told_by_ana(notes, **replies):
+    given = {
+        "guests": [{"name": "Ana", "notes": notes}],
+        "min_turns": 0,
+        "max_turns": 20,
+        "stop_probability": 1,
+    }
+    result, _ = talk(given, **{"open": told_note, "speak": told_note} | replies)
+    return [
+        text for text in [*(opening["text"] for opening in result["openings"]), *speeches(result)] if text
     ]
-    notes = [f"The member towns are {', '.join(towns)}.", *(f"{town} has a mayor." for town in towns)]
-    script = Script(plan=plan("Which are the member towns?"), execute=[notes[0]])
-    documents = [{"name": f"note {number}", "text": text} for number, text in enumerate(notes)]
-    given = {"objective": "Which member towns have a mayor?", "documents": documents}
-    result = build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke(given)
-    unread = [town for town in towns if f"{town} has" not in script.of("execute")[0].text]
-    assert len(unread) == 3
-    assert sorted(task["title"] for task in result["tasks"][1:]) == [
-        f"What do the documents say about {town}?" for town in unread
-    ]
-    assert all(note in script.of("report")[0].text for note in notes)
 
 
-@pytest.mark.parametrize(("check", "ending"), [("yes", "done"), ("no", "exhausted")])
-def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
-    script = Script(
-        plan=plan("What is the dinner menu?", criteria=["The answer gives a shopping list"]),
-        execute=["Soup and risotto.", "Shopping list: rice, leeks and butter."],
-        next_tasks=[{"tasks": ["What is the menu?", "What must be bought?"]}],
-        check=check,
-        report="We cook at home tonight.\nThe shopping list is rice, leeks and butter.",
+def test_a_long_note_is_told_a_speech_at_a_time_before_chance_may_close():
+    facts = long_note(20)
+    said = told_by_ana(" ".join(facts))
+    assert len(said) > 1 and " ".join(said) == " ".join(facts)
+
+
+@pytest.mark.parametrize(
+    "heading", ["{}:", "## {}", " About {}", "References gathered concerning candidate {}:"]
+)
+def test_each_part_of_a_long_note_keeps_the_heading_that_says_whom_it_is_about(heading):
+    facts = long_note(20)
+    about = dict.fromkeys(facts[:10], "Orla") | dict.fromkeys(facts[10:], "Piet")
+    note = "\n".join(
+        "\n- ".join([heading.format(name), *(f for f in facts if about[f] == name)])
+        for name in ("Orla", "Piet")
+    )
+    said = told_by_ana(note)
+    heard = {
+        f: re.findall("Orla|Piet", text.partition(f)[0])[-1:] for text in said for f in facts if f in text
+    }
+    assert len(said) > 1 and heard == {fact: [name] for fact, name in about.items()}
+
+
+def test_a_fact_that_does_not_come_out_does_not_hold_up_the_rest():
+    facts = long_note(20)
+
+    def stuck(call):
+        return None if facts[0] in call.text else told_note(call)
+
+    assert facts[-1] in " ".join(told_by_ana(" ".join(facts), open=stuck, speak=stuck))
+
+
+def test_a_guest_tells_notes_with_no_speech_in_sight_to_copy():
+    first = "The old bridge is closed to lorries."
+    guests = [{"name": "Ana", "notes": first}, {"name": "Ben", "notes": "The ferry runs."}]
+    result, script = talk(
+        {"guests": guests}, speak=lambda call: first if first in call.text else "The ferry runs."
+    )
+    assert (speeches(result), len(script.of("speak")), result["warnings"]) == (
+        [first, "The ferry runs."],
+        2,
+        [],
     )
 
-    class Near(WordEmbeddings):
-        def embed_documents(self, texts):
-            return super().embed_documents([text.replace("dinner ", "") for text in texts])
 
-    result = build_tasks(model=script.model, embeddings=Near()).invoke({"objective": "Plan a dinner"})
-    assert [task["status"] for task in result["tasks"]] == ["done", "duplicate", "done"]
-    assert (result["stop_reason"], len(script.of("check"))) == (ending, 1)
-    assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
-
-
-def test_a_run_is_not_done_while_planned_tasks_wait():
-    steps = ["Which are the largest clubs?", ("When was Alby founded?", [1])]
-    script = Script(
-        plan=plan(*steps, criteria=["The answer gives the years of the largest clubs"]),
-        execute=["The largest clubs are Alby and Brenn.", "In 1902."],
-    )
-    result = build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke({"objective": "Club years"})
-    assert ([task["status"] for task in result["tasks"]], result["stop_reason"]) == (["done", "done"], "done")
-
-
-def test_the_report_keeps_a_passage_that_only_a_task_led_to():
-    notes = [*(f"Harbour venue offer {number}" for number in range(20)), "Parking costs nine euros"]
-    script = Script(plan=plan("What does parking cost?"))
-    documents = [{"name": f"note {number}", "text": text} for number, text in enumerate(notes)]
-    given = {"objective": "Choose a harbour venue offer", "documents": documents}
-    build_tasks(model=script.model, embeddings=WordEmbeddings()).invoke(given)
-    assert "Parking costs nine euros" in script.of("report")[0].text
+def test_a_guest_is_not_made_to_repeat_a_fact_that_another_has_told():
+    shared = "The old bridge is closed to lorries."
+    guests = [{"name": "Ana", "notes": shared}, {"name": "Ben", "notes": f"{shared} The ferry runs."}]
+    result, _ = talk({"guests": guests}, speak=told_note)
+    assert (speeches(result), result["warnings"]) == ([shared, "The ferry runs."], [])
