@@ -237,12 +237,17 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
         )
 
     def _to_tell(self) -> list[Fact]:
-        facts, words = [], 0
-        for fact in untold(self.state, self.guest):
-            if facts and (words := words + count_words(fact.text)) > TELLING:
-                break
-            facts.append(fact)
-        return facts
+        """One speech's worth of the untold facts. Those that did not come out wait for the others."""
+        guest, portions, words = self.guest, [[]], 0
+        for fact in untold(self.state, guest):
+            words += count_words(fact.text)
+            if portions[-1] and words > TELLING:
+                portions, words = [*portions, []], count_words(fact.text)
+            portions[-1].append(fact)
+        if len(portions) == 1:
+            return portions[0]
+        failures = len(self.state.words_of(guest["name"])) - len(self._told_by(guest))
+        return portions[failures % len(portions)]
 
     def _told_by(self, guest: Guest) -> list[str]:
         """The speeches that brought a note out."""
