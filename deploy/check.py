@@ -26,7 +26,7 @@ from callers import CAP, FORGOTTEN  # noqa: E402
 from scripted import Script  # noqa: E402
 from scripted_server import Break, Server  # noqa: E402
 
-RUNS, TURNS, TASKS = 40, 4, 8
+RUNS, TURNS, TASKS = 40, 2, 3
 RESEARCH, MIDWAY = "Case 0.", "Case 1."
 KEYS = {name: secrets.token_hex(16) for name in ("ana", "ben")}
 
@@ -126,7 +126,7 @@ class Stage:
         )
 
     def gate(self, body):
-        for name, tasks_done in ((RESEARCH, 1), (MIDWAY, 3)):
+        for name, tasks_done in ((RESEARCH, 1), (MIDWAY, 2)):
             if (
                 body["key"] == "doomed"
                 and name in str(body)
@@ -223,6 +223,7 @@ def main():
         env |= {
             "CONVENER_API_KEYS": ",".join(f"{name}:{key}" for name, key in KEYS.items()),
             "QDRANT_URL": "",
+            "CONVENER_TIMEOUT": "900",  # so that a held call is not tried again
         }
 
         doomed, url = worker(stack, folder, "doomed", env)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+from convener.services.budget import ledger
 from convener.services.retrieval.embedder import pack
 from langgraph_sdk import get_sync_client
 
@@ -34,6 +35,12 @@ FORGOTTEN = {
     "setup": {"ceiling": PLENTY, "token_budget": None, "max_cost": None, "base": 999},
     "stop_reason": None,
     "answer": "",
+}
+# A run that is taken for a subgraph may choose its namespace.
+IN_THE_LEDGER = {
+    "__pregel_task_id": "outer",
+    "checkpoint_ns": ledger.NAME,
+    "checkpoint_id": ledger.CHECKPOINT,
 }
 
 
@@ -128,6 +135,9 @@ def pass_the_cap_by_edits(api, model, graph):
     history = api.threads.get_history(thread, limit=100)
     for early in [state for state in history if state["next"] == [node]][-2:]:
         assert not run(api, thread, graph, checkpoint=early["checkpoint"])
+    refund = {ledger.NAME: {"kind": "spent", "value": ["", -(10**9), 0], "request": 99}}
+    with suppress(httpx.HTTPStatusError):
+        run(api, thread, graph, command={"update": refund}, config={"configurable": IN_THE_LEDGER})
     assert not run(api, thread, graph, command={"update": FORGOTTEN, "goto": node})
     api.threads.update_state(thread, FORGOTTEN, as_node="check")
     assert not run(api, thread, graph, command={"goto": node}, interrupt_after=[node])

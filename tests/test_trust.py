@@ -2,12 +2,14 @@
 
 import threading
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
-from callers import FORGOTTEN, forged_wave, overwrite
+from callers import FORGOTTEN, IN_THE_LEDGER, forged_wave, overwrite
 from convener.graphs import Caps, InputError, build_panel, build_tasks
+from convener.services.budget import journal, ledger
 from convener.state import limits
 from convener.state.usage import tokens
 from langgraph.checkpoint.memory import InMemorySaver
@@ -244,3 +246,21 @@ def test_a_full_memory_takes_no_more_and_says_so(monkeypatch, cli):
     )
     assert result["stop_reason"] == "max_tasks" and "is full at 3 results" in result["warnings"][0]
     assert cli("memory", "list", "--json").json[0]["results"] == 3
+
+
+def test_an_update_cannot_be_passed_off_as_a_record(serve):
+    """LangGraph stores any key of `Command.update` among a checkpoint's writes, as the ledger and the journal do."""
+    server = serve()
+    graph = build("tasks", None, token_budget=CAP)
+    graph.invoke(LONG["tasks"], THREAD)
+    refund = {"kind": "spent", "value": ["", -(10**9), 0], "request": 99}
+    with suppress(InputError):
+        graph.invoke(
+            Command(update={ledger.NAME: refund}), {"configurable": IN_THE_LEDGER | {"thread_id": "1"}}
+        )
+    forged = FORGOTTEN | {journal.CHANNEL: "no entry"}
+    assert graph.invoke(Command(update=forged, goto="create"), THREAD)["stop_reason"] == "budget"
+    assert server.tokens <= CAP
+    assert all(
+        state.config["configurable"]["checkpoint_ns"] == "" for state in graph.get_state_history(THREAD)
+    )

@@ -6,7 +6,7 @@ put among the checkpoint's pending writes, under a task id of its own that LangG
 """
 
 from typing import Any, NotRequired
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -15,6 +15,7 @@ from langgraph.runtime import ExecutionInfo
 from ...state.records import Usage
 
 CHANNEL = "convener:journal"
+CALLER = str(UUID(int=0))  # LangGraph's NULL_TASK_ID
 
 
 class Charge(Usage):
@@ -61,4 +62,9 @@ class Journal:
 
 
 def entries(pending_writes: list[tuple[str, str, Any]] | None) -> list[dict[str, Any]]:
-    return [entry for _, channel, entry in pending_writes or [] if channel == CHANNEL]
+    return [*written(pending_writes, CHANNEL).values()]
+
+
+def written(pending_writes: list[tuple[str, str, Any]] | None, channel: str) -> dict[str, Any]:
+    """By task id. A caller's `Command.update` can name any channel, but is always stored under one id."""
+    return {task: value for task, name, value in pending_writes or [] if name == channel and task != CALLER}

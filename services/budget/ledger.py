@@ -22,6 +22,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, empty_checkpoint
 from ...state.errors import InputError
 from ...state.inputs import Caps
 from .budget import NOTHING, Amount, Budget
+from .journal import written
 
 NAME = "convener:ledger"  # of the namespace and of the channel
 CHECKPOINT = str(UUID(int=0))
@@ -54,8 +55,7 @@ class Book:
             return {}
         if not saved:
             self.saver.put(self._config(), {**empty_checkpoint(), "id": CHECKPOINT}, {"step": -1}, {})
-        writes = saved.pending_writes if saved else None
-        return {key: entry for key, channel, entry in writes or [] if channel == NAME}
+        return written(saved.pending_writes if saved else None, NAME)
 
     def write(self, key: str, entry: Entry) -> None:
         if self.saver:
