@@ -141,7 +141,7 @@ def _after_respond(state: PanelState) -> Literal["choose_speaker", "research", "
 
 
 def _to_the_openings(state: PanelState) -> Literal["stop_check"] | list[Send]:
-    names = state.minutes.get("to_open", []) if len(state.transcript) == 1 else []
+    names = [] if state.speeches or state.openings else state.minutes.get("to_open", [])
     return [Send("open", {"name": name}) for name in names] or "stop_check"
 
 

@@ -126,6 +126,23 @@ def test_an_earlier_vote_is_kept_and_the_guests_open_only_once():
     assert second["openings"] == first["openings"] and len(script.of("open")) == 3
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_new_documents_alone_have_the_question_answered_again(kind):
+    script = Script()
+    graph, first = started(kind, script)
+    second = graph.invoke({"documents": [{"name": "fees.md", "text": "A drill costs 4 euros."}]}, THREAD)
+    assert [each["answer"] for each in second["earlier"]] == [first["answer"]]
+    written = script.of(KINDS[kind][2])[-1]
+    assert "A drill costs 4 euros." in written.text and "Lend drills?" in written.instruction
+
+
+def test_a_panel_that_stopped_before_its_openings_gives_them_under_a_new_cap():
+    panel = panel_on(Script(), checkpointer=InMemorySaver())
+    panel.invoke(TRIO, THREAD, interrupt_before=["open"])
+    result = panel.invoke({"max_turns": 3}, THREAD)
+    assert (len(result["openings"]), len(result["points"]), len(speeches(result))) == (3, 1, 3)
+
+
 def test_a_higher_cap_goes_on_with_the_same_question():
     panel, first = started("panel", Script())
     second = panel.invoke({"max_turns": 3}, THREAD)

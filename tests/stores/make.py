@@ -16,12 +16,19 @@ from convener.apps.cli.main import run
 from convener.runs.store import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from scripted import Script
+from scripted import Script, judged, review
 from scripted_server import Refuse, Server
 
 PANEL = ["panel", "Rents", "--guest", "Ana", "--option", "Up", "--option", "Down", "--max-turns", "2"]
 TASKS = ["tasks", "Launch", "--max-tasks", "3", "--memory", "notes", "--docs", "hall.md"]
-RUNS = [(PANEL, {}), ([*PANEL, "--human", "Me"], {}), (TASKS, {}), (TASKS, {"execute": [None, Refuse(401)]})]
+CITED = "The venue is Hall K-47 [hall.md, line 1]."
+RESEARCH = {"respond": review(research="Where?"), "create": judged(met=[1]), "report": CITED, "brief": CITED}
+RUNS = [
+    ([*PANEL, "--docs", "hall.md", "--research", "1"], RESEARCH),
+    ([*PANEL, "--human", "Me"], {}),
+    (TASKS, {"report": CITED}),
+    (TASKS, {"execute": [None, Refuse(401)]}),
+]
 
 if __name__ == "__main__":
     target = Path(__file__).absolute().with_name(f"format-{FORMAT}")
