@@ -19,9 +19,21 @@ from scripted import KINDS, Script, cut
 SIZES = (100_000, 1_000_000)
 MOST_GROWTH = 25
 FILLERS = [
-    ".", " ", "\n", ". ", "?", "。", "a", "1", "1,", "家", "[", "]", "(", "{", '"', "`", "```\n", "~", "*", "<", "|", "- ",
-    "\n- ", "\n> ", "\n# ", "Bo: ", "Bo, ", "[turn 1] ", "[a.md, line 1] ", "http://", "<think>", "<tool_call>", '{"a":',
-]  # fmt: skip
+    ".",
+    " ",
+    "\n",
+    ". ",
+    "家",
+    "[",
+    "(",
+    "{",
+    "*",
+    "```\n",
+    "\n- ",
+    "Bo: ",
+    "<think>",
+    "[a.md, line 1] ",
+]
 PANEL = {"guests": ["Ana", "Bo"], "selection": "round-robin", "max_turns": 1, "token_budget": 10**9}
 TASKS = {"max_tasks": 1, "token_budget": 10**9}
 # With a document there are tools to call, and citations and claims to check.

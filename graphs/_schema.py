@@ -53,7 +53,7 @@ def schemas(state: type, given: type[RunInput], output: type) -> dict[str, Any]:
 
 
 def with_limits(graph: Graph) -> Graph:
-    graph.channels[START] = Input(graph.channels[START].ValueType)
+    graph.channels[START] = Input(graph.builder.input_schema)
     return graph.with_config(LIMITS)
 
 

@@ -16,7 +16,13 @@ from running import (
 )
 from scripted import Script, judged, plan
 
-TRIO = {"topic": "Lend drills?", "guests": ["Ana", "Bo", "Cy"], "selection": "round-robin", "max_turns": 2}
+TRIO = {
+    "topic": "Lend drills?",
+    "guests": ["Ana", "Bo", "Cy"],
+    "selection": "round-robin",
+    "max_turns": 2,
+    "stop_probability": 0,
+}
 KINDS = {
     "panel": (panel_on, TRIO, "brief"),
     "tasks": (tasks_on, {"objective": "Lend drills?", "max_tasks": 1}, "report"),
