@@ -115,8 +115,8 @@ async def _follow(job: Job, server: Server) -> Saved:
     finally:  # also when the call is cancelled, or the client has gone
         job.cancel()
         with anyio.CancelScope(shield=True):
-            saved = await run_sync(job.wait)
-    return saved
+            await run_sync(job.wait)
+    return job.wait()
 
 
 def _news(event: Event | Asked) -> str | None:

@@ -146,6 +146,41 @@ def test_the_operators_caps_hold_and_each_kind_of_run_gets_its_own_roles(serve, 
     ]
 
 
+def test_a_run_that_another_program_drives_can_be_watched_but_not_resumed(serve, connect):
+    released = threading.Event()
+    serve(Script(speak=lambda call: released.wait(60) and None))
+    http, job = connect(), start(Request("panel", PANEL), Options())
+    summary = until(http, job.run.id, "running")
+    refusal = http.post(f"/api/runs/{job.run.id}/resume", json={"version": summary["version"]})
+    assert "another process" in refusal.json()["error"] and "stoppable" not in summary
+    released.set()
+    assert until(http, job.run.id, "finished")["answer"]["text"] == job.wait().answer
+
+
+@pytest.mark.parametrize(
+    ("place", "marked"),
+    [
+        ({"document": "a.md", "line": 30, "quote": "same words"}, ("Line 29.\n", "same  words")),
+        ({"document": "a.md", "line": 3, "last": 4}, ("Line 2.\n", "Line 3.\nLine 4.")),
+        ({"document": "b.pdf", "page": 2, "quote": "two lines"}, ("On ", "two\nlines")),
+    ],
+)
+def test_a_passage_is_marked_at_the_place_that_is_cited(serve, connect, place, marked):
+    serve()
+    lines = ["same  words" if number in (26, 30) else f"Line {number}." for number in range(1, 60)]
+    pages = [
+        {"name": "b.pdf", "page": page, "text": text}
+        for page, text in [(1, "two lines"), (2, "On two\nlines.")]
+    ]
+    http = connect()
+    run_id = begin(
+        http, "panel", PANEL | {"documents": [{"name": "a.md", "text": "\n".join(lines)}, *pages]}
+    ).json()["id"]
+    until(http, run_id, "finished")
+    found = http.post(f"/api/runs/{run_id}/passage", json=place).json()
+    assert (found["before"][-len(marked[0]) :], found["marked"]) == marked
+
+
 def test_a_job_keeps_only_the_latest_of_each_draft(serve, monkeypatch):
     monkeypatch.setattr("convener.services.llm.model.DRAFT_SECONDS", -1)
     serve(words_a_chunk=1)

@@ -1,6 +1,7 @@
 // A model's text. The server has made the HTML safe; here each citation in it becomes a link.
 import { h } from "./dom.js";
 
+const UNBROKEN = 30; // characters of a citation that stay on one line
 const BRACKETS = /\[([^[\]\n]{1,400})\]/g;
 const ENTRIES = /^(?:(?:turn|task|opening|finding)s? #?\d+(?:, | and |$))+$/i;
 const PLACE = /^(.+?),? (page|line)s? (\d+)(?:[-–](\d+))?$/i;
@@ -20,7 +21,8 @@ export function prose(html) {
 }
 
 /** A click on it is handled by sources.js. */
-export const cite = (label, cited) => h("a.cite", { href: `#${cited.entry ?? "source"}`, cited }, label);
+export const cite = (label, cited) =>
+  h(label.length > UNBROKEN ? "a.cite" : "a.cite.short", { href: `#${cited.entry ?? "source"}`, cited }, label);
 
 export const spaced = (links) => links.flatMap((link, at) => (at ? [" ", link] : link));
 

@@ -105,6 +105,11 @@ export function startPage(main) {
     location.assign(`/runs/${id}`);
   }
 
+  function startFrom(run) {
+    prepare(run);
+    location.assign("/");
+  }
+
   function redraw(changes) {
     Object.assign(draft, changes);
     draw();
@@ -129,6 +134,11 @@ export function startPage(main) {
       settings(draft.kind, draft.values, documents(), changed),
       carried.length > 0 &&
         h("p.hint", {}, `Also kept from the earlier run: ${carried.join(", ")}. `, button("link", drop, "Leave out")),
+      h(
+        "p.hint",
+        {},
+        button("link", () => startFrom({ kind: draft.kind, input: {} }), "Clear the form"),
+      ),
     );
   }
 
@@ -160,11 +170,7 @@ export function startPage(main) {
   page.addEventListener("input", changed);
   page.addEventListener("change", changed);
   const examples = EXAMPLES.map((example) => {
-    const use = () => {
-      clearTimeout(timer);
-      prepare({ ...example, files: draft.files });
-      location.assign("/");
-    };
+    const use = () => startFrom({ ...example, files: draft.files });
     return button(
       "example",
       use,

@@ -11,7 +11,7 @@ export function asking(run, resume, view) {
 
 const submit = (label, ...others) => h("div.actions", {}, others, h("button.primary", {}, label));
 
-function turn({ speaker, prompt, problem }, run) {
+function turn({ speaker, problem }, run) {
   const key = `speech ${run.id}`;
   if (!problem && kept.get(`${key} to`) !== run.version) kept.set(key, ""); // a refused speech is kept, for mending
   kept.set(`${key} to`, run.version);
@@ -19,7 +19,6 @@ function turn({ speaker, prompt, problem }, run) {
   return [
     `Your turn, ${speaker}`,
     () => required("say", text, "Write what you want to say."),
-    h("p.asked", { dir: "auto" }, prompt),
     field("say", "What you say", text),
     submit("Speak"),
   ];
