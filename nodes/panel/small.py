@@ -59,8 +59,10 @@ In one short sentence, say what {{ who }} cares about most. Do not answer the to
         "open": """You are {{ speaker }}. \
 {% if unshared %}Give your opening: tell the others what only you know, all of it, word for word. Add no opinion.\
 {% elif purpose == "critique" %}{{ persona }} Give your opening: quote the sentence that you think most wrong, and say why.\
-{% else %}{{ persona }}
-Give your opening: that view and its reason, in at most 25 words. Add no figure of your own.{% endif %}{{ in_language }}""",
+{% elif persona %}Your notes on the question "{{ question }}" say: {{ persona }}
+Give your opening: one full sentence that says what we should do and why, in the words and figures of those notes. \
+Add no fact.\
+{% else %}Give your opening: your answer and its reason, in one sentence.{% endif %}{{ in_language }}""",
         "frame": """You are {{ director }}. From the openings, list the points on which the guests differ. Write each \
 as a question of at most 12 words.{{ in_language }}
 JSON: {"points": [TEXT]}""",
@@ -82,14 +84,15 @@ JSON: {"against": { {%- for option in options %}"{{ option }}": "..."{{ "" if lo
 Then give the facts that decide it, in two short sentences.\
 {% elif purpose == "critique" %}Name the gravest flaws that the guests found, each with its cure, in at most 90 words.\
 {% else %}In three sentences, say where the guests came down on: {{ question }}{% endif %}{{ in_language }}""",
-        "_weigh": """The discussion is over. The proposals were:
-{% for name, view in views.items() %}
-- {{ name }}: {{ view }}
+        "_weigh": """The discussion is over. The question was: {{ question }}
+The positions:
+{% for view in views %}
+{{ loop.index }}. {{ view }}
 {% endfor %}
-For each proposal, give in at most 15 words the strongest objection that another guest raised, or "none". Then name \
-the guest whose proposal best meets the others' objections. Then recommend it in one sentence that says what to do, \
-and give the reason in another, as the answer to: {{ question }}{{ in_language }}
-JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reason": TEXT}""",
+For each position, give in at most 10 words what another one says against it, or "nothing". Then pick the position \
+that gets the most good and meets the objections. Then give your advice: one sentence that says exactly what to do, in \
+the words of that position, and one with the reason. Name no person.{{ in_language }}
+JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TEXT, "reason": TEXT}""",
     }
 
     def sharpen(self) -> Call | None:
@@ -141,7 +144,7 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
     def open(self, passages: Sequence[Excerpt] = ()) -> Call:
         guest, facts = self.guest, self._to_tell()
         instruction = self.say(
-            "open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts)
+            "open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts), question=clip(self.setup.question, 300)
         )
         return self._speech("open", self.shared, facts, passages, instruction)
 
@@ -196,8 +199,8 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
 
         def as_prose(reply: Reply) -> Reply:
             fields = reply.fields()
-            if not terms(advice := str(fields.get("recommendation", ""))):
-                raise ModelRetry('it had no "recommendation"')
+            if not terms(advice := str(fields.get("what_to_do", ""))):
+                raise ModelRetry('it had no "what_to_do"')
             reason = (
                 whole_sentences(str(fields.get("reason", ""))) if reply.cut else str(fields.get("reason", ""))
             )
@@ -205,17 +208,12 @@ JSON: {"objections": {GUEST: TEXT}, "best": GUEST, "recommendation": TEXT, "reas
                 self._with_views(f"{advice.strip()}{'.' * advice[-1].isalnum()} {reason}".strip(), views)
             )
 
-        keys = [re.sub(r'["\\]', " ", name) for name in views]
-        schema = record(
-            objections=record(**dict.fromkeys(keys, TEXT)),
-            best=one_of(keys),
-            recommendation=TEXT,
-            reason=TEXT,
-        )
-        prompt = self.shared.then(self.say("_weigh", views=views, question=question))
-        return Call(
-            "brief", self.role, prompt, self.room_for(30 * len(views) + 110), schema=schema, repair=as_prose
-        )
+        # Given the guests' names, it would recommend "Ana's proposal", which tells a reader nothing.
+        positions = [re.sub(r'["\\\s]+', " ", view).strip() for view in dict.fromkeys(views.values())]
+        against = record(**{str(number): TEXT for number, _ in enumerate(positions, 1)})
+        schema = record(against=against, best=one_of(positions), what_to_do=TEXT, reason=TEXT)
+        prompt = self.shared.then(self.say("_weigh", views=positions, question=question))
+        return Call("brief", self.role, prompt, self.room_for(25 * len(views) + 170), schema=schema, repair=as_prose)
 
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
