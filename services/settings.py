@@ -44,9 +44,8 @@ class Settings:
     home: Path
     timeout: float
     context: int | None
-    variables: Mapping[str, str] = field(
-        default_factory=dict, repr=False, compare=False
-    )  # keys and addresses
+    # The providers' keys and addresses.
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def read(cls, overrides: Mapping[str, str | None] | None = None) -> Self:
@@ -200,9 +199,8 @@ def _key(env: Mapping[str, str], name: str) -> str | None:
 def _url(env: Mapping[str, str], name: str) -> str | None:
     if not (url := env.get(name)):
         return None
-    if (
-        name == "OLLAMA_HOST" and "://" not in url
-    ):  # Ollama's short form, often the address that it listens on
+    # Ollama's short form, often the address that it listens on.
+    if name == "OLLAMA_HOST" and "://" not in url:
         host = re.sub(r"^(0\.0\.0\.0)?(?=:|$)", "127.0.0.1", url)
         url = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
     try:

@@ -33,7 +33,7 @@ def guest_texts(document):
     ],
     ids=str,
 )
-def test_five_passing_faults_in_a_row_are_survived_in_sight(serve, cli, fault, billed):
+def test_five_transient_faults_in_a_row_are_survived_in_sight(serve, cli, fault, billed):
     server = serve(Script(speak=[fault] * 5 + ["Whole at last."]))
     if fault == Break("hang"):
         os.environ["CONVENER_TIMEOUT"] = "1"

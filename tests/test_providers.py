@@ -150,6 +150,14 @@ def test_geminis_quotas_and_counts_are_understood(start, compatible):
         model.reply(request())
 
 
+def test_geminis_compatible_route_is_told_apart_when_it_refuses_a_tool_turn(start):
+    server, model = start(Gemini, CALL)
+    model.chat = Chat(Settings.read({"OPENAI_BASE_URL": server.url, "CONVENER_MODEL": "gemini-3.8-flash"}))
+    turns = [model.reply(request(tools=TOOLS)).as_message(), ToolMessage("Found.", tool_call_id="call_1")]
+    with pytest.raises(NoTools, match="google_genai:NAME"):
+        model.reply(request(tools=TOOLS, turns=turns))
+
+
 @pytest.mark.parametrize("kind", [OpenAI, Anthropic, Gemini])
 def test_a_refused_key_is_named_and_never_shown(start, kind):
     model = start(kind, Refuse(403), Refuse(404, f"No model for {KEY}"))[1]

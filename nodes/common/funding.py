@@ -88,7 +88,7 @@ def funded(setup: S, forecast: Forecast, spent: Usage, step: Step) -> S:
     )
 
 
-def refunded(state: RunState, forecast: Forecast, step: Step) -> Any:
+def funded_anew(state: RunState, forecast: Forecast, step: Step) -> Any:
     """The setup under a better forecast, unless the cap is too small for that one."""
     with suppress(InputError):
         return funded(state.setup, forecast, state.used, step)
@@ -101,7 +101,7 @@ def revise(state: RunState, forecast: Callable[[], Forecast], step: Step) -> boo
     if surprises(learned) == learned.get("funded for", 0):
         return False
     learned["funded for"] = surprises(learned)
-    setup = state.setup = refunded(state, forecast(), step)
+    setup = state.setup = funded_anew(state, forecast(), step)
     step.account.budget.limit = allowance(state) - step.spent
     if not (setup.token_budget or setup.max_cost):
         most = tokens(setup.ceiling)
@@ -133,7 +133,7 @@ def enough_for(calls: Iterable[Planned], step: Step) -> Amount:
     return most
 
 
-def affords(calls: Iterable[Planned], state: RunState, step: Step, share: float = 1) -> bool:
+def affords(calls: Iterable[Planned], step: Step, share: float = 1) -> bool:
     return (step.allowance * share).covers(enough_for(calls, step))
 
 
@@ -165,7 +165,7 @@ def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int, grown: flo
 
 def affordable_words(writer: Calls[Any], whole: Call, words: int) -> int:
     """A shorter answer that is whole beats one that breaks off, or lacks parts."""
-    if affords(_writing(writer, whole, words), writer.state, writer.step):
+    if affords(_writing(writer, whole, words), writer.step):
         return words
     with suppress(OutOfBudget):
         room = writer.step.model(whole.role).fit(whole.request).max_tokens

@@ -51,7 +51,7 @@ def _by_director(names: list[str], state: PanelState, step: Step) -> Pick:
     if state.setup.director_calls == 3:
         call = calls_for("director", state, step).choose_speaker(names)
         ahead = [Planned(call, SHORT_REPLY), *question_and_speech(state, step)]
-        if not (call and affords(ahead, state, step)):
+        if not (call and affords(ahead, step)):
             return names[0], ""
         chosen = step.call(call)
         speaker, why = chosen.speaker, chosen.why
@@ -78,7 +78,7 @@ def _by_bids(names: list[str], state: PanelState, step: Step) -> Pick:
         name: calls_for(GUEST + name, state, step).bid() for name in names if not state.guest(name)["human"]
     }
     ahead = [*(Planned(call, 20) for call in calls.values()), *question_and_speech(state, step)]
-    if not affords(ahead, state, step):
+    if not affords(ahead, step):
         raise NoReply("the budget cannot pay for bids")
 
     def bid(name: str) -> int:

@@ -81,7 +81,7 @@ def _if_affordable(
     call: Call[Any] | None, after: list[Planned], state: PanelState, step: Step
 ) -> Call[Any] | None:
     """The guests' calls that come after it matter more."""
-    if call and not affords([Planned(call, SHORT_REPLY), *after], state, step):
+    if call and not affords([Planned(call, SHORT_REPLY), *after], step):
         step.warn("Near the end of the budget, the director spoke less, so that the guests could go on.")
         return None
     return call

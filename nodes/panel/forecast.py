@@ -100,9 +100,7 @@ def openings_are_affordable(state: PanelState, step: Step) -> bool:
     *openings, frame = _openings(state, step)
     alone = [replace(each, times=1) for each in openings]
     ahead = [*votes(state, step), *openings, frame, *_exchange(state, step)]
-    return affords(ahead, state, step) and all(
-        affords([each], state, step, 0.7 / len(state.names)) for each in alone
-    )
+    return affords(ahead, step) and all(affords([each], step, 0.7 / len(state.names)) for each in alone)
 
 
 def _with_tools(planned: Planned, state: PanelState, step: Step) -> list[Planned]:

@@ -27,7 +27,7 @@ def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     if dice(state, "stop").random() < state.setup.stop_probability and _may_close(state):
         return {"stop_reason": "chance"}
     update: PanelUpdate = {"setup": state.setup} if revise(state, lambda: forecast(state, step), step) else {}
-    return update if affords([speech(state, step)], state, step) else update | {"stop_reason": "budget"}
+    return update if affords([speech(state, step)], step) else update | {"stop_reason": "budget"}
 
 
 def _may_close(state: PanelState) -> bool:

@@ -71,7 +71,7 @@ def next_wave(state: TasksState, step: Step, steps_needed: int = STEPS_TO_GO_ON)
     def is_affordable(width: int) -> bool:
         """Branches cannot lend to each other, so each needs a whole reservation of its own."""
         whole = [replace(task, times=width), Planned(create, 500, width * task.writes)]
-        return affords([task], state, step, 1 / width) and (width == 1 or affords(whole, state, step))
+        return affords([task], step, 1 / width) and (width == 1 or affords(whole, step))
 
     while wave and not is_affordable(len(wave)):
         wave.pop()

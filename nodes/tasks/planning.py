@@ -51,7 +51,7 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         with funding.leaving_room_for(ahead.least, step):
             _plan(board, arrival.input, step)
         if board.state.deliverable["words"]:  # a long piece raises the ceiling, and what is kept back
-            board.state.setup = funding.refunded(board.state, forecast(board.state, step), step)
+            board.state.setup = funding.funded_anew(board.state, forecast(board.state, step), step)
     board.announce()
     state = board.state
     step.account.budget.limit = funding.allowance(state) - step.spent

@@ -14,20 +14,9 @@ from ..settings import Endpoint, Settings, is_openai
 from ..text import clip, one_line
 
 
-def check(endpoint: Endpoint) -> None:
-    provider, model = PROVIDERS[endpoint.provider], f"{endpoint.provider}:{endpoint.name}"
-    if provider.extra and not find_spec(f"langchain_{endpoint.provider}"):
-        raise InputError(
-            f"{model} needs one more package. Install it: pip install 'convener[{provider.extra}]'"
-        )
-    needs_key = provider.key_variables and (endpoint.provider != "openai" or is_openai(endpoint.url))
-    if needs_key and not endpoint.key:
-        raise InputError(f"{model} needs a key. Set {' or '.join(provider.key_variables)}.")
-
-
 def connect(endpoint: Endpoint, settings: Settings) -> BaseChatModel:
     """Nothing is sent. Retries are off, since each try has to be counted."""
-    check(endpoint)
+    _check(endpoint)
     if endpoint.provider == "openai":
         return openai_model(endpoint, settings.timeout)
     from langchain.chat_models import init_chat_model
@@ -82,3 +71,14 @@ def only_model(settings: Settings) -> str:
             f"Choose a model with --model or CONVENER_MODEL. The server has: {', '.join(names) or 'none'}."
         )
     return names[0]
+
+
+def _check(endpoint: Endpoint) -> None:
+    provider, model = PROVIDERS[endpoint.provider], f"{endpoint.provider}:{endpoint.name}"
+    if provider.extra and not find_spec(f"langchain_{endpoint.provider}"):
+        raise InputError(
+            f"{model} needs one more package. Install it: pip install 'convener[{provider.extra}]'"
+        )
+    needs_key = provider.key_variables and (endpoint.provider != "openai" or is_openai(endpoint.url))
+    if needs_key and not endpoint.key:
+        raise InputError(f"{model} needs a key. Set {' or '.join(provider.key_variables)}.")

@@ -135,17 +135,15 @@ def _openai_options(model: Any, request: Request, limit: int, schema: dict[str, 
     if model._use_responses_api(
         {**model.model_kwargs, **({"tools": request.tools} if request.tools else {})}
     ):
-        if (
-            model.store is None and not model.use_previous_response_id
-        ):  # this API keeps text unless told not to
+        # This API keeps text unless told not to.
+        if model.store is None and not model.use_previous_response_id:
             options |= {"store": False, "include": [*(model.include or []), "reasoning.encrypted_content"]}
         return options | schema | {"max_completion_tokens": max(limit, 16)}  # the least that it takes
     # In the body, a schema goes past the client's own parser, which raises on a reply that is cut off.
     body = {**(model.extra_body or {}), **schema}
     if not (is_openai(url_of(model)) or profile_of(model).get("reasoning_effort_levels")):
-        body["max_tokens"] = (
-            limit  # Ollama ignores the newer name, and OpenAI's reasoning models refuse this one
-        )
+        # Ollama ignores the newer name, and OpenAI's reasoning models refuse this one.
+        body["max_tokens"] = limit
     if request.grammar:
         body["grammar"] = request.grammar
     if "stream" not in request.without and not model.disable_streaming:

@@ -22,7 +22,7 @@ from ..text import clip, one_line
 from ..threads import Cancelled
 
 T = TypeVar("T")
-Kind = Literal["passing", "overflow", "filtered", "fatal", "no_tools", "rejected"]
+Kind = Literal["transient", "overflow", "filtered", "fatal", "no_tools", "rejected"]
 
 ATTEMPTS = 6
 BACK_OFF = wait_exponential(multiplier=0.5, max=30) + wait_random(0, 0.25)
@@ -114,7 +114,7 @@ def diagnose(error: Exception, redact: Callable[[str], str], key: str = "OPENAI_
     if "Refusal" in family or FILTERED.search(words):
         return Fault("filtered", said, status)
     if status:
-        kind = "passing" if status in (408, 409, 429) or status >= 500 else "rejected"
+        kind = "transient" if status in (408, 409, 429) or status >= 500 else "rejected"
         return Fault(kind, f"{status}: {said}", status, _retry_after(source, words))
     if (
         SILENCE.search(family)
@@ -123,12 +123,12 @@ def diagnose(error: Exception, redact: Callable[[str], str], key: str = "OPENAI_
         or getattr(error, "is_retryable", False)
     ):
         never_sent = any(NEVER_SENT.search(type(cause).__name__) for cause in causes)
-        return Fault("passing", said, may_be_billed=not never_sent)
+        return Fault("transient", said, may_be_billed=not never_sent)
     return Fault("rejected", f"{type(error).__name__}: {said}")
 
 
 def with_retries(call: Callable[[], T], account: Account, attempts: int = ATTEMPTS) -> T:
-    """Retry passing faults with back-off. Any fault that is left is raised."""
+    """Retry transient faults with back-off. Any fault that is left is raised."""
 
     def fault_of(state: RetryCallState) -> Fault:
         fault = state.outcome.exception() if state.outcome else None
@@ -148,7 +148,7 @@ def with_retries(call: Callable[[], T], account: Account, attempts: int = ATTEMP
 
     return Retrying(
         retry=retry_if_exception(
-            lambda e: isinstance(e, Fault) and e.kind == "passing" and (e.retry_after or 0) <= LONGEST_WAIT
+            lambda e: isinstance(e, Fault) and e.kind == "transient" and (e.retry_after or 0) <= LONGEST_WAIT
         ),
         stop=stop_after_attempt(attempts),
         wait=pause,
@@ -161,7 +161,7 @@ def with_retries(call: Callable[[], T], account: Account, attempts: int = ATTEMP
 def as_error(fault: Fault) -> RunError:
     if fault.kind in ("fatal", "no_tools"):
         return (Fatal if fault.kind == "fatal" else NoTools)(f"{fault}.")
-    if fault.kind == "passing":
+    if fault.kind == "transient":
         wait = f"Wait {fault.retry_after:.0f} s" if fault.retry_after else "Check that it is up"
         return RunError(f"The model server keeps failing ({fault}). {wait}.")
     return RunError(f"The model did not take the request ({fault}). Mend that, or use another model.")

@@ -42,6 +42,7 @@ OPTIONAL = {
     "stream": r"\bstream(ing)?\b.*(support|allow|verif)|(support|allow|verif).*\bstream(ing)?\b",
 }
 LIMITS = {"max_tokens", "max_completion_tokens"}
+PROBE = Request("probe", Prompt([Part("Answer in one word.")]).then("Ready?"), 16)
 
 
 def surprises(learned: Mapping[str, Any]) -> int:
@@ -57,7 +58,7 @@ class Model:
     def is_up(self) -> bool:
         """Tells an outage from a request that the server cannot handle."""
         try:
-            self._send(Request("probe", Prompt([Part("Answer in one word.")]).then("Ready?"), 16), None, 1)
+            self._send(PROBE, None, attempts=1)
         except RunError:
             return False
         return True
@@ -119,7 +120,7 @@ class Model:
                 self._learn(name, 1, f"does not take {name}, so calls go without it")
             if reasoning_tokens(message) and not self.thinking:
                 self._allow_thinking(THINKING_TOKENS)
-            reply, is_last = reply_in(message, fitted), attempts == 1 or fitted.lowered
+            reply, is_last = reply_in(message, fitted), request is PROBE or fitted.lowered
             if is_last or not (spent_on_thinking(reply, message) and self._think_longer(fitted)):
                 return reply
 
@@ -223,7 +224,7 @@ class Model:
         if ollama.wrote(message):
             self._check_ollama(request, used["input_tokens"])
         if used["estimated"]:
-            account.learned[f"{chat.name} uncounted"] = 1
+            self._learn("uncounted", 1)
         elif not chat.has_fallbacks:  # those would count in other tokens
             self._counts.note(request, used["input_tokens"])
         self._cache.note(request, marks)
@@ -259,7 +260,7 @@ class Model:
 
     def _refused_parameter(self, fault: Fault, request: Request) -> str | None:
         """A parameter that the request could do without, and that the fault may be about."""
-        if fault.kind not in ("rejected", "passing") or (fault.kind == "passing" and fault.status):
+        if fault.kind not in ("rejected", "transient") or (fault.kind == "transient" and fault.status):
             return None
         sent = self.chat.optional - request.without - (set() if request.schema else {"response_format"})
         if request.without & LIMITS:  # the budget needs one of the two
@@ -283,6 +284,7 @@ class Model:
     def _learned(self, fact: str) -> Any:
         return self.account.learned.get(f"{self.chat.name} {fact}", 0)
 
-    def _learn(self, fact: str, value: int, consequence: str) -> None:
+    def _learn(self, fact: str, value: int, consequence: str = "") -> None:
         self.account.learned[f"{self.chat.name} {fact}"] = value
-        self.account.warn(f"{self.chat.name} {consequence}.")
+        if consequence:
+            self.account.warn(f"{self.chat.name} {consequence}.")

@@ -65,7 +65,7 @@ class Prompt:
         }
         wanted = [sum(parts[at].size for at in group) for group in groups.values()]
         for (kind, group), room in zip(
-            groups.items(), shares(wanted, most - self.size + sum(wanted)), strict=True
+            groups.items(), _shares(wanted, most - self.size + sum(wanted)), strict=True
         ):
             sizes = [parts[at].size for at in group]
             for at, share in zip(
@@ -79,7 +79,7 @@ class Prompt:
         return Prompt(parts[:record], parts[record:tail], parts[tail:])
 
 
-def shares(wanted: Sequence[int], room: int) -> list[int]:
+def _shares(wanted: Sequence[int], room: int) -> list[int]:
     """Split `room` equally, and pass on what the small ones do not need."""
     given, room = [0] * len(wanted), max(0, room)
     for served, at in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
@@ -91,7 +91,7 @@ def shares(wanted: Sequence[int], room: int) -> list[int]:
 def _evenly(wanted: Sequence[int], room: int) -> list[int]:
     """Where equal shares would say nothing, the first parts are kept."""
     kept = max(1, room // SHORTEST_PART)
-    return shares(wanted[:kept], room) + [0] * len(wanted[kept:])
+    return _shares(wanted[:kept], room) + [0] * len(wanted[kept:])
 
 
 def _newest(wanted: Sequence[int], room: int) -> list[int]:

@@ -93,7 +93,7 @@ class Embedder:
             if fault.kind == "overflow" and len(texts[0]) > 30:
                 account.notice("A text is too long for the embedder, so only its beginning is embedded.")
                 return self.batch([texts[0][: len(texts[0]) // 2]], account)
-            if fault.kind == "passing":
+            if fault.kind == "transient":
                 raise as_error(fault) from None
             raise Fatal(
                 f"The embedder {self.name} failed: {fault}. CONVENER_EMBEDDINGS chooses it."
