@@ -71,17 +71,19 @@ def _run(
     if needed != (set(payload) if isinstance(payload, dict) else set()) or not (state.setup or name in FIRST):
         raise InputError(f'The run cannot go to "{name}" like this. Leave the routing to the graph.')
     stored, step = replace(state), _step(state, payload, services, config, cancel)
-    update: dict[str, Any] | None = None
+    update: dict[str, Any] = {}
+    has_returned = False
     try:
         _hold_to_the_caps(state, step)
         update = dict(function(state, step, **options, **(payload or {})))
+        has_returned = True
     except MALFORMED as error:
         if isinstance(error, InputError) or not _is_ours(error):
             raise
         raise nonsense(f'the step "{name}"', f"{type(error).__name__}: {error}") from error
     finally:
         step.account.tab.close(finished=bool(update))
-        if update is None or "output" in update:  # it has failed, paused or ended
+        if not has_returned or "output" in update:  # it has failed, paused or ended
             services.release(state.setup)
     return _writes(name, update, stored, state.setup, step)
 

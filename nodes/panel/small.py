@@ -144,7 +144,11 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
     def open(self, passages: Sequence[Excerpt] = ()) -> Call:
         guest, facts = self.guest, self._to_tell()
         instruction = self.say(
-            "open", speaker=guest["name"], persona=guest["description"], unshared=bool(facts), question=clip(self.setup.question, 300)
+            "open",
+            speaker=guest["name"],
+            persona=guest["description"],
+            unshared=bool(facts),
+            question=clip(self.setup.question, 300),
         )
         return self._speech("open", self.shared, facts, passages, instruction)
 
@@ -213,7 +217,9 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
         against = record(**{str(number): TEXT for number, _ in enumerate(positions, 1)})
         schema = record(against=against, best=one_of(positions), what_to_do=TEXT, reason=TEXT)
         prompt = self.shared.then(self.say("_weigh", views=positions, question=question))
-        return Call("brief", self.role, prompt, self.room_for(25 * len(views) + 170), schema=schema, repair=as_prose)
+        return Call(
+            "brief", self.role, prompt, self.room_for(25 * len(views) + 170), schema=schema, repair=as_prose
+        )
 
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
