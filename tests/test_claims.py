@@ -204,6 +204,13 @@ def test_a_turn_or_a_task_is_followed_down_to_its_tools(both):
     assert claim["evidence"] == [{"tool": "lookup", "quote": "opens at 9 on weekdays."}]
 
 
+def test_the_checker_knows_the_vote_that_the_writer_was_told():
+    panel = Graph("panel")
+    panel("Ana holds that it is settled [turn 3].", checker("It is settled."), options=["Lend", "Sell"])
+    tally = panel.script.of("brief")[0].find(r"The final vote: (.*?)\.")
+    assert f"final vote: {tally}." in panel.script.of("verify")[0].text
+
+
 def test_a_models_own_words_prove_who_said_what_but_no_fact(both):
     said = "Leeds lent 900 drills."
     fact = both.claim(f"Leeds lent 900 drills [{both.entry}].", checker(said), said=said)

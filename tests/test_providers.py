@@ -155,7 +155,7 @@ def test_geminis_compatible_route_is_told_apart_when_it_refuses_a_tool_turn(star
     model.chat = Chat(Settings.read({"OPENAI_BASE_URL": server.url, "CONVENER_MODEL": "gemini-3.8-flash"}))
     turns = [model.reply(request(tools=TOOLS)).as_message(), ToolMessage("Found.", tool_call_id="call_1")]
     with pytest.raises(NoTools, match="google_genai:NAME"):
-        model.reply(request(tools=TOOLS, turns=turns))
+        model.reply(replace(request(tools=TOOLS), turns=turns))
 
 
 @pytest.mark.parametrize("kind", [OpenAI, Anthropic, Gemini])

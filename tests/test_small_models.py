@@ -20,7 +20,7 @@ VIEWS = {
     "Ben": "Taxes would rise, though drivers need safety.",
 }
 PAIR = {"topic": "Free buses?", "guests": [*VIEWS], "selection": "round-robin", "max_turns": 2}
-WEIGHED = {"objections": {}, "best": "Ana", "recommendation": "Make them free", "reason": "Stops are slow."}
+WEIGHED = {"against": {}, "best": VIEWS["Ana"], "what_to_do": "Make them free", "reason": "Stops are slow."}
 
 
 def talk(given, **replies):
@@ -53,6 +53,11 @@ def test_the_answer_is_the_recommendation_and_then_the_guests_own_words():
     result, _ = talk({}, open=lambda call: VIEWS[call.speaker])
     assert result["answer"].startswith("Make them free. Stops are slow.")
     assert all(f"- {name}: “{view}”" in result["answer"] for name, view in VIEWS.items())
+
+
+def test_it_weighs_positions_and_not_names():
+    _, script = talk({}, open=lambda call: VIEWS[call.speaker])
+    assert f"1. {VIEWS['Ana']}\n2. {VIEWS['Ben']}" in script.of("brief")[0].text
 
 
 def test_with_no_recommendation_the_answer_is_asked_for_again():

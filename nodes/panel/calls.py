@@ -239,8 +239,10 @@ class PanelCalls(Calls[PanelState]):
 
     @property
     def given(self) -> list[str]:
-        setup = self.setup
-        return [setup.topic, self.question, *setup.background, *setup.options, *setup.conversation]
+        """With the vote, which the writer is told."""
+        state, setup = self.state, self.setup
+        vote = [f"The panel's final vote: {state.tally('after')}."] if state.minutes.get("after") else []
+        return [setup.topic, self.question, *setup.background, *setup.options, *setup.conversation, *vote]
 
     # What the prompts are made of
 
@@ -307,7 +309,8 @@ class PanelCalls(Calls[PanelState]):
     def variables(self) -> dict[str, Any]:
         state, setup = self.state, self.setup
         statuses = (
-            f"{n} {p['status'] if p['turns'] else 'not yet put'}" for n, p in enumerate(state.points, 1)
+            f"{number} {point['status']}{' (not yet put)' * (not point['turns'])}"
+            for number, point in enumerate(state.points, 1)
         )
         return super().variables | {
             "director": state.director_name,
