@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import anyio
 from mcp import ClientSession, StdioServerParameters, stdio_client
@@ -33,12 +34,16 @@ def ui(command: str) -> None:
 
 async def mcp(command: str) -> None:
     server = StdioServerParameters(command=command, args=["mcp", *MODEL], env=dict(os.environ))
-    async with stdio_client(server) as streams, ClientSession(*streams) as client:
-        await client.initialize()
-        given = {"topic": "Tea or coffee?", "guests": ["Barista"], "max_turns": 1, "word_limit": 10}
-        with anyio.fail_after(600):
-            reply = await client.call_tool("panel", given)
+    given = {"topic": "Tea or coffee?", "guests": ["Barista"], "max_turns": 1, "word_limit": 10}
+    with tempfile.TemporaryFile("w+") as log:
+        async with stdio_client(server, log) as streams, ClientSession(*streams) as client:
+            await client.initialize()
+            with anyio.fail_after(600):
+                reply = await client.call_tool("panel", given)
+        log.seek(0)
+        errors = log.read()
     assert not reply.isError and reply.structuredContent["answer"], reply
+    assert "Traceback" not in errors, errors
     print("An MCP client runs a panel.")
 
 

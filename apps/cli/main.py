@@ -22,8 +22,9 @@ def main() -> None:
     logging.getLogger("convener").addHandler(logging.NullHandler())  # the views show the same
     status = run(sys.argv[1:])
     if status == 130 or "xllamacpp" in sys.modules:  # neither a blocked call nor llama.cpp is waited for
-        sys.stdout.flush()
-        sys.stderr.flush()
+        for stream in (sys.stdout, sys.stderr):
+            if not stream.closed:  # the MCP server closes its own
+                stream.flush()
         os._exit(status)
     sys.exit(status)
 

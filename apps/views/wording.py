@@ -23,12 +23,12 @@ ENDINGS = {
     "user": "you asked for the report",
     "done": "every criterion is met",
     "exhausted": "there was nothing left to do",
-    "max_turns": "it reached the limit on turns",
+    "max_turns": "the guests have had all their turns",
     "max_tasks": "it reached the limit on tasks",
     "budget": "the budget could pay for no more",
     "step_limit": "it neared the caller's step limit",
 }
-CAPS = {"max_turns", "max_tasks", "budget", "step_limit"}
+CUT_SHORT = {"max_tasks", "budget", "step_limit"}  # a panel that uses all its turns still closes as usual
 POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
 CLAIM_MARKS = {"supported": "✓", "unsupported": "✗", "unconfirmed": "?"}
 
@@ -45,7 +45,7 @@ def json_text(document: Any) -> str:
 
 def ending(stop_reason: str | None) -> str:
     why = ENDINGS.get(stop_reason or "", "it came to an end")
-    return f"Stopped because {why}." if stop_reason in CAPS else f"Finished: {why}."
+    return f"Stopped because {why}." if stop_reason in CUT_SHORT else f"Finished: {why}."
 
 
 def go_on(saved: "Saved") -> str | None:
