@@ -23,9 +23,13 @@ def next_input(
     if saved.ended:
         if say is not None and not say.strip():
             raise InputError("--say is empty. Give the follow-up in words.")
-        if say or caps:  # refused here, a follow-up leaves no trace on the thread
+        # Refused here, a follow-up leaves no trace on the thread.
+        has_more = bool(documents and machine.with_documents(saved.state, documents)["library"])
+        if documents and not (has_more or say or caps):
+            raise InputError("The run has these documents already. To ask about them, add --say TEXT.")
+        if say or caps or has_more:
             INPUTS[run.kind].parse({SUBJECTS[run.kind]: say})
-            machine.continued(saved.state, caps, say or "")
+            machine.continued(saved.state, caps, say or (run.subject if has_more else ""))
         more = {"messages": say and [{"role": "user", "content": say}], "documents": documents}
         return caps | {name: value for name, value in more.items() if value} or None
     if say is not None and not saved.waiting:

@@ -63,6 +63,15 @@ def test_a_run_that_wants_more_uses_most_of_its_cap_and_ends_in_a_whole_answer(k
     assert result["answer"] == server.served[-1].reply and not server.served[-1].cut
 
 
+def test_the_estimate_under_a_cap_expects_fewer_calls_and_less_cost(serve, cli):
+    serve(**PRICED)
+    whole, capped = (
+        cli("panel", "Rents?", "--estimate", "--json", *cap).json["expected"]
+        for cap in ([], ["--token-budget", 10_000])
+    )
+    assert capped["calls"] < whole["calls"] / 2 and capped["cost"] < whole["cost"] / 5
+
+
 def test_an_answer_that_the_cap_cannot_pay_for_is_asked_for_shorter():
     _, result, server = WORKLOADS["an answer of 6,000 words"].run("tasks", TASKS | {"token_budget": 20_000})
     words = re.search(r"about ([\d,]+) words, not 6,000", " ".join(result["warnings"]))[1]

@@ -238,6 +238,12 @@ def test_a_models_own_words_prove_who_said_what_but_no_fact(both):
         ("3 to 5 million euros", "3 million euros or more", True),
         ("99.94 per cent", "99.9%", True),
         ("20 euros", "20 euros for GPL-3 code in Q4 of the year, 24/7", True),
+        ("$3 to $5 million", "$3 million or more", True),
+        ("$1,234 (in millions)", "$1,234 million", True),
+        ("20 euros", "20 million euros", False),
+        ("$20", "$20k", False),
+        ("3 million euros", "3 euros", False),
+        ("20 euros", "EUR50", False),
         ("1,249 euros", "1,200 euros", False),
         ("$1.20", "$1,200", False),
         ("120 euros", "20 euros", False),
@@ -282,6 +288,35 @@ def test_a_total_needs_a_sum_from_the_answer_a_task_or_the_checker(one):
     assert one.claim(total, checker(quote, sums=["37000 + 80"]))["status"] == "unsupported"
     assert one.claim(total, checker(quote), said=f"{sum_} = $37,080")["status"] == "supported"
     assert one.claim(f"{total}\n\nIt is {sum_} = $37,080.", checker(quote))["status"] == "supported"
+
+
+@pytest.mark.parametrize(
+    "citation",
+    [
+        "[rules.md:1]", "[rules.md, L1]", "[rules.md#L1-L2]", "[rules.md, lines 1 to 2]", "[rules.md, line 1, line 2]",
+        "[rules.md, lines 1\u20112]", "[rules.md, line\u00a01]", "[rules.md, 1행]", "[rules.md, Zeile 1]",
+        "【rules.md, line 1】", "[see rules.md, line 1]", "[Source: rules.md, line 1]", "[rules.md, clause 1]",
+        "[rules [final].md, line 1]", "[fees.xlsx, line 1]", "[[rules.md, line 1], [rules.md, line 2]]",
+    ],
+)  # fmt: skip
+def test_a_citation_is_checked_however_it_is_spelled(one, citation):
+    names = ("rules.md", "rules [final].md", "fees.xlsx, sheet Fees")
+    documents = [{"name": name, "text": RULES} for name in names]
+    verify = checker(DEPOSIT["quote"])
+    assert (
+        one.claim(f"The deposit is 20 euros {citation}.", verify, documents=documents)["status"]
+        == "supported"
+    )
+    assert (
+        "does not hold 55"
+        in one.claim(f"The deposit is 55 euros {citation}.", verify, documents=documents)["why"]
+    )
+
+
+@pytest.mark.parametrize("place", ["nosuch.py, line 4", "fees.xlsx, sheet Nope, line 1", "nosuch.md:3"])
+def test_a_place_in_a_file_that_the_run_lacks_is_flagged(one, place):
+    documents = [{"name": "fees.xlsx, sheet Fees", "text": RULES}]
+    assert "no such document" in one.claim(f"It is cheap [{place}].", checker(), documents=documents)["why"]
 
 
 def test_a_judgement_beside_a_cited_fact_is_no_fault(one):

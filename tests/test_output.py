@@ -173,3 +173,27 @@ def test_a_run_that_fails_writes_nothing_and_its_cure_keeps_the_output(serve, cl
         == "finished"
     )
     assert "Do it." in Path("my memo.md").read_text()
+
+
+TABLE = "| sum | name |\n| --- | --- |\n| 2*3*4 | **Big** `a` __init__ |\n"
+
+
+@pytest.mark.parametrize("answer", [TABLE, f"{TABLE}\n```\n4+5=9\n```", f"```markdown\n{TABLE}```"])
+def test_a_markdown_table_is_saved_wherever_it_stands_with_every_character(save, answer):
+    assert save(answer, "a.csv").status == 0
+    assert Path("a.csv").read_text().splitlines() == ["sum,name", "2*3*4,Big a __init__"]
+
+
+def test_prose_with_commas_is_no_table(save):
+    outcome = save("Sorry, I found no data.\nHowever, try again.", "a.csv")
+    assert "holds no table" in outcome.err and not Path("a.csv").exists()
+
+
+def test_a_document_of_the_run_is_never_written_over(save, cli):
+    Path("notes").mkdir()
+    Path("notes/plan.md").write_text(DEPOSIT)
+    assert save("Lend.", "notes/plan.md", "--docs", "notes").status == 2
+    assert save("Lend.", "notes/new.md", "--docs", "notes").status == 0
+    for command in ("resume", "export"):
+        assert cli(command, "last", "--output", "notes/plan.md").status == 2
+    assert Path("notes/plan.md").read_text() == DEPOSIT

@@ -386,3 +386,60 @@ def test_a_word_row_that_starts_late_keeps_its_column():
         f'<w:tbl><w:tr>{a}{b}</w:tr><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>{c}</w:tr></w:tbl>'
     )
     assert text_of("a.docx", data).endswith("\n|  | C |")
+
+
+@pytest.mark.parametrize(
+    ("style", "shown"),
+    [
+        ('#,##0"원"', "12000 원"), ('0" zł"', "12000 zł"), ('0"%"', "12000 %"), ('"HK$"#,##0', "12000 HK$"),
+        ('_("$"* #,##0_);_("$"* \\(#,##0\\)', "12000 $"), ("[Red][$€-407]0", "12000 €"), ('$#,##0,"K"', "12000 $"),
+        ("000\\-00", "12000"),
+    ],
+)  # fmt: skip
+def test_a_cell_keeps_the_unit_of_its_format(style, shown):
+    book = Workbook()
+    book.active["A1"] = 12000
+    book.active["A1"].number_format = style
+    assert text_of("a.xlsx", saved(book.save)) == shown
+
+
+def test_a_slides_raised_and_struck_figures_stay_apart():
+    deck = Presentation()
+    line = deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text_frame.paragraphs[0]
+    for text, marks in [
+        ("10", {}),
+        ("6", {"baseline": "30000"}),
+        (" at ", {}),
+        ("50", {"strike": "sngStrike"}),
+        ("30", {}),
+    ]:
+        run = line.add_run()
+        run.text = text
+        run.font._element.attrib.update(marks)
+    assert text_of("a.pptx", saved(deck.save)) == "# 10^6 at ~~50~~30"
+
+
+def test_a_page_keeps_its_forms_values_and_its_lists_letters():
+    page = """<ol type=a><li>Pay<li>Leave</ol><p><input type=checkbox checked>EU <input value=Alice>
+    <input type=password value=secret><select><option>S<option selected>M</select>"""
+    assert text_of("a.html", page).split() == [
+        "-",
+        "a.",
+        "Pay",
+        "-",
+        "b.",
+        "Leave",
+        "[x]",
+        "EU",
+        "Alice",
+        "S",
+        "M",
+        "(selected)",
+    ]
+
+
+@pytest.mark.parametrize("label", ["us-ascii", "x-unknown"])
+def test_an_email_that_names_the_wrong_encoding_loses_nothing(label):
+    assert (
+        text_of("a.eml", f"Content-Type: text/plain; charset={label}\n\nIt costs 20 €.") == "It costs 20 €."
+    )

@@ -364,6 +364,16 @@ def test_documents_join_runs_of_format_1(serve, cli, tmp_path):
         assert cli("show", old["run"]).status == 0
 
 
+@pytest.mark.parametrize("kind", ["panel", "tasks"])
+def test_a_document_that_a_finished_run_has_already_leaves_it_finished(serve, cli, kind):
+    serve()
+    Path("rules.md").write_text("The deposit is 20 euros.")
+    cli(kind, "Lend?", "--docs", "rules.md", "--max-turns" if kind == "panel" else "--max-tasks", 1)
+    again = cli("resume", "last", "--docs", "rules.md")
+    assert again.status == 2 and "has these documents already" in again.err
+    assert cli("resume", "last", "--docs", "rules.md", "--say", "Why?").status == 0
+
+
 def test_an_mcp_server_that_dies_is_named_in_the_run(serve, cli):
     Path("dying.py").write_text(
         "import os\nfrom mcp.server.fastmcp import FastMCP\nserver = FastMCP('x')\n"

@@ -53,6 +53,8 @@ def export_run(name: str, format: str | None, path: Path | None, with_notes: boo
     if path:
         output.check(path)
     result = load(name)
+    if path:
+        output.spare_documents(path, result)
     from ..views.export import render
 
     data = render(result, format, with_notes)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...runs import Options, Request, estimate, find, resume, start
+from ...runs import load as load_run
 from ...services.readers import load
 from ...state.inputs import Caps
 from ..views import wording
@@ -45,6 +46,8 @@ def resume_run(flags: Mapping[str, Any]) -> int:
     options, warnings = options_of(flags), []
     _checked_output(flags)
     find(flags["run"])  # before the documents are read
+    if flags["output"] and flags["output"].exists():
+        output.spare_documents(flags["output"], load_run(flags["run"]))
     with Terminal(stderr=flags["json"]) as view:
         documents = load(flags["docs"], view.show, warnings.append) if flags["docs"] else []
         for warning in warnings:

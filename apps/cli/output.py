@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from ...state.errors import InputError, RunError
@@ -37,13 +37,19 @@ def check(path: Path, inputs: Iterable[Path | None] = ()) -> None:
     with _refusing(path):
         if path.is_dir():
             raise OSError(errno.EISDIR, "it is a folder")
-        if path.exists() and any(each and each.is_file() and each.samefile(path) for each in inputs):
+        if path.exists() and any(each and _holds(each, path) for each in inputs):
             raise OSError(errno.EEXIST, "the run reads it")
         if path.exists() and not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, "it is read-only")
         if path.is_file() or not path.exists():
             with _draft(path) as draft:
                 draft.touch(exist_ok=False)
+
+
+def spare_documents(path: Path, saved: "Saved") -> None:
+    """A saved run knows its documents by their names alone."""
+    if path.is_file() and path.name in (PurePath(entry["name"]).name for entry in saved.state.texts):
+        raise InputError(f"Cannot write {path} (the run read a file of that name). Choose another --output.")
 
 
 def write(path: Path, data: bytes) -> None:
@@ -80,6 +86,10 @@ def save_answer(saved: "Saved", path: Path, warn: Callable[[str], None]) -> None
 
 def quoted(path: Path) -> str:
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+
+
+def _holds(given: Path, path: Path) -> bool:
+    return given.exists() and (given.samefile(path) or given.resolve() in path.resolve().parents)
 
 
 @contextmanager

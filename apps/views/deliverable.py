@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from markdown_it.tree import SyntaxTreeNode
@@ -39,12 +39,13 @@ def deliverable(answer: str, path: PurePath, warn: Callable[[str], None]) -> byt
     """Raises RunError, whose text says why the answer is no such file."""
     suffix, blocks = path.suffix.lower(), markup.blocks(answer)
     fences = [node for node in blocks if node.type == "fence"]
-    named = [node for node in fences if _is_for(node.info, path)] or fences
-    if len(named) > 1:
-        warn(f"The answer has {len(named)} blocks of code, and {path.name} holds only the longest.")
-    text = max((node.content for node in named), key=len, default=answer.strip() + "\n")
+    named = [node for node in fences if _is_for(node.info, path)]
+    tables = _tables(blocks) if suffix in TABLES and not named else []
+    # A fence inside the file ends its block early, and the rest then has no language.
+    if len([node for node in fences if node in (named or fences) or not node.info]) > 1 and not tables:
+        warn(f"The answer has {len(fences)} blocks of code, and {path.name} holds only one.")
+    text = max((node.content for node in named or fences), key=len, default=answer.strip() + "\n")
     if suffix in TABLES:
-        tables = [] if fences else [_cells(node) for node in blocks if node.type == "table"]
         text = _table(text, tables, "\t" if suffix == ".tsv" else None, bool(fences), warn)
     elif suffix == ".json":
         try:
@@ -65,9 +66,25 @@ def _refuse(constant: str) -> None:
     raise ValueError(f"{constant} is not JSON")
 
 
-def _cells(table: SyntaxTreeNode) -> list[list[str]]:
-    rows = (row for part in table.children for row in part.children)
-    return [[markup.plain(cell.children[0].content) for cell in row.children] for row in rows]
+def _tables(blocks: Sequence[SyntaxTreeNode]) -> list[list[list[str]]]:
+    """The cells of each Markdown table, in a fence too."""
+    fenced = (inner for node in blocks if node.type == "fence" for inner in markup.blocks(node.content))
+    return [
+        [
+            [_cell(cell.children[0]) for cell in row.children]
+            for part in node.children
+            for row in part.children
+        ]
+        for node in (*blocks, *fenced)
+        if node.type == "table"
+    ]
+
+
+def _cell(inline: SyntaxTreeNode) -> str:
+    """Bold type and code lose their marks. Those of 2*3*4 and __init__ only look like emphasis."""
+    tokens = inline.token.children if inline.token else None
+    kept = (token.markup if token.markup in ("*", "_", "__") else token.content for token in tokens or [])
+    return "".join(kept).strip()
 
 
 def _table(
@@ -85,7 +102,8 @@ def _table(
     except csv.Error as error:
         raise RunError(f"the answer's table cannot be read ({error})") from None
     ragged = [str(number) for number, row in enumerate(rows, 1) if len(row) != len(rows[0])]
-    if not rows or (not (is_fenced or tables) and (ragged or len(rows) < 2 or len(rows[0]) < 2)):
+    is_prose = ragged or len(rows) < 2 or len(rows[0]) < 2 or header.rstrip().endswith(tuple(".!:"))
+    if not rows or (is_prose and not (is_fenced or tables)):
         raise RunError("the answer holds no table")
     if len(tables) > 1:
         warn(f"The answer has {len(tables)} tables, and only the longest is saved.")

@@ -2,21 +2,31 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from ...services.text import without_code
+from ...state.fields import DASHES
 from ...state.records import Source, ToolCall
 from .evidence import BUILT_IN, Evidence, address_key, distinct
 from .step import Step
 
-BRACKETS = re.compile(r"\[([^\[\]\n]{1,400}+)\](?!\()|\(([^()\n]{1,400}+)\)")
-SPAN = r"\d{1,9}(?: ?[-–—] ?\d{1,9})?"
+IN_A_NAME = r"\[[^\[\]\n]{1,60}\](?=[^\[\],\n]{0,60}\.\w)"  # offer [final].md
+BRACKETS = re.compile(rf"[\[【]((?:[^\[\]【】\n]|{IN_A_NAME}){{1,400}}+)[\]】](?!\()|\(([^()\n]{{1,400}}+)\)")
+SPAN = rf"\d{{1,9}}(?:\s?(?:[-~{DASHES}]|to)\s?L?\d{{1,9}})?"
 SPANS = rf"{SPAN}(?:(?:,| and| &|, and) ?{SPAN})*"
 ENTRY = re.compile(rf"(turn|task|opening|finding)s? ?#?({SPANS})", re.IGNORECASE)
-PLACE = re.compile(rf"(?:(.+?)[,:]? )?(pages?|pp?\.?|slides?|lines?|rows?) ?({SPANS})", re.IGNORECASE)
-FILE = re.compile(r"[^,]+\.(?:txt|md|html?|csv|tsv|pdf|docx|xlsx|pptx|epub|eml|json)", re.IGNORECASE)
+LEAD_IN = re.compile(r"^(?:see(?: also)?|sources?:|cf\.|per|from) ", re.IGNORECASE)
+LINES, PAGES = r"lines?|rows?|ll?\.?|행|줄|行目?", r"pages?|pp?\.?|slides?|쪽|페이지|ページ"
+PLACE = re.compile(
+    rf"(?:^|[,:#]? |[,:#])(?:(?P<unit>{LINES}|{PAGES}) ?)?(?P<spans>{SPANS})(?(unit)| ?(?P<after>{LINES}|{PAGES})?)$",
+    re.IGNORECASE,
+)
+FILE = re.compile(
+    r"[^,]+\.(?:txt|md|html?|csv|tsv|pdf|docx|xlsx|pptx|epub|eml|json)(?:, sheet .+)?", re.IGNORECASE
+)
+ANY_FILE = re.compile(r"\S+\.[a-z]{1,5}")
 ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
 TRAILING = ".,;:!?*_'"
 
@@ -30,6 +40,7 @@ class Entry:
     tool_calls: Sequence[ToolCall] = ()
 
 
+Unit = Literal["page", "line"]
 Record = Mapping[str, Entry]  # by label, such as "turn 3"
 
 
@@ -39,7 +50,7 @@ class Citation:
     end: int
     kind: Literal["entry", "document", "address", "number"]
     name: str  # "turn 3", a document's name, or an address, or the 7 of a bare [7]
-    unit: Literal["page", "line"] | None = None
+    unit: Unit | None = None
     first: int | None = None
     last: int | None = None
 
@@ -97,7 +108,7 @@ def citations_in(text: str, evidence: Evidence) -> list[Citation]:
     """In their order. `[Knuth 1997, page 12]` is none of ours: it names no document and no file."""
     prose, found = without_code(text), []
     for brackets in BRACKETS.finditer(prose):
-        inside, at = (brackets[1] or brackets[2]).strip(), brackets.span()
+        inside, at = re.sub(r"\s", " ", brackets[1] or brackets[2]), brackets.span()
         name = ""
         for part in map(str.strip, inside.split(";")):
             new = [*_read(part, name, at, evidence, square=bool(brackets[1]))]
@@ -156,19 +167,37 @@ def _read(
             numbers = (n for first, last in spans(numbered) for n in range(first, min(last, first + 50) + 1))
             yield from (Citation(*at, "entry", f"{kind.lower()} {number}") for number in numbers)
         return
-    place = PLACE.fullmatch(part)
-    name = (place[1] or last_name) if place else part
-    known = evidence.find(name) if name and (place or square) else None
-    if not known and not (
-        FILE.fullmatch(name) and not ADDRESS.match(name) and (place or (square and evidence.documents))
-    ):
+    whole = evidence.find(part) if square else None  # a name may itself end like a place
+    name, places = (part, []) if whole else _divided(LEAD_IN.sub("", part))
+    is_placed = any(unit for unit, _ in places)
+    name = name or last_name * is_placed
+    known = evidence.find(name) if name and (is_placed or square) else None
+    if known:
+        own = known[0].extent(known[1])[0]
+        for unit, numbered in places:
+            yield from (Citation(*at, "document", known[1], unit or own, *span) for span in spans(numbered))
+        if not places:
+            yield Citation(*at, "document", known[1])
+    elif square and "," in name and ", sheet " not in name and (known := evidence.find(name.split(",")[0])):
+        yield Citation(*at, "document", known[1])  # with a place that code cannot find, such as "clause 9"
+    elif ADDRESS.match(name):
         return
-    citation = Citation(*at, "document", known[1] if known else name)
-    if not place:
-        yield citation
-        return
-    unit = "line" if place[2].lower().startswith(("l", "r")) else "page"
-    yield from (replace(citation, unit=unit, first=first, last=last) for first, last in spans(place[3]))
+    elif is_placed and (FILE.fullmatch(name) or (square and ANY_FILE.fullmatch(name))):
+        unit, numbered = places[0]
+        yield from (Citation(*at, "document", name, unit or "line", *span) for span in spans(numbered))
+    elif square and evidence.documents and FILE.fullmatch(name):
+        yield Citation(*at, "document", name)
+
+
+def _divided(part: str) -> tuple[str, list[tuple[Unit | None, str]]]:
+    """A name, and the places after it. One with no unit counts only after a colon, as in notes.md:12."""
+    places: list[tuple[Unit | None, str]] = []
+    while place := PLACE.search(part):
+        if not ((word := place["unit"] or place["after"]) or place[0].startswith(":")):
+            break
+        unit = word and ("line" if re.fullmatch(LINES, word, re.IGNORECASE) else "page")
+        part, places = part[: place.start()], [(unit or None, place["spans"]), *places]
+    return part, places
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:

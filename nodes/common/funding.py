@@ -111,7 +111,13 @@ def revise(state: RunState, forecast: Callable[[], Forecast], step: Step) -> boo
 
 def estimate(setup: Setup, forecast: Forecast, step: Step) -> dict[str, Usage]:
     ceiling = funded(setup, forecast, usage(), step).ceiling
-    return {"expected": _capped(forecast.expected(step), setup), "ceiling": ceiling}
+    whole = forecast.expected(step)
+    expected = _capped(whole, setup)
+    if (share := tokens(expected) / tokens(whole)) < 1:
+        # Prompts grow through a run, so its first calls are the cheap ones.
+        expected["calls"] = math.ceil(whole["calls"] * math.sqrt(share))
+        expected["cost"] = whole["cost"] and min(whole["cost"] * share, setup.max_cost or math.inf)
+    return {"expected": expected, "ceiling": ceiling}
 
 
 def allowance(state: RunState, *, for_the_answer: bool = False) -> Amount:

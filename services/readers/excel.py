@@ -16,7 +16,8 @@ from .office import note_extras
 from .source import Part, Source, table_row
 
 UNCALCULATED = re.compile(rb"</f>\s*(?:<v\s*/>|<v></v>|</c>)")
-CURRENCY = re.compile(r'\[\$([^-\]]+)|(?<!\[)([$€£¥₩₹])|"([A-Z]{3})"')
+# In a number's format: a currency, a colour or a condition, padding, text in quotes or escaped, a bare sign.
+LITERAL = re.compile(r'\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|"([^"]*)"|\\(.)|([$€£¥₩₹])')
 
 
 def read(source: Source) -> Iterator[Part]:
@@ -83,10 +84,15 @@ def _shown(cell: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value).strip()
-    style = cell.number_format or ""
-    if "%" in re.sub(r'"[^"]*"|\\.', "", style):
+    style = (cell.number_format or "").partition(";")[0]
+    if "%" in (digits := LITERAL.sub("", style)):
         return f"{value * 100:.15g}%"
     number = str(value) if isinstance(value, int) else f"{value:.15g}"
-    if currency := CURRENCY.search(style):
-        return f"{number} {''.join(currency.groups(''))}"
+    unit = one_line("".join(map("".join, LITERAL.findall(style)))).strip("-().: ")
+    if re.search(
+        r"[0#],+(?![0#])", digits
+    ):  # shown in thousands, with a "K" that the whole number must not get
+        unit = re.sub(r"[^$€£¥₩₹]", "", unit)
+    if unit:
+        return f"{number} {unit}"
     return number.zfill(len(style)) if set(style) == {"0"} else number

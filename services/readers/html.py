@@ -11,11 +11,13 @@ from ...state import limits
 from ..text import one_line
 from .files import check_size, decode
 from .source import Part, Source, spanned, table
+from .word_numbers import numeral
 
 NOT_CONTENT = "head, script, style, template, rt, rp, nav, [role=navigation], [role=search], [role=menu]"
 MENU = re.compile(r"menu|nav|breadcrumb|sidebar|header|footer|aside|toolbar", re.IGNORECASE)
 NOT_TEXT = {"img": "images", "svg": "images", "canvas": "images", "video": "videos", "audio": "sound"}
 NOT_TEXT |= {"math": "equations", "iframe": "frames", "object": "embedded files", "embed": "embedded files"}
+LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 DEEPEST = 150  # tags that are never closed nest without end, and Python's stack has one
 MOST_CELLS = 2_000_000  # in one table, once its merged cells are spread out
 
@@ -38,6 +40,7 @@ def markdown(html: str, source: Source, *, links: bool = False) -> str:
         if tag.name != "math" or not description:
             source.left_out.add(NOT_TEXT[tag.name])
         tag.replace_with(f" ({tag.name.replace('img', 'image')}: {description}) " if description else "")
+    _fill_in(page)
     for tag in page.find_all("a"):
         if not (links and str(tag.get("href")).startswith(("http:", "https:"))):
             del tag["href"]
@@ -51,6 +54,22 @@ def markdown(html: str, source: Source, *, links: bool = False) -> str:
     ).convert_soup(page)
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
     return f"# {title}\n\n{text}" if title and text and not page.h1 else text
+
+
+def _fill_in(page: BeautifulSoup) -> None:
+    """What a browser shows of a form, and of a list in letters or Roman numerals."""
+    for tag in page.find_all("input"):
+        if (kind := str(tag.get("type", "text")).lower()) in ("checkbox", "radio"):
+            tag.replace_with("[x] " if tag.has_attr("checked") else "[ ] ")
+        elif kind not in ("hidden", "password", "submit", "button", "reset"):
+            tag.replace_with(f" {tag.get('value', '')} ")
+    for tag in page.select("option[selected]"):
+        tag.append(" (selected)")
+    for tag in page.find_all("ol", type=list(LIST_STYLES)):
+        first = int(start) if (start := str(tag.get("start"))).isdecimal() and len(start) < 4 else 1
+        for number, item in enumerate(tag.find_all("li", recursive=False), max(1, first)):
+            item.insert(0, f"{numeral(number, LIST_STYLES[str(tag['type'])])}. ")
+        tag.name = "ul"
 
 
 def _is_menu(tag: Tag) -> bool:

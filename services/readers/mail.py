@@ -31,7 +31,10 @@ def _blocks(part: EmailMessage, source: Source) -> Iterator[str]:
     elif kind in ("text/plain", "text/html") and not part.is_attachment():
         data = cast(bytes, part.get_payload(decode=True))
         check_size(source.name, len(data), limits.MARKUP_BYTES, "the message")
-        text = part.get_content() if part.get_content_charset() else decode(data, source.name, source.warn)
+        try:
+            text = data.decode(part.get_content_charset("utf-8"))
+        except (UnicodeError, LookupError):  # mail programs often name another encoding than they use
+            text = decode(data, source.name, source.warn)
         yield markdown(text, source) if kind == "text/html" else text.replace("\r\n", "\n").strip()
     else:
         name = one_line(part.get_filename() or kind)

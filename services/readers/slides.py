@@ -1,5 +1,6 @@
 """PowerPoint: a page for each slide, with its notes."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import zip_longest
@@ -18,7 +19,7 @@ def read(source: Source) -> Iterator[Part]:
     slides = Presentation(BytesIO(source.data)).slides
     for number, slide in enumerate(slides, 1):
         title = slide.shapes.title
-        blocks = [f"# {one_line(title.text)}"] if title and title.text.strip() else []
+        blocks = [f"# {one_line(_text(title.text_frame))}"] if title and title.text.strip() else []
         blocks += _blocks([shape for shape in slide.shapes if shape != title], source)
         notes = slide.has_notes_slide and slide.notes_slide.notes_text_frame
         if notes and notes.text.strip():
@@ -34,8 +35,7 @@ def _blocks(shapes: Any, source: Source) -> Iterator[str]:
         if isinstance(shape, GroupShape):
             yield from _blocks(shape.shapes, source)
         elif shape.has_text_frame:
-            paragraphs = shape.text_frame.paragraphs
-            yield "\n".join("  " * each.level + each.text for each in paragraphs if each.text.strip())
+            yield _text(shape.text_frame)
         elif getattr(shape, "has_table", False):
             yield _table(shape.table)
         elif getattr(shape, "has_chart", False):
@@ -44,14 +44,27 @@ def _blocks(shapes: Any, source: Source) -> Iterator[str]:
             yield f"(image: {description})"
 
 
+def _text(frame: Any) -> str:
+    lines = ("  " * each.level + "".join(map(_marked, each._p.content_children)) for each in frame.paragraphs)
+    return "\n".join(line for line in lines if line.strip())
+
+
+def _marked(run: Any) -> str:
+    """Run together, a raised figure or one that is struck out would make another number."""
+    if run.xpath("./a:rPr[@strike and @strike!='noStrike']") and run.text.strip():
+        return f"~~{run.text}~~"
+    is_raised = run.xpath("./a:rPr[@baseline and not(starts-with(@baseline, '-')) and @baseline!='0']")
+    return f"^{run.text}" if is_raised and re.match(r"[-−\d]", run.text) else run.text
+
+
 def _table(grid: Any) -> str:
-    rows = [[cell.text for cell in row.cells] for row in grid.rows]
+    rows = [[_text(cell.text_frame) for cell in row.cells] for row in grid.rows]
     for at, row in enumerate(grid.rows):
         for column, cell in enumerate(row.cells):
             if cell.is_merge_origin and cell.span_width < len(rows[at]):
                 for line in rows[at : at + cell.span_height]:
                     for covered in range(len(line))[column : column + cell.span_width]:
-                        line[covered] = line[covered] or spanned(cell.text)
+                        line[covered] = line[covered] or spanned(_text(cell.text_frame))
     return table(rows)
 
 

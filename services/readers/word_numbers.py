@@ -57,7 +57,7 @@ def with_numbers(xml: bytes, archive: ZipFile) -> bytes:
         label, legal = value(levels[at], "lvlText"), levels[at].find(f"{w}isLgl") is not None
         for n, number in counts[scheme].items():
             label = label.replace(
-                f"%{n + 1}", _numeral(number, "" if legal else value(levels.get(str(n)), "numFmt"))
+                f"%{n + 1}", numeral(number, "" if legal else value(levels.get(str(n)), "numFmt"))
             )
         run = Element(f"{w}r")
         SubElement(run, f"{w}t").text = re.sub(r"%\d", "", label) + " "
@@ -70,7 +70,7 @@ def with_numbers(xml: bytes, archive: ZipFile) -> bytes:
     return tostring(document, "utf-8")
 
 
-def _numeral(number: int, style: str) -> str:
+def numeral(number: int, style: str) -> str:
     if style.endswith("Letter") and 0 < number < 1000:
         text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
     elif style.endswith("Roman") and 0 < number < 4000:

@@ -72,7 +72,8 @@ class Library:
             wanted = form(name)
             if found := [known for known in self._entries if form(known) == wanted]:
                 return found[0] if len(found) == 1 else None
-        return None
+        sheets = [known for known in self._entries if _folded(known).startswith(f"{_folded(name)}, sheet ")]
+        return sheets[0] if len(sheets) == 1 else None
 
     def extent(self, name: str) -> tuple[Literal["page", "line"], int, int]:
         document = self._documents[name]

@@ -131,6 +131,8 @@ def _is_wrong(figure: Figure, grounds: Grounds) -> bool:
     if re.fullmatch(r"(19|20)\d\d", figure.text) and sum(g.size for g in grounds.cited) > PASSAGE:
         # A page dates its events by its own day, as in "last year".
         return not any(replace(figure, slack=Decimal(1)) in ground.figures for ground in grounds.cited)
+    if figure.scale and any(figure in ground.figures for ground in grounds.around):
+        return False  # the heading that says "in millions" may stand far above
     if any(figure.unit in ground.figures.units for ground in grounds.cited):
         return True
     is_everyday = figure.text.isdigit() and (figure.values[0] <= 12 or figure.values[0] in EVERYDAY)

@@ -41,24 +41,8 @@ SPELLED = re.compile(
 )
 UNIT = re.compile(rf"[ *-]{{0,3}}([{CURRENCIES}]|[^\W\d_]{{1,4}})")
 NO_UNITS = {
-    "a",
-    "an",
-    "and",
-    "are",
-    "as",
-    "at",
-    "by",
-    "for",
-    "from",
-    "in",
-    "is",
-    "of",
-    "on",
-    "or",
-    "the",
-    "to",
-    "with",
-}
+    "a", "an", "and", "are", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to", "with",
+}  # fmt: skip
 HEDGE = re.compile(
     r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|least|ca|circa|etwa|rund|environ)"
     r"\.?|[~≈<>약約约]|およそ)[ *]{0,3}$",
@@ -68,7 +52,12 @@ REFERENCE = re.compile(
     r"(?:\b(?:section|clause|article|art|paragraph|chapter|annex|table|version|artikel)s?\.?|[§제第]) ?$",
     re.IGNORECASE,
 )
-ATTACHED = re.compile(r"[A-Za-z]-?$|\b(?:19|20)\d\d[-–/]$")
+ATTACHED = re.compile(r"[A-Za-z](?<!EUR|USD|GBP|CHF|JPY|KRW|CNY|INR|CAD|AUD)-?$|\b(?:19|20)\d\d[-–/]$")
+RANGE = re.compile(rf" ?(?:to|and|or|[-–—~]) ?[{CURRENCIES}]?\d")
+IN_A_SCALE = re.compile(  # "in millions", "(€m)", "$000"
+    rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b|단위|単位",
+    re.IGNORECASE,
+)
 LONGEST = 40  # digits; more is an identifier
 
 
@@ -79,6 +68,7 @@ class Figure:
     values: tuple[Decimal, ...]  # 1.200 has two, and the likelier comes first
     unit: str = ""  # a sign, or the start of the next word
     scale: int = 0  # the power of ten that a word adds
+    is_open: bool = False  # its scale may stand elsewhere: it has no unit, or it begins a range
     slack: Decimal = Decimal(0)  # how far off the number may be that this one rounds
 
     @property
@@ -92,17 +82,19 @@ class Figure:
 class Figures:
     """Those that some text holds, to look others up in."""
 
-    def __init__(self, figures: Iterable[Figure]) -> None:
+    def __init__(self, figures: Iterable[Figure], *, in_a_scale: bool = False) -> None:
         self.all = [*figures]
         self._values = sorted({value for figure in self.all for value in figure.values})
         self._unscaled = {v.scaleb(-f.scale) for f in self.all if f.scale for v in f.values}
+        self._open = {v for f in self.all if (f.is_open or in_a_scale) and not f.scale for v in f.values}
         self.units = {figure.unit for figure in self.all if figure.unit}
 
     def __contains__(self, figure: Figure) -> bool:
         """A scale may stand on one side alone, as in a table "in millions", or in "3 to 5 million"."""
         return any(
             self._has(value, figure.slack)
-            or (self._has(value.scaleb(-figure.scale)) if figure.scale else value in self._unscaled)
+            or (figure.scale and value.scaleb(-figure.scale) in self._open)
+            or (figure.is_open and not figure.scale and value in self._unscaled)
             for value in figure.values
         )
 
@@ -125,7 +117,7 @@ def held(text: str, *, delimited: bool = False) -> Figures:
     figures = [*_in_digits(text), *_in_words(text)]
     if delimited:
         figures += _in_digits(text.replace(",", ";"))
-    return Figures(figures)
+    return Figures(figures, in_a_scale=bool(IN_A_SCALE.search(text)))
 
 
 def is_reference(figure: Figure, text: str) -> bool:
@@ -152,7 +144,8 @@ def _in_digits(text: str) -> Iterator[Figure]:
         is_hedged = bool(HEDGE.search(text[max(0, found.start() - 20) : found.start()]))
         slack = _slack(values[0], readings[0], scale, is_hedged)
         unit = "%" if found["percent"] else (found["sign"] or "").strip() or _unit(text, found.end())
-        yield Figure(found[0], found.start(), tuple(values), unit, scale, slack)
+        is_open = not unit or bool(RANGE.match(text, found.end()))
+        yield Figure(found[0], found.start(), tuple(values), unit, scale, is_open, slack)
 
 
 def _in_words(text: str) -> Iterator[Figure]:

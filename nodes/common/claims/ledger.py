@@ -111,5 +111,6 @@ def _settled(sums: Sequence[Sum], is_known: Callable[[Figure], bool]) -> list[Su
 
 def _results(sums: Iterable[Sum]) -> Figures:
     return Figures(
-        Figure(each.text, 0, (abs(each.value), *(each.result.values if each.result else ()))) for each in sums
+        Figure(each.text, 0, (abs(each.value), *(each.result.values if each.result else ())), is_open=True)
+        for each in sums
     )
