@@ -26,6 +26,11 @@ def row(measure, ours, others, target="", holds=True):
     print(f"| {measure} | {ours} | {others} | {target}{'' if holds else ': MISSED'} |", flush=True)
 
 
+def in_turn(run):
+    """Serial calls without the openings, which a server with no delay may or may not answer at once."""
+    return serial([call for call in run.calls if "Give your opening" not in call.text])
+
+
 def panels():
     shapes = [(turns, calls) for turns in (12, 60) for calls in (3, 1)]
     ours, before = (
@@ -47,7 +52,7 @@ def panels():
         peers = f"AutoGen {theirs[0]:,}; supervisor {theirs[1]:,}"
         row(f"uncached characters, 12 turns, {cache}", f"{own:,}", peers, "below both", own < min(theirs))
     for calls in (3, 1):
-        own, old = ((runs[60, calls].serial - runs[12, calls].serial) / 48 for runs in (ours, before))
+        own, old = ((in_turn(runs[60, calls]) - in_turn(runs[12, calls])) / 48 for runs in (ours, before))
         peers = f"AutoGen {(autogen.serial - 1) / 12:g}; supervisor {(supervisor.serial - 1) / 12:g}"
         measure = f"serial calls an exchange, `director_calls: {calls}`"
         row(measure, f"{own:.2f}", f"{BASELINE} {old:.2f}; {peers}", f"≤ {BASELINE}", own <= old)

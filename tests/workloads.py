@@ -85,9 +85,10 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
         """The first claim fails, so the answer is mended."""
         sources = dict(re.findall(r'<source id="(S\d+)".*\n(.*)', call.text))
         cited = enumerate(re.findall(r"Its sources: (S\d+)", call.text), 1)
+        *_, written = (each.kind for each in script.calls if each.kind in ("brief", "report", "part", "mend"))
         verdicts = [
             {"claim": n, "quotes": [sources[source]], "sums": [], "own_figures": [], "why": ""}
-            | {"verdict": "supported" if n > 1 or script.of("mend") else "absent"}
+            | {"verdict": "supported" if n > 1 or written == "mend" else "absent"}
             for n, source in cited
         ]
         return {"verdicts": verdicts}
