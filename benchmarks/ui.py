@@ -8,7 +8,9 @@ import time
 from convener.apps.web.server import listening
 from convener.runs import Options
 from playwright.sync_api import sync_playwright
-from stage import Script, Server
+from stage import Server
+
+from scripted import Script
 
 TURNS, WINDOW = 200, 40
 FRAMES = """() => {

@@ -68,13 +68,13 @@ def whole_sentences(text: str) -> str:
 
 def within_words(text: str, limit: int) -> str:
     """As many whole sentences as fit. A first sentence that is too long is cut."""
-    kept, words = "", 0
+    end = words = 0
     for sentence in sentences(text):
         words += count_words(sentence)
         if words > limit:
-            return kept.strip() or text[: list(WORD.finditer(text))[limit - 1].end()].rstrip(",;:、") + "…"
-        kept += sentence
-    return kept.strip()
+            return text[:end].strip() or text[: [*WORD.finditer(text)][limit - 1].end()].rstrip(",;:、") + "…"
+        end += len(sentence)
+    return text.strip()
 
 
 def without_code(text: str) -> str:

@@ -181,11 +181,12 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
 
     def _cited(self, answer: str) -> str:
         """It cites at random. So code marks where the task that bears the text out changes."""
-        lines, last = [], 0
+        lines, last, found = [], 0, {task["id"]: finding(task) for task in self.state.done}
         for line in answer.splitlines():
-            support, task_id = max((overlap(line, finding(task)), -task["id"]) for task in self.state.done)
-            if support >= 0.6 and -task_id != last and count_words(line) >= 4 and "[task" not in line:
-                line, last = f"{line.rstrip()} [task {-task_id}]", -task_id
+            if count_words(line) >= 4 and "[task" not in line:
+                support = {number: overlap(line, text) for number, text in found.items()}
+                if support[best := max(support, key=support.__getitem__)] >= 0.6 and best != last:
+                    line, last = f"{line.rstrip()} [task {best}]", best
             lines.append(line)
         return answer if "```" in answer else "\n".join(lines)
 
