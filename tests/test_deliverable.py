@@ -21,6 +21,13 @@ def deliver(script, **given):
     return work(script, max_tasks=1, **given)
 
 
+@pytest.mark.parametrize("small", ["0", "1"])
+def test_the_writer_is_told_the_users_criteria(monkeypatch, small):
+    monkeypatch.setenv("CONVENER_SMALL", small)
+    deliver(script := Script(), done_when=["There is a shopping list"])
+    assert "- There is a shopping list" in script.of("report")[0].text
+
+
 def in_pieces(text, *ends):
     """Cut at each of these places. Each piece after the first begins with the words that it is asked to repeat."""
 

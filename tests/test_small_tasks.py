@@ -79,6 +79,7 @@ def test_the_report_keeps_a_passage_that_only_a_task_led_to():
     [
         (cut("Book the hall. Book the hall. Book the hall. Book th"), "Book the hall."),
         (cut("```\nbeep()\nsleep(1)\nbeep()\nsle"), "```\nbeep()\nsleep(1)\nbeep()\nsle"),
+        (cut("We need:\nrice, oil, salt, oil, sa"), "We need:\nrice, oil, salt"),
         ("Yes. No. Yes.", "Yes. No. Yes."),
     ],
 )

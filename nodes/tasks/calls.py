@@ -102,7 +102,7 @@ class TaskCalls(Calls[TasksState]):
         )
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
-        prompt = self._results.then(*parts_of(passages), self._report())
+        prompt = self._results.then(*parts_of(passages), self._to_cover, self._report())
         temperature = self.setup.temperature
         return Call(
             "report",
@@ -138,6 +138,16 @@ class TaskCalls(Calls[TasksState]):
             "most": self.most,
             "form": self.setup.form or self.state.deliverable["form"],
         }
+
+    @property
+    def _to_cover(self) -> str:
+        """The criteria may hold wishes of the user's that the objective lacks. A follow-up sets them aside."""
+        listed = "".join(f"- {criterion['text']}\n" for criterion in self.state.criteria)
+        return (
+            f"The answer must cover these, as far as the results allow:\n{listed}"
+            if listed and not self.setup.follow_up
+            else ""
+        )
 
     def _report(self) -> str:
         length = self.answer_words and self.language.length(self.answer_words)

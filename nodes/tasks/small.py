@@ -110,7 +110,7 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         """Its results mix what it read with what it made up, so it reports from their sources where it has some."""
-        prompt = self._results
+        prompt = self._results.then(self._to_cover)
         if read := self._best_read():
             notes = [*(finding(task) for task in self.state.done if task["tool_calls"]), *read]
             prompt = Prompt(self._rules, [Part(f"{note}\n", "facts") for note in notes])
@@ -197,6 +197,9 @@ def _bears(criterion: str, text: str) -> bool:
 
 def _tidy(reply: Reply) -> Reply:
     """A reply that is cut off has most often fallen into a loop."""
-    return (
-        Reply(without_loops(whole_sentences(reply.text))) if reply.cut and "```" not in reply.text else reply
-    )
+    if not reply.cut or "```" in reply.text:
+        return reply
+    whole = whole_sentences(reply.text)
+    if whole.endswith(":") and ", " in reply.text[len(whole) :]:  # a list on one line is all that it says
+        whole = ", ".join(dict.fromkeys(reply.text.split(", ")[:-1]))
+    return Reply(without_loops(whole))
