@@ -80,6 +80,10 @@ def append_new(items: list[str], writes: Sequence[list[str]]) -> list[str]:
     return list(dict.fromkeys(append(items, writes)))
 
 
+def latest(value: Any, writes: Sequence[Any]) -> Any:
+    return writes[-1] if writes else value
+
+
 def merge(values: dict[str, Any], writes: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return values | {key: value for write in writes for key, value in write.items()}
 

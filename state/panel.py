@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeInt, model_validator
 from typing_extensions import TypedDict
 
-from .channels import append, delta, merge, settings
+from .channels import append, delta, latest, merge, settings
 from .errors import nonsense
 from .inputs import Purpose, Selection, Turns, Words
 from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote
@@ -88,7 +88,7 @@ class PanelState(RunState):
     transcript: Annotated[list[Turn], delta(append)] = field(default_factory=list)
     asides: Annotated[list[Aside], delta(append)] = field(default_factory=list)
     findings: Annotated[list[Finding], delta(append)] = field(default_factory=list)
-    points: list[Point] = field(default_factory=list)
+    points: Annotated[list[Point], delta(latest)] = field(default_factory=list)
     minutes: Annotated[Minutes, delta(merge)] = field(default_factory=Minutes)
     handover: Handover = field(default_factory=Handover)
 

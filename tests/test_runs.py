@@ -301,6 +301,14 @@ def test_18_mb_of_documents_are_stored_in_under_60(serve):
     assert sum(path.stat().st_size for path in saved.run.folder.iterdir()) < 60e6
 
 
+def test_what_grows_with_the_discussion_is_not_copied_into_each_checkpoint():
+    saver, config = InMemorySaver(), {"configurable": {"thread_id": "1"}}
+    graph = build_panel(model=Script().model, checkpointer=saver)
+    result = graph.invoke({"topic": "Rents", "min_turns": 4, "max_turns": 4}, config)
+    assert result["points"] and graph.get_state(config).values["points"] == result["points"]
+    assert not {"points", "transcript"} & saver.get(config)["channel_values"].keys()
+
+
 def test_a_run_in_format_1_is_marked_as_newer_only_once_it_is_written_to(serve, cli, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("stores") / "format-1.zip", tmp_path / "home")
     name = json.loads((tmp_path / "home/expected.json").read_text())[0]["run"]
