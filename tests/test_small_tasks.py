@@ -57,6 +57,21 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
 
 
+def test_white_space_before_a_verdict_is_not_taken_for_thinking(serve, cli):
+    def padded(call):
+        return '"no"' if call.body["max_tokens"] > 66 else cut(" \t" * 6)
+
+    script = Script(
+        plan=plan("What is the menu?", criteria=["The answer gives the menu"]),
+        execute="The menu is soup and risotto.",
+        next_tasks={"tasks": ["Which wine goes with it?"]},
+        check=padded,
+    )
+    serve(script)
+    result = cli("tasks", "Plan a dinner", "--max-tasks", 2, "--json").json
+    assert script.of("check") and not [warning for warning in result["warnings"] if "reasoning" in warning]
+
+
 def test_a_run_is_not_done_while_planned_tasks_wait():
     steps = ["Which are the largest clubs?", ("When was Alby founded?", [1])]
     script = Script(

@@ -21,6 +21,9 @@ NAME = r"[A-ZÀ-Þ][\w'’.-]*\w(?: (?:[A-ZÀ-Þ\d][\w'’.-]*\w|[A-Z\d]\b\.?))*
 JOINED_NAME = rf"{NAME}(?: (?:of|the|de|da|van|von)(?: the)? {NAME})+"  # "Attack of the Clones"
 OPENER = re.compile(r"^(?:The|An?|In|On|As|It|This|These|They|What|Which|Who|However)\b ?")
 NEAR_THE_GOAL = 9_000  # characters of passages that may bear on the objective
+# Tokens of white space that llama.cpp's grammar lets a model write before a bare JSON string. A reply
+# that is cut off among them is empty, and would be taken for hidden reasoning.
+PADDING = 66
 
 
 def calls_for(role: str, state: TasksState, step: Step) -> TaskCalls:
@@ -63,7 +66,7 @@ Write the finished result of this task alone. Be specific: give the answer itsel
         "_check": """Requirement: {{ criterion }}
 Does the text above meet this requirement? Answer yes or no.""",
         "_next_tasks": """Still missing: {{ criteria | join("; ") }}
-Write the next questions to answer, as JSON. Each is about one thing, and names it.{{ in_language }}""",
+Write the next questions to answer for "{{ goal }}", as JSON. Each is about one thing, and names it.{{ in_language }}""",
         "report": """The work is over. From the notes above alone, write the final answer to: {{ question }}
 Begin with the answer itself. Keep the names and figures. {% if form %}Its form: {{ form }}. {% endif %}\
 At most {{ length or "120 words" }}.{{ in_language }}""",
@@ -145,12 +148,12 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
     def _check(self, criterion: str, evidence: Sequence[Task]) -> Call:
         prompt = Prompt(self._rules, [Part(finding(task), "facts") for task in evidence])
         instruction = self.say("_check", criterion=criterion)
-        return Call("check", self.role, prompt.then(instruction), 12, schema=one_of(["yes", "no"]))
+        return Call("check", self.role, prompt.then(instruction), 12 + PADDING, schema=one_of(["yes", "no"]))
 
     def _next_tasks(self, criteria: Sequence[str]) -> Call[Judgement]:
         # Offered the choice, it never proposes one.
         schema = record(tasks={"type": "array", "items": {"type": "string"}} | between(1, self.most))
-        prompt = self._results.then(self.say("_next_tasks", criteria=criteria))
+        prompt = self._results.then(self.say("_next_tasks", criteria=criteria, goal=self._goal))
         return Call(
             "next_tasks", self.role, prompt, self.room_for(25 * self.most), Judgement, None, schema, 0.5
         )
