@@ -54,6 +54,7 @@ def test_a_criterion_is_met_only_by_a_result_that_bears_on_it(check, ending):
     result = build_tasks(model=script.model, embeddings=Near()).invoke({"objective": "Plan a dinner"})
     assert [task["status"] for task in result["tasks"]] == ["done", "duplicate", "done"]
     assert (result["stop_reason"], len(script.of("check"))) == (ending, 1)
+    assert any("may stay open though" in warning for warning in result["warnings"]) == (check == "no")
     assert "tonight.\nThe shopping list is rice, leeks and butter. [task 3]" in result["report"]
 
 

@@ -27,6 +27,7 @@ class TaskCalls(Calls[TasksState]):
     result_words = 600  # usually at most
     most_criteria = 5
     tool_rounds = 10
+    misses_met_criteria = False
 
     def __init__(self, state: TasksState, step: Step, role: str) -> None:
         super().__init__(state, step, role, state.setup.objective)

@@ -48,6 +48,8 @@ def report(state: TasksState, step: Step) -> TasksUpdate:
         if c["met"]
     ]
     unmet = [one_line(criterion["text"]) for criterion in state.criteria if not criterion["met"]]
+    if unmet and state.done and calls_for("planner", state, step).misses_met_criteria:
+        step.warn("With a small model a criterion may stay open though the answer meets it. Compare the two.")
     not_run = [
         f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]
     ]

@@ -34,6 +34,7 @@ class SmallCalls(TaskCalls):
     result_words = 80  # on a CPU every word is a wait, and it has no more to say in more of them
     most_criteria = 3
     tool_rounds = 4
+    misses_met_criteria = True  # `judge` passes over a result that is worded differently
     passage_room = 2_400
     has_built_in_tools = False
     judges_claims = False
