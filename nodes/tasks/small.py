@@ -69,7 +69,8 @@ Does the text above meet this requirement? Answer yes or no.""",
         "_next_tasks": """Still missing: {{ criteria | join("; ") }}
 Write the next questions to answer for "{{ goal }}", as JSON. Each is about one thing, and names it.{{ in_language }}""",
         "report": """The work is over. From the notes above alone, write the final answer to: {{ question }}
-Begin with the answer itself. Keep the names and figures. {% if form %}Its form: {{ form }}. {% endif %}\
+Begin with the answer itself. Keep the names and figures. {% if form %}Its form: {{ form }}. {% else %}\
+If it asks about several things, give a line to each, with its name and the answer for it. {% endif %}\
 At most {{ length or "120 words" }}.{{ in_language }}""",
     }
 
