@@ -34,6 +34,7 @@ from convener.state.tasks import TasksSetup, TasksState
 from langgraph.checkpoint.memory import InMemorySaver
 
 TOLD = 0.6  # the share of a fact's telling words that its holder must have said
+SENTENCE_END = r"\n|(?<=[a-z0-9]{3}\.) +(?=[A-Z])"  # not after an initial, or "St."
 STATUSES = ("supported", "unconfirmed", "unsupported")
 
 
@@ -183,7 +184,8 @@ def one_retrieval(case, loop, notes):
 
 
 def scored(case, answer, design):
-    wanted, lines = case["answer"], [plain(line) for line in re.sub(r"\[[^\]]*\]", "", answer).splitlines()]
+    wanted = case["answer"]
+    lines = [plain(line) for line in re.split(SENTENCE_END, re.sub(r"\[[^\]]*\]", "", answer))]
     pairs = [
         (plain(name), plain(value))
         for name, values in (wanted.items() if isinstance(wanted, dict) else [("", wanted)])
@@ -195,7 +197,7 @@ def scored(case, answer, design):
 
 
 def paired(lines, pairs):
-    """A value belongs to the name before it, or to the one after it in a line that leads with a value.
+    """A value belongs to the name before it, or to the one after it in a sentence that leads with a value.
 
     Names that are only listed, as in "A, B and C bat left", share what follows them.
     """
