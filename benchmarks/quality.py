@@ -19,7 +19,8 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache, partial, reduce
+from itertools import pairwise
 from pathlib import Path
 
 from convener.graphs import build_panel
@@ -200,12 +201,16 @@ def paired(lines, pairs):
     """A value belongs to the name before it, or to the one after it in a sentence that leads with a value.
 
     Names that are only listed, as in "A, B and C bat left", share what follows them.
+    A name within a value, as in "Mexico: Mexico City", is part of that value.
     """
     names, values = {name for name, _ in pairs}, {value for _, value in pairs}
+    longer = [value for value in values - names if any(name in value for name in names)]
     pattern = "|".join(re.escape(name.strip()) for name in sorted(names, key=len, reverse=True))
     owners = []
     for line in lines:
-        before, *rest = re.split(f"(?<= )({pattern})(?= )", line)
+        masked = reduce(lambda text, value: text.replace(value, re.sub(r"\S", "#", value)), longer, line)
+        cuts = [at for name in re.finditer(f"(?<= )({pattern})(?= )", masked) for at in name.span()]
+        before, *rest = (line[start:end] for start, end in pairwise([0, *cuts, len(line)]))
         if not rest:
             yield from ((owner, value) for owner in owners for value in values if value in line)
             continue
