@@ -19,7 +19,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial, reduce
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -204,12 +204,12 @@ def paired(lines, pairs):
     A name within a value, as in "Mexico: Mexico City", is part of that value.
     """
     names, values = {name for name, _ in pairs}, {value for _, value in pairs}
-    longer = [value for value in values - names if any(name in value for name in names)]
-    pattern = "|".join(re.escape(name.strip()) for name in sorted(names, key=len, reverse=True))
+    phrases = names | {value for value in values if any(name in value for name in names)}
+    pattern = "|".join(re.escape(phrase.strip()) for phrase in sorted(phrases, key=len, reverse=True))
     owners = []
     for line in lines:
-        masked = reduce(lambda text, value: text.replace(value, re.sub(r"\S", "#", value)), longer, line)
-        cuts = [at for name in re.finditer(f"(?<= )({pattern})(?= )", masked) for at in name.span()]
+        found = re.finditer(f"(?<= )({pattern})(?= )", line)
+        cuts = [at for phrase in found if f" {phrase[0]} " in names for at in phrase.span()]
         before, *rest = (line[start:end] for start, end in pairwise([0, *cuts, len(line)]))
         if not rest:
             yield from ((owner, value) for owner in owners for value in values if value in line)
