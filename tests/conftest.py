@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 from convener.apps.cli.main import run
-from convener.services.llm import faults
+from convener.services.llm import gate
 from hypothesis import HealthCheck, settings
 
 from scripted import Script
@@ -29,7 +29,7 @@ def isolated(tmp_path, monkeypatch):
             del os.environ[name]
     os.environ |= {"CONVENER_HOME": str(tmp_path / "home"), "CONVENER_MODEL": "none"}
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(faults, "BACK_OFF", lambda state: 0.0)
+    monkeypatch.setattr(gate, "BACK_OFF", lambda state: 0.0)
     yield
     os.environ.clear()
     os.environ.update(before)

@@ -4,9 +4,10 @@ from .agents import Agent, invoke
 from .call import Call, complete
 from .chat import QUIET, Chat, ChatModel, is_chat_model
 from .embedded.server import EMBEDDING_CONTEXT, serve
-from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose, with_retries
+from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose
 from .fitting import LEAST_CONTEXT, least_reply
 from .forms import LIST, Form, Number, Numbers, Text, between, one_of, record
+from .gate import Gate
 from .model import Model, OnText, surprises
 from .prompt import Part, Prompt
 from .replies import ModelRetry, Reply, as_list, bullets, choice, fields_of, named, numbers, storable
@@ -25,6 +26,7 @@ __all__ = [
     "Fatal",
     "Fault",
     "Form",
+    "Gate",
     "Model",
     "ModelRetry",
     "NoTools",
@@ -56,5 +58,4 @@ __all__ = [
     "serve",
     "storable",
     "surprises",
-    "with_retries",
 ]  # fmt: skip

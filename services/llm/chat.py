@@ -22,6 +22,7 @@ from .caching import Rules, marked_messages
 from .dialects import dialect, unwrapped
 from .embedded.server import CHAT_CONTEXT, serve
 from .faults import CutStream
+from .gate import Gate
 from .received import Received
 from .request import Request
 
@@ -41,6 +42,7 @@ class Chat:
         self._source = source
         self._model = None if isinstance(source, Settings | str) else source
         self._lock = threading.Lock()
+        self.gate = Gate()
 
     def check(self) -> None:
         """Raise InputError for a name, a package or a key that is missing."""

@@ -5,28 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal, TypeVar
-
-from tenacity import (
-    RetryCallState,
-    Retrying,
-    retry_if_exception,
-    stop_after_attempt,
-    wait_exponential,
-    wait_random,
-)
+from typing import Any, Literal
 
 from ...state.errors import InputError, RunError
-from ..budget import Account
 from ..text import clip, one_line
 from ..threads import Cancelled
 
-T = TypeVar("T")
 Kind = Literal["transient", "overflow", "filtered", "fatal", "no_tools", "rejected"]
-
-ATTEMPTS = 6
-BACK_OFF = wait_exponential(multiplier=0.5, max=30) + wait_random(0, 0.25)
-LONGEST_WAIT = 300  # seconds; asked to wait longer, a run stops for a later resume
 
 OVERFLOW = re.compile(
     r"context.(length|size|window)|maximum (context|model length)|max_model_len|too many tokens|reduce the length"
@@ -125,37 +110,6 @@ def diagnose(error: Exception, redact: Callable[[str], str], key: str = "OPENAI_
         never_sent = any(NEVER_SENT.search(type(cause).__name__) for cause in causes)
         return Fault("transient", said, may_be_billed=not never_sent)
     return Fault("rejected", f"{type(error).__name__}: {said}")
-
-
-def with_retries(call: Callable[[], T], account: Account, attempts: int = ATTEMPTS) -> T:
-    """Retry transient faults with back-off. Any fault that is left is raised."""
-
-    def fault_of(state: RetryCallState) -> Fault:
-        fault = state.outcome.exception() if state.outcome else None
-        assert isinstance(fault, Fault)
-        return fault
-
-    def announce(state: RetryCallState) -> None:
-        account.save()
-        account.notice(
-            f"The model server failed ({fault_of(state)}). Trying again in {state.upcoming_sleep:.1f} s "
-            f"({state.attempt_number} of {attempts - 1})."
-        )
-
-    def pause(state: RetryCallState) -> float:
-        asked = fault_of(state).retry_after
-        return BACK_OFF(state) if asked is None else asked
-
-    return Retrying(
-        retry=retry_if_exception(
-            lambda e: isinstance(e, Fault) and e.kind == "transient" and (e.retry_after or 0) <= LONGEST_WAIT
-        ),
-        stop=stop_after_attempt(attempts),
-        wait=pause,
-        sleep=account.cancel.sleep,
-        before_sleep=announce,
-        reraise=True,
-    )(call)
 
 
 def as_error(fault: Fault) -> RunError:

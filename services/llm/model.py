@@ -20,8 +20,9 @@ from .caching import Cache
 from .chat import Chat
 from .counts import Counts
 from .dialects import THINKING_TOKENS
-from .faults import ATTEMPTS, CutStream, Fault, TooLong, as_error, diagnose, with_retries
+from .faults import CutStream, Fault, TooLong, as_error, diagnose
 from .fitting import BYTES_A_TOKEN
+from .gate import ATTEMPTS
 from .prompt import Part, Prompt
 from .received import Received, cache_counts, output_tokens, reasoning_tokens, reply_in, spent_on_thinking
 from .replies import Reply, without_thinking
@@ -103,7 +104,7 @@ class Model:
             without = frozenset(name for name in OPTIONAL if self._learned(name) or name in on_trial)
             fitted = self.fit(replace(request, without=without))
             try:
-                message = with_retries(partial(self._attempt, fitted, on_text), self.account, attempts)
+                message = self.chat.gate.run(partial(self._attempt, fitted, on_text), self.account, attempts)
             except OutOfBudget:  # other calls, or failed tries, have spent what it was fitted to
                 continue
             except Fault as fault:
@@ -212,8 +213,9 @@ class Model:
                 fault = diagnose(
                     CutStream("the reply held nothing") if empty else error, chat.redact, chat.key_name
                 )
-                if fault.may_be_billed or received.chunks:
+                if fault.status != 429 and (fault.may_be_billed or received.chunks):
                     account.charge(self._usage(request, sent, None), chat.name)
+                    account.save()
                 if (fault.status or 0) >= 500 and self._refused_parameter(
                     replace(fault, status=None), request
                 ):

@@ -6,6 +6,7 @@ The models' clients are slow to import, so that waits for the first request.
 import base64
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
@@ -15,6 +16,9 @@ from ...state.usage import usage
 from ..budget import Account, Amount, Price
 from ..settings import EMBEDDED_EMBEDDINGS, Settings, public_url
 from ..text import size
+
+if TYPE_CHECKING:
+    from ..llm import Gate
 
 BATCH = 32
 LONGEST = 480  # characters; even at a token each, they fit the smallest embedders
@@ -59,6 +63,12 @@ class Embedder:
     def price(self) -> Price | None:
         return Price.find(self.name, self._source.base_url) if isinstance(self._source, Settings) else None
 
+    @cached_property
+    def _gate(self) -> "Gate":
+        from ..llm import Gate
+
+        return Gate()
+
     def at_most(self, sent: int) -> Amount:
         """Only a server's embedder counts toward the budget."""
         return Amount(sent, self.price.of(sent) if self.price else 0.0) if self.hosted else Amount(0, 0)
@@ -75,12 +85,12 @@ class Embedder:
 
     def batch(self, texts: list[str], account: Account) -> list[str]:
         """Packed vectors, of which the journal keeps no copy."""
-        from ..llm import Fatal, Fault, as_error, with_retries
+        from ..llm import Fatal, Fault, as_error
 
         if len(texts) > (most := self._at_once):
             return self.batch(texts[:most], account) + self.batch(texts[most:], account)
         try:
-            return [pack(vector) for vector in with_retries(lambda: self._attempt(texts, account), account)]
+            return [pack(vector) for vector in self._gate.run(lambda: self._attempt(texts, account), account)]
         except Fault as fault:
             if fault.kind in ("overflow", "rejected") and len(texts) > 1:
                 # Servers word their limits in many ways. If half is taken, the number was the trouble.
