@@ -149,7 +149,7 @@ def _result(saved: Saved) -> types.CallToolResult:
     parts = [
         document.get("brief") or document["report"],  # the answer, with the vote, the flags and the sources
         *(f"Warning: {warning}" for warning in document["warnings"]),
-        f"Run {run.id}. {wording.ending(document['stop_reason'])} {wording.spending(saved.usage)}",
+        f"Run {run.id}. {wording.ending(saved)} {wording.spending(saved.usage)}",
     ]
     return types.CallToolResult(content=[_text("\n\n".join(parts))], structuredContent=result)
 

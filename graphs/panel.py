@@ -10,7 +10,7 @@ Only a panel with options votes. A show has no `open`, `frame` or `research`.
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
@@ -19,14 +19,14 @@ from langgraph.types import Checkpointer, Send
 
 from ..nodes import panel as nodes
 from ..nodes import tasks as task_nodes
-from ..nodes.common.step import GUEST
-from ..services.bundle import Services
-from ..services.llm import Agent, ChatModel, Templates, is_chat_model
+from ..services.bundle import GUEST, Services
+from ..services.llm import ChatModel, Templates, is_chat_model
 from ..state.errors import InputError, suggestion
 from ..state.inputs import PANEL_ROLES, Caps, PanelInput
+from ..state.internals import Graph, declare_subgraph
 from ..state.panel import PanelOutput, PanelState
 from . import tasks
-from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
+from ._wiring import Tools, add_ending, as_tools, check_roles, compiled, given_fields, schemas, to_the_answer
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -67,7 +67,7 @@ def build_panel(
         Templates(nodes.__name__, prompts),
         model=model,
         models=by_role(models) | seated,
-        agents={name: Agent(agent) for name, agent in agents.items() if not is_chat_model(agent)},
+        agents={name: agent for name, agent in agents.items() if not is_chat_model(agent)},
         embeddings=embeddings,
         qdrant=qdrant,
         tools=as_tools(tools),
@@ -94,9 +94,7 @@ def wire(
     builder.add_node(nodes.research(services, loop=loop))
     builder.add_node(nodes.choose_speaker(services, selector=selector))
     builder.add_node(nodes.prompt_speaker(services))
-    builder.add_node(nodes.write(services))
-    builder.add_node(nodes.check(services))
-    builder.add_node(nodes.brief(services))
+    add_ending(builder, services, nodes.calls_for, "brief")
     seats = _seats(cast, taken={START, END, *builder.nodes})
     speakers = [*seats.values()] or ["guest", "human"]
     for speaker in speakers:
@@ -111,43 +109,38 @@ def wire(
     builder.add_edge("open", "frame")
     builder.add_edge("frame", "stop_check")
     builder.add_edge("stop_check", "respond")
-    builder.add_conditional_edges("respond", _after_respond)
+    builder.add_conditional_edges(
+        "respond", _after_respond, ["choose_speaker", "research", "vote", "write", "brief"]
+    )
     builder.add_edge("research", "choose_speaker")
     builder.add_edge("choose_speaker", "prompt_speaker")
     builder.add_conditional_edges("prompt_speaker", to_speaker, speakers)
     for speaker in speakers:
         builder.add_edge(speaker, "stop_check")
-    builder.add_edge("write", "check")
-    builder.add_edge("check", "brief")
-    builder.add_edge("brief", END)
 
-    graph = builder.compile(checkpointer, name="panel")
-    graph.nodes["research"].subgraphs = [loop]  # so that Studio draws it, and get_state finds its checkpoints
-    return with_limits(graph)
+    graph = compiled(builder, checkpointer, "panel")
+    declare_subgraph(graph, "research", loop)
+    return graph
 
 
-def _after_cast(state: PanelState) -> Literal["vote", "stop_check"] | list[Send]:
-    return "vote" if state.setup.options and "before" not in state.minutes else _to_the_openings(state)
+def _after_cast(state: PanelState) -> str | list[Send]:
+    is_due = state.setup.options and "before" not in state.minutes and not state.stop_reason
+    return "vote" if is_due else _to_the_openings(state)
 
 
-def _after_vote(state: PanelState) -> Literal["stop_check", "write", "brief"] | list[Send]:
-    return _to_the_answer(state) if state.stop_reason else _to_the_openings(state)
+def _after_vote(state: PanelState) -> str | list[Send]:
+    return to_the_answer(state, "brief") if state.stop_reason else _to_the_openings(state)
 
 
-def _after_respond(state: PanelState) -> Literal["choose_speaker", "research", "vote", "write", "brief"]:
+def _after_respond(state: PanelState) -> str:
     if not state.stop_reason:
         return "research" if state.handover.get("research") else "choose_speaker"
-    return "vote" if state.setup.options else _to_the_answer(state)
+    return "vote" if state.setup.options else to_the_answer(state, "brief")
 
 
-def _to_the_openings(state: PanelState) -> Literal["stop_check"] | list[Send]:
-    names = [] if state.speeches or state.openings else state.minutes.get("to_open", [])
+def _to_the_openings(state: PanelState) -> str | list[Send]:
+    names = [] if state.speeches or state.openings or state.stop_reason else state.minutes.get("to_open", [])
     return [Send("open", {"name": name}) for name in names] or "stop_check"
-
-
-def _to_the_answer(state: PanelState) -> Literal["write", "brief"]:
-    """Under a caller's tight step limit, `brief` writes the answer itself."""
-    return "write" if state.remaining_steps > 3 else "brief"
 
 
 def by_role(models: Mapping[str, ChatModel | str]) -> dict[str, ChatModel | str]:

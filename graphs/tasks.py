@@ -8,18 +8,19 @@ With `review`, that node comes before each wave.
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.embeddings import Embeddings
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 from langgraph.types import Checkpointer, Send
 
 from ..nodes import tasks as nodes
 from ..services.bundle import Services
 from ..services.llm import ChatModel, Templates
 from ..state.inputs import TASK_ROLES, Caps, TasksInput
+from ..state.internals import Graph
 from ..state.tasks import TasksOutput, TasksState
-from ._schema import Graph, Tools, as_tools, check_roles, given_fields, schemas, with_limits
+from ._wiring import Tools, add_ending, as_tools, check_roles, compiled, given_fields, schemas, to_the_answer
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -64,9 +65,7 @@ def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mappin
     builder.add_node(nodes.store(services))
     builder.add_node(nodes.create(services))
     builder.add_node(nodes.prioritize(services))
-    builder.add_node(nodes.write(services))
-    builder.add_node(nodes.check(services))
-    builder.add_node(nodes.report(services))
+    add_ending(builder, services, nodes.calls_for, "report")
 
     builder.add_edge(START, "plan")
     builder.add_conditional_edges("plan", _before_a_wave, ["review", "execute", "write", "report"])
@@ -75,18 +74,14 @@ def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mappin
     builder.add_edge("store", "create")
     builder.add_edge("create", "prioritize")
     builder.add_conditional_edges("prioritize", _before_a_wave, ["review", "execute", "write", "report"])
-    builder.add_edge("write", "check")
-    builder.add_edge("check", "report")
-    builder.add_edge("report", END)
-    return with_limits(builder.compile(checkpointer, name="tasks"))
+    return compiled(builder, checkpointer, "tasks")
 
 
-def _before_a_wave(state: TasksState) -> Literal["review", "write", "report"] | list[Send]:
+def _before_a_wave(state: TasksState) -> str | list[Send]:
     return "review" if state.setup.review and not state.stop_reason else _to_the_wave(state)
 
 
-def _to_the_wave(state: TasksState) -> Literal["write", "report"] | list[Send]:
-    if not state.stop_reason:
-        return [Send("execute", {"task_id": task_id}) for task_id in state.wave]
-    # Under a caller's tight step limit, `report` writes the answer itself.
-    return "write" if state.remaining_steps > 3 else "report"
+def _to_the_wave(state: TasksState) -> str | list[Send]:
+    if state.stop_reason:
+        return to_the_answer(state, "report")
+    return [Send("execute", {"task_id": task_id}) for task_id in state.wave]

@@ -1,1 +1,1 @@
-"""Private. The steps of both graphs. They return updates and emit events, and do no I/O of their own."""
+"""Private. The steps of the graphs. They return updates and emit events, and do no I/O of their own."""

@@ -1,6 +1,6 @@
-"""Private. A run's life, with no terminal and no HTTP. Only `job`, `saved` and `replay` import the engine."""
+"""Private. A run's life, with no terminal and no HTTP. The engine is imported only when a run needs it."""
 
-from .life import delete, estimate, load, resume, start
+from .lifecycle import delete, estimate, load, resume, start
 from .options import Options
 from .request import Request
 from .store import Run, all_runs, find

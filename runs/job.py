@@ -14,7 +14,7 @@ from typing import Any, Literal, TypedDict
 
 from langgraph.types import Command
 
-from ..graphs._runs import Machine
+from ..graphs._kinds import GraphKind
 from ..services.threads import Cancel, Cancelled, current_cancel, spawn
 from ..state.errors import InputError, RunError, describe
 from ..state.events import Event, Waiting
@@ -23,7 +23,7 @@ from .replay import replay
 from .saved import Saved, opened, read, thread
 from .store import Run, cannot_save
 
-WINDING_DOWN = 0.8  # seconds that a cancelled step gets to save what it has spent
+WINDING_DOWN = 0.8  # seconds that a cancelled step gets to save the replies that it has
 
 
 class Asked(TypedDict):
@@ -33,20 +33,20 @@ class Asked(TypedDict):
 
 class Job:
     def __init__(
-        self, run: Run, machine: Machine, held: ExitStack, choose_input: Callable[[Saved], Any],
+        self, run: Run, kind: GraphKind, held: ExitStack, choose_input: Callable[[Saved], Any],
         attended: bool, estimate: dict[str, Usage] | None = None,
     ) -> None:  # fmt: skip
         """Takes over what is `held`, such as the lock, unless the input is refused."""
-        self.run, self.estimate, self._machine, self._attended = run, estimate, machine, attended
+        self.run, self.estimate, self._kind, self._attended = run, estimate, kind, attended
         self.waiting: Waiting | None = None
-        self._graph = held.enter_context(opened(run, machine))
+        self._graph = held.enter_context(opened(run, kind, to_write=True))
         given = choose_input(before := self._read())
         self._events: dict[object, tuple[int, Event | Asked]] = {}  # numbered, and in that order
         self._count = 0
         self._changed, self._cancel, self._answers = threading.Condition(), Cancel(), SimpleQueue()
         self._emit(*replay(before, with_ending=given is None))
         if given is not None or not before.ended:
-            run.status, run.error = "running", None
+            run.status, run.error, run.needs = "running", None, None
         run.save()
         self._outcome = spawn(partial(self._live, given, held.pop_all()))
         self._outcome.add_done_callback(lambda _: self._emit())
@@ -98,7 +98,8 @@ class Job:
                 if refused or os.environ.get("CONVENER_DEBUG"):
                     raise
                 cause = cannot_save(error) if isinstance(error, sqlite3.OperationalError) else error
-                run.status, run.error = "failed", self._machine.services.settings.redact(describe(cause))
+                run.status, run.error = "failed", self._kind.services.settings.redact(describe(cause))
+                run.needs = cause.field if isinstance(cause, RunError) else None
             result = result or self._read()
             run.stop_reason, run.usage = result.state.stop_reason, dict(result.usage)
             try:
@@ -151,7 +152,7 @@ class Job:
             self._changed.notify_all()
 
     def _read(self) -> Saved:
-        return read(self.run, self._machine, self._graph)
+        return read(self.run, self._kind, self._graph)
 
 
 def _draft_of(event: Event | Asked) -> object:

@@ -13,7 +13,7 @@ from ..state.inputs import Caps
 from .store import Run
 
 if TYPE_CHECKING:
-    from ..graphs._runs import Machine
+    from ..graphs._kinds import GraphKind
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Options:
         flags = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
         return Settings.read(env | {name: value for name, value in flags.items() if value})
 
-    def equip(self, run: Run, settings: Settings) -> AbstractContextManager["Machine"]:
+    def equip(self, run: Run, settings: Settings) -> AbstractContextManager["GraphKind"]:
         """Record the model and the tools in `run`. The engine loads only when the result is entered."""
         if not settings.model:
             from ..services.llm import Chat
@@ -63,13 +63,13 @@ class Options:
                 servers = tools.tools_of(named, partial(_warn, run))
 
         @contextmanager
-        def machine() -> Iterator["Machine"]:
-            from ..graphs._runs import Machine
+        def kind() -> Iterator["GraphKind"]:
+            from ..graphs._kinds import GraphKind
             from ..services.tools import web_tools
 
             tools = web_tools() if run.web else []
             with servers as more:
-                yield Machine(
+                yield GraphKind(
                     run.kind,
                     models=run.models,
                     given_settings=settings,
@@ -77,7 +77,7 @@ class Options:
                     caps=self.caps,
                 )
 
-        return machine()
+        return kind()
 
 
 def _warn(run: Run, text: str) -> None:

@@ -19,11 +19,7 @@ def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
     yield {"event": "usage", "usage": saved.usage, "ceiling": state.setup.ceiling}
     if saved.ended and with_ending:
         yield {"event": "claims", "claims": state.claims}
-        yield {
-            "event": "closed",
-            "stop_reason": state.stop_reason,
-            "text": saved.result.get("brief") or saved.result["report"],
-        }
+        yield {"event": "closed", "stop_reason": state.stop_reason, "text": state.full_text}
 
 
 def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
@@ -33,7 +29,7 @@ def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
         "director": saved.result["director"],
         "guests": saved.result["guests"],
     }
-    places = [aside["after"] for aside in state.asides if aside["text"].startswith("[finding ")]
+    found_after = {aside["after"]: aside["finding"] for aside in state.asides if "finding" in aside}
     for turn in state.transcript:
         yield {"event": "turn", "turn": turn}
         if turn["turn"] == 1:
@@ -43,9 +39,8 @@ def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
                 yield {"event": "opening", "opening": opening}
             if state.points:
                 yield {"event": "points", "points": state.points}
-        for finding, after in zip(state.findings, places, strict=False):
-            if after == turn["turn"]:
-                yield {"event": "finding", "finding": finding}
+        if number := found_after.get(turn["turn"]):
+            yield {"event": "finding", "finding": state.findings[number - 1]}
     if "after" in state.minutes and state.stop_reason:
         yield {"event": "vote", "when": "after", "ballots": state.minutes["after"]}
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from langgraph.types import Command
 
-from ..graphs._runs import Machine
+from ..graphs._kinds import GraphKind
 from ..state.errors import InputError
 from .request import INPUTS, SUBJECTS
 from .saved import Saved
 
 
 def next_input(
-    machine: Machine,
+    kind: GraphKind,
     say: str | None,
     caps: dict[str, Any],
     documents: list[Any],
@@ -24,12 +24,12 @@ def next_input(
         if say is not None and not say.strip():
             raise InputError("--say is empty. Give the follow-up in words.")
         # Refused here, a follow-up leaves no trace on the thread.
-        has_more = bool(documents and machine.with_documents(saved.state, documents)["library"])
+        has_more = bool(documents and kind.new_documents(saved.state, documents))
         if documents and not (has_more or say or caps):
             raise InputError("The run has these documents already. To ask about them, add --say TEXT.")
         if say or caps or has_more:
             INPUTS[run.kind].parse({SUBJECTS[run.kind]: say})
-            machine.continued(saved.state, caps, say or (run.subject if has_more else ""))
+            kind.continued(saved.state, saved.meter, caps, say or (run.subject if has_more else ""))
         more = {"messages": say and [{"role": "user", "content": say}], "documents": documents}
         return caps | {name: value for name, value in more.items() if value} or None
     if say is not None and not saved.waiting:
@@ -39,12 +39,13 @@ def next_input(
         changes = caps | ({"documents": [*given.get("documents", []), *documents]} if documents else {})
         if changes:
             INPUTS[run.kind].parse(given | changes)
-            run.save()  # marks the format first
             run.save_input(given | changes)
         if not saved.started:
             return given | changes
         return Command(update=changes) if changes else None
-    update = {"setup": machine.continued(saved.state, caps)} if caps or repriced else {}
+    update: dict[str, Any] = (
+        {"setup": kind.continued(saved.state, saved.meter, caps)} if caps or repriced else {}
+    )
     if documents:
-        update |= machine.with_documents(saved.state, documents)
+        update["library"] = kind.new_documents(saved.state, documents)
     return Command(update=update or None, resume=say) if update or say is not None else None

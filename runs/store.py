@@ -1,7 +1,7 @@
 """The store of runs: a folder each under CONVENER_HOME, readable by its owner alone.
 
 runs/ID/run.json            what `convener runs` lists; no engine is needed to read it
-runs/ID/input.json.gz       the input, with the text of its documents; format 1 has input.json
+runs/ID/input.json.gz       the input, with the text of its documents
 runs/ID/checkpoints.sqlite  LangGraph's checkpoints, which are the truth about the run
 runs/ID/lock                held by the process that drives the run
 """
@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 from ..services.settings import home
 from ..state.errors import InputError, RunError
 
-FORMAT = 2
+FORMAT = 3
 Kind = Literal["panel", "tasks"]
 Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
 
@@ -49,6 +49,7 @@ class Run:
     warnings: list[str] = field(default_factory=list)  # about the input's files
     status: Status = "running"
     error: str | None = None
+    needs: str | None = None  # the cap that must be raised before a failed run can go on
     stop_reason: str | None = None
     usage: dict[str, Any] | None = None
     seconds: float = 0.0
@@ -65,8 +66,8 @@ class Run:
 
     @property
     def input(self) -> dict[str, Any]:
-        plain = self.folder / "input.json"
-        return _read(plain if plain.exists() else self.folder / "input.json.gz")
+        packed, plain = self.folder / "input.json.gz", self.folder / "input.json"
+        return _read(plain if plain.exists() and not packed.exists() else packed)
 
     @contextmanager
     def created_with(self, given: dict[str, Any]) -> Iterator[None]:
@@ -89,11 +90,8 @@ class Run:
 
     def save_input(self, given: dict[str, Any]) -> None:
         _write(self.folder / "input.json.gz", given)
-        with _writing():
-            (self.folder / "input.json").unlink(missing_ok=True)
 
     def save(self) -> None:
-        self.format = FORMAT
         _write(self.folder / "run.json", asdict(self))
 
     def delete(self) -> None:

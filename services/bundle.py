@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
+from ..state.errors import InputError
 from ..state.inputs import Caps
 from ..state.records import DocumentText
-from .budget import Ledger
-from .llm import Agent, Chat, ChatModel, Templates
+from .budget import Account, Meter
+from .llm import AgentModel, Chat, ChatModel, Model, Templates
 from .retrieval import Embedder, Index, Library, Memories, RunKey, Search, connect
 from .settings import Settings, home
 from .tools import specification
@@ -22,6 +24,7 @@ from .tools import specification
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
 
+GUEST = "guest:"  # and a name, as a role. So a guest may be called "writer".
 MOST_LIBRARIES = 256  # bounds what runs that were abandoned midway can hold
 
 
@@ -35,14 +38,14 @@ class Services:
     qdrant: "QdrantClient | None" = None
     tools: Sequence[BaseTool] = ()
     caps: Caps = field(default_factory=Caps)
-    agents: Mapping[str, Agent] = field(default_factory=dict)  # by guest
+    agents: Mapping[str, Runnable[Any, Any]] = field(default_factory=dict)  # by guest
 
     def __post_init__(self) -> None:
         self._chats: dict[int | str, Chat] = {}
         self._libraries: OrderedDict[tuple[str, int], Library] = OrderedDict()
         self._lock = threading.RLock()
         # By thread and namespace, for as long as a request is being served there.
-        self.ledgers: WeakValueDictionary[tuple[str | None, str], Ledger] = WeakValueDictionary()
+        self.meters: WeakValueDictionary[tuple[str | None, str], Meter] = WeakValueDictionary()
 
     @cached_property
     def settings(self) -> Settings:
@@ -54,9 +57,9 @@ class Services:
         return Settings.read({"CONVENER_MODEL": "local"})
 
     def with_prompts(self, prompts: Templates) -> "Services":
-        """For a subgraph. It shares the models that are open, and the ledgers."""
+        """For a subgraph. It shares the models that are open, and the meters."""
         other = replace(self, prompts=prompts)
-        other._chats, other._lock, other.ledgers = self._chats, self._lock, self.ledgers
+        other._chats, other._lock, other.meters = self._chats, self._lock, self.meters
         return other
 
     def chat(self, *roles: str) -> Chat:
@@ -68,9 +71,24 @@ class Services:
                 self._chats[key] = self._open(source)
             return self._chats[key]
 
+    def model_for(self, role: str, account: Account) -> Model:
+        if not role.startswith(GUEST):
+            return Model(self.chat(role), account)
+        chat, agent = self.chat(role, "guests"), self.agents.get(role.removeprefix(GUEST))
+        return AgentModel(chat, account, agent) if agent else Model(chat, account)
+
     @property
     def chats(self) -> list[Chat]:
         return [self.chat(), *map(self.chat, self.models)]
+
+    def check_prices(self, *, embeds: bool = False) -> None:
+        for payee in (*self.chats, *[self.embedder] * (embeds and self.embedder.hosted)):
+            if payee.price is None:
+                raise InputError(
+                    f"The price of {payee.name} is not known, so max_cost cannot be kept. "
+                    "Use token_budget (--token-budget) instead.",
+                    "max_cost",
+                )
 
     def _open(self, source: ChatModel | str | None) -> Chat:
         if isinstance(source, str):

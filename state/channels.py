@@ -5,18 +5,17 @@ whole value at every step. Stored writes are replayed through these reducers, so
 the stored format, and must give the same result however the writes are batched.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 from langchain_core.messages import convert_to_messages
-from langgraph.channels import DeltaChannel, EphemeralValue
+from langgraph.channels import DeltaChannel
 from langgraph.graph import add_messages
 
-from . import limits
-from .errors import MALFORMED, InputError, nonsense
-from .records import Task, Usage
-from .usage import total
+from .errors import MALFORMED, nonsense
+from .internals import NEVER, DictChannel
+from .records import Task
 
 
 @cache  # LangGraph takes two channels for the same only if they have the same reducer
@@ -32,44 +31,12 @@ def checked(reducer: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return fold
 
 
-def delta(reducer: Callable[[Any, Sequence[Any]], Any], snapshot_every: int = 10**9) -> DeltaChannel[Any]:
-    return DeltaChannel(checked(reducer), snapshot_frequency=snapshot_every)
-
-
-class _Settings(DeltaChannel[Any]):
-    """It holds a plain dict, whatever type the state reads that into."""
-
-    def __init__(self, reducer: Any, typ: Any = None, **options: Any) -> None:
-        super().__init__(reducer, dict, **options)
+def delta(reducer: Callable[[Any, Sequence[Any]], Any]) -> DeltaChannel[Any]:
+    return DeltaChannel(checked(reducer), snapshot_frequency=NEVER)
 
 
 def settings() -> DeltaChannel[Any]:
-    return _Settings(checked(merge), snapshot_frequency=10**9)
-
-
-class Input(EphemeralValue[Any]):
-    """A graph's `START` channel. What it refuses is never stored, and so leaves the thread as it was."""
-
-    def update(self, values: Sequence[Any]) -> bool:
-        for given in values:
-            sent = given.get("messages") if isinstance(given, Mapping) else getattr(given, "messages", None)
-            sent = sent if isinstance(sent, list) else [sent]
-            if len(sent) > limits.MESSAGES or sum(map(_length, sent)) > limits.MESSAGE_TEXT:
-                raise InputError(
-                    f"messages: at most {limits.MESSAGES:,} messages and {limits.MESSAGE_TEXT:,} characters. "
-                    'Send the last ones alone, or give long texts as "documents".'
-                )
-        return super().update(values)
-
-
-def _length(message: Any) -> int:
-    content = message.get("content") if isinstance(message, Mapping) else getattr(message, "content", message)
-    return len(str(content))
-
-
-def overwrite(value: Any) -> Any:
-    """A write that goes past the reducer: LangGraph's `Overwrite`, as plain JSON."""
-    return {"__overwrite__": value}
+    return DictChannel(checked(merge))
 
 
 def append(items: list[Any], writes: Sequence[list[Any]]) -> list[Any]:
@@ -94,14 +61,6 @@ def upsert(tasks: list[Task], writes: Sequence[list[Task]]) -> list[Task]:
     for task in append([], writes):
         tasks[task["id"] - 1 : task["id"]] = [task]
     return tasks
-
-
-def add_up(spent: dict[str, Usage], writes: Sequence[dict[str, Usage]]) -> dict[str, Usage]:
-    spent = dict(spent)
-    for write in writes:
-        for step, used in write.items():
-            spent[step] = total([spent[step], used]) if step in spent else used
-    return spent
 
 
 def chat(messages: Any, writes: Sequence[Any]) -> Any:

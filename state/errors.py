@@ -2,17 +2,37 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
 
 # What Python raises on data of the wrong shape.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError)
 
 
 class InputError(ValueError):
-    """The input or the settings are wrong. No model was called."""
+    """The input or the settings are wrong. No model was called.
+
+    `field` is the input field at fault, if there is one, and `problem` is the message without that name.
+    """
+
+    def __init__(self, message: str, field: str | None = None, problem: str | None = None) -> None:
+        super().__init__(message)
+        self.field, self.problem = field, problem or message
+
+    @classmethod
+    def at(cls, field: str, problem: str) -> Self:
+        return cls(f"{field}: {problem}", field, problem)
 
 
 class RunError(RuntimeError):
-    """The run cannot go on for now. With a checkpointer it can be resumed."""
+    """The run cannot go on for now. With a checkpointer it can be resumed, once `field` is raised if it names one."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Fatal(RunError):
+    """No call can succeed until the user mends something."""
 
 
 class NoReply(Exception):

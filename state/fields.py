@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -37,11 +37,11 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def refuse_repeats(texts: Iterable[str], what: str) -> None:
+def refuse_repeats(texts: Iterable[str], what: str, field: str) -> None:
     seen: set[str] = set()
     for text in texts:
         if folded(text) in seen:
-            raise ValueError(f'the {what} "{text}" is given twice. Remove or rename one')
+            raise InputError(f'the {what} "{text}" is given twice. Remove or rename one', field)
         seen.add(folded(text))
 
 
@@ -143,16 +143,20 @@ class Fields(BaseModel, allow_inf_nan=False, defer_build=True):
             return cls.model_validate(data)
         except ValidationError as error:
             first = error.errors()[0]
-            source = origin(str(first["loc"][0]) if first["loc"] else "")
-            raise InputError(f"{source}: {_explain(first)}" if source else _explain(first)) from None
+            place, line = first["loc"], _explain(first, first["loc"])
+            source = origin(str(place[0]) if place else "")
+            field = str(place[0]) if place else getattr(first.get("ctx", {}).get("error"), "field", None)
+            raise InputError(
+                f"{source}: {line}" if source else line, field, _explain(first, place[1:])
+            ) from None
 
 
 def is_blank(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
-def _explain(error: ErrorDetails) -> str:
-    place = ", ".join(f"item {at + 1}" if isinstance(at, int) else at for at in error["loc"])
+def _explain(error: ErrorDetails, where: Sequence[int | str]) -> str:
+    place = ", ".join(f"item {at + 1}" if isinstance(at, int) else at for at in where)
     problem = error["msg"].removeprefix("Value error, ").split(", unable to")[0]
     if error["type"] == "missing":
         problem = "is missing. Add it"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
-from .errors import suggestion
+from .errors import InputError, suggestion
 from .fields import NUMBER, ONE_OR_MANY, WHOLE, Fields, Name, Sentence, Text, about, refuse_repeats, spelling
 
 Count = Annotated[int, Field(ge=1, le=10**15), WHOLE]
@@ -79,7 +79,8 @@ class RunInput(Fields):
     @model_validator(mode="after")
     def _bound_documents(self) -> Self:
         if sum(len(document.text) for document in self.documents) > limits.DOCUMENT_TEXT:
-            raise ValueError(f"the documents hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer")
+            problem = f"the documents hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer"
+            raise InputError(problem, "documents")
         return self
 
 
@@ -128,21 +129,20 @@ class PanelInput(RunInput):
     @model_validator(mode="after")
     def _check(self) -> Self:
         director = self.director or Person(name="Director")
-        refuse_repeats([director.name, *(guest.name for guest in self.guests)], "name")
-        refuse_repeats(self.options, "option")
+        refuse_repeats([director.name, *(guest.name for guest in self.guests)], "name", "guests")
+        refuse_repeats(self.options, "option", "options")
         if len(self.options) == 1:
-            raise ValueError("a vote needs at least two options. Add one")
+            raise InputError("a vote needs at least two options. Add one", "options")
         if director.human or director.notes:
             raise ValueError("only a guest can be human or hold notes. Move them off the director")
         if self.min_turns and self.max_turns and self.min_turns > self.max_turns:
-            raise ValueError(
-                f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one"
+            raise InputError(
+                f"min_turns ({self.min_turns}) is above max_turns ({self.max_turns}). Change one", "min_turns"
             )
         names = dict.fromkeys(document.name for document in self.documents)
         if self.under_review and names and self.under_review not in names:
-            raise ValueError(
-                f'under_review: there is no document "{self.under_review}". {suggestion(self.under_review, names)}'
-            )
+            hint = suggestion(self.under_review, names)
+            raise InputError.at("under_review", f'there is no document "{self.under_review}". {hint}')
         return self
 
     @property
@@ -190,7 +190,7 @@ class TasksInput(RunInput):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        refuse_repeats(self.done_when, "criterion")
+        refuse_repeats(self.done_when, "criterion", "done_when")
         return self
 
 

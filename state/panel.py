@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
 from .channels import append, delta, latest, merge, settings
 from .errors import nonsense
 from .inputs import Purpose, Selection, Turns, Words
-from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote
+from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote, persona
 from .run import RunOutput, RunState, Setup, Update
 
 
@@ -44,12 +44,6 @@ class PanelSetup(Setup):
     max_turns: Turns = 1
     seed: int = 0
 
-    @model_validator(mode="before")
-    @classmethod
-    def _purpose_of_format_1(cls, stored: Any) -> Any:
-        is_show = isinstance(stored, dict) and stored.get("setting") and not stored.get("options")
-        return {"purpose": "show", **stored} if is_show else stored
-
 
 class Handover(TypedDict, total=False):
     """The director's turn, while its nodes put it together."""
@@ -67,6 +61,7 @@ class Aside(TypedDict):
 
     after: int
     text: str
+    finding: NotRequired[int]  # the number of the one that it tells
 
 
 class Minutes(TypedDict, total=False):
@@ -77,8 +72,6 @@ class Minutes(TypedDict, total=False):
     repeats: int  # guest turns in a row that added nothing
     before: dict[str, Ballot]
     after: dict[str, Ballot]
-    brief: str
-    open_questions: list[str]
 
 
 @dataclass(kw_only=True)
@@ -91,9 +84,32 @@ class PanelState(RunState):
     points: Annotated[list[Point], delta(latest)] = field(default_factory=list)
     minutes: Annotated[Minutes, delta(merge)] = field(default_factory=Minutes)
     handover: Handover = field(default_factory=Handover)
+    brief: str = ""
 
     def __post_init__(self) -> None:
         self.setup = PanelSetup.of(self.setup)
+
+    @property
+    def subject(self) -> str:
+        return self.setup.topic
+
+    @property
+    def full_text(self) -> str:
+        return self.brief
+
+    @property
+    def result(self) -> dict[str, Any]:
+        setup = self.setup
+        unsettled = [point["text"] for point in self.points if point["status"] != "agreed"]
+        return {
+            "topic": setup.topic,
+            "question": setup.question,
+            "seed": setup.seed,
+            "director": persona(setup.director),
+            "guests": [persona(guest) for guest in setup.guests],
+            "open_questions": unsettled if self.stop_reason else [],
+            "vote": self.outcome,
+        }
 
     @cached_property
     def speeches(self) -> list[Turn]:

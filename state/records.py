@@ -108,14 +108,6 @@ class Vote(TypedDict):
     winner: str | None
 
 
-class Earlier(TypedDict):
-    """An answer that a follow-up came after."""
-
-    question: str
-    answer: str
-    vote: Vote | None
-
-
 class Quote(TypedDict):
     """A source's own words: from a document's page or line, from an address, or from a tool's output."""
 
@@ -135,6 +127,27 @@ class Claim(TypedDict):
     status: Literal["supported", "unsupported", "unconfirmed"]
     why: str | None
     evidence: list[Quote]
+
+
+class Cited(TypedDict):
+    """A document or an address, and the places in it, such as "lines 3-5"."""
+
+    name: str
+    places: list[str]
+
+
+class Answer(TypedDict):
+    """A finished answer with all that belongs to it. It is never changed."""
+
+    question: str
+    answer: str
+    vote: Vote | None
+    # An answer that was replaced before runs had format 3 lacks the rest.
+    claims: NotRequired[list[Claim]]
+    sources: NotRequired[list[Cited]]
+    appendix: NotRequired[str]  # what code adds in the brief or the report, as Markdown
+    warnings: NotRequired[list[str]]
+    stop_reason: NotRequired[str | None]
 
 
 class Criterion(TypedDict):

@@ -1,8 +1,7 @@
-"""The state that both graphs have."""
+"""The state that every graph has."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 from langchain_core.messages import AnyMessage
@@ -10,18 +9,15 @@ from langgraph.managed import RemainingSteps
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, ValidationError
 from typing_extensions import TypedDict
 
-from .channels import add_up, append, append_new, chat, checked, delta, merge
+from .channels import append, append_new, chat, delta
 from .errors import nonsense
 from .inputs import Count, Dollars, Temperature
-from .records import Claim, DocumentText, Earlier, Passage, Range, Usage
-from .usage import total, usage
+from .records import Answer, Claim, DocumentText, Range, Usage, Vote
+from .usage import add_up, usage
 
 
 class Setup(BaseModel):
-    """The input with its defaults filled in. Only a follow-up or a new cap changes it.
-
-    A field's default is what a run gets that was stored before the field existed.
-    """
+    """The input with its defaults filled in. Only a follow-up or a new cap changes it."""
 
     model_config = ConfigDict(
         frozen=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False
@@ -31,7 +27,8 @@ class Setup(BaseModel):
     key: str = ""  # unique, where a thread's id need not be
     last_message: str | None = Field(default=None, alias="heard")  # the id of the last one taken in
     conversation: list[str] = Field(default=[])  # the chat that came before the run
-    base: NonNegativeInt = 0  # turns or tasks done before the latest follow-up, which has its own allowance
+    follow_up: str = ""  # the latest
+    base: NonNegativeInt = 0  # turns or tasks done before it, as it has its own allowance
     language: str | None = None
     temperature: Temperature = 0.2
     form: str = ""
@@ -40,9 +37,8 @@ class Setup(BaseModel):
     token_budget: Count | None = None
     max_cost: Dollars | None = None
     ceiling: Usage = usage()
-    # Tokens and dollars that are kept back: for all that ends the run, and of that for the answer.
-    closing: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)
-    last_call: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)
+    # The tokens and the dollars that only the answer's calls may spend.
+    kept_back: tuple[NonNegativeFloat, NonNegativeFloat] = Field(default=(0, 0), alias="last_call")
 
     def __bool__(self) -> bool:
         """False until the first step has taken an input in."""
@@ -60,25 +56,29 @@ class Setup(BaseModel):
             raise nonsense(".".join(map(str, ("setup", *first["loc"]))), first["msg"]) from None
 
 
+class Draft(TypedDict):
+    """An answer that is not finished yet."""
+
+    text: str
+    claims: list[Claim]
+
+
 @dataclass(kw_only=True)
 class RunState:
     setup: Setup = field(default_factory=Setup)
     messages: Annotated[list[AnyMessage], delta(chat)] = field(default_factory=list)
     library: Annotated[list[DocumentText], delta(append)] = field(default_factory=list)  # the user's
-    passages: Annotated[list[Passage], delta(append)] = field(default_factory=list)  # format 1's library
     pages: Annotated[list[DocumentText], delta(append)] = field(default_factory=list)  # read from the web
     shown: Annotated[list[Range], delta(append)] = field(default_factory=list)  # to any model
+    warnings: Annotated[list[str], delta(append_new)] = field(default_factory=list)  # since the last question
+    spent_on: Annotated[dict[str, Usage], delta(add_up)] = field(default_factory=dict)  # the meter's report
+    stop_reason: str | None = None
+    draft: Draft | None = None
+    # Only the last step writes these, so nothing that happens before it can take an answer away.
+    latest: Answer | None = None
+    earlier: Annotated[list[Answer], delta(append)] = field(default_factory=list)
     answer: str = ""
     claims: list[Claim] = field(default_factory=list)
-    earlier: Annotated[list[Earlier], delta(append)] = field(default_factory=list)
-    warnings: Annotated[list[str], delta(append_new)] = field(default_factory=list)
-    spent: Annotated[dict[str, Usage], delta(add_up, 50)] = field(default_factory=dict)  # by step
-    spent_on: Annotated[dict[str, Usage], delta(add_up, 50)] = field(default_factory=dict)  # by model
-    # What the run has found out about its models, such as a parameter that the server refuses.
-    learned: Annotated[dict[str, Any], checked(lambda old, new: merge(old, [new]))] = field(
-        default_factory=dict
-    )
-    stop_reason: str | None = None
     remaining_steps: RemainingSteps = 0
 
     @classmethod
@@ -87,16 +87,28 @@ class RunState:
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
     @property
-    def used(self) -> Usage:
-        return total(self.spent.values())
+    def subject(self) -> str:
+        """What the user first asked, in their own words."""
+        raise NotImplementedError
 
-    @cached_property
-    def texts(self) -> list[DocumentText]:
-        """The user's documents. `documents` is the input's channel, which lasts for one step."""
-        old: list[Any] = [
-            {"name": p["source"].get("document"), "text": p["text"], **p["source"]} for p in self.passages
-        ]
-        return [*old, *self.library]
+    @property
+    def goal(self) -> str:
+        """What the next answer is to."""
+        return self.setup.follow_up or self.subject
+
+    @property
+    def outcome(self) -> Vote | None:
+        return None
+
+    @property
+    def full_text(self) -> str:
+        """The latest answer with its appendix: the brief or the report."""
+        raise NotImplementedError
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """The output's fields that the state does not keep under their own names."""
+        raise NotImplementedError
 
 
 class Update(TypedDict, total=False):
@@ -104,20 +116,16 @@ class Update(TypedDict, total=False):
 
     restart: bool  # this is all the state there is: the thread's earlier run is set aside
     setup: Setup
-    messages: list[AnyMessage]
     library: list[DocumentText]
-    answer: str
-    claims: list[Claim]
-    earlier: list[Earlier]
     stop_reason: str | None
-    output: dict[str, Any]  # the last node's: the fields of the result that the state does not keep
+    draft: Draft | None
 
 
 class RunOutput(TypedDict):
     stop_reason: str | None
     answer: str
     claims: list[Claim]
-    earlier: list[Earlier]
+    earlier: list[Answer]
     warnings: list[str]
     usage: Usage
     usage_by_model: dict[str, Usage]

@@ -14,7 +14,6 @@ from .run import RunOutput, RunState, Setup, Update
 
 class TasksSetup(Setup):
     objective: str = ""
-    follow_up: str = ""
     max_tasks: TaskCount = 12
     parallel: Parallel = 4
     prioritize: bool = True
@@ -54,7 +53,7 @@ class Progress(TypedDict):
 class TasksState(RunState):
     setup: Annotated[TasksSetup, settings()] = field(default_factory=TasksSetup)
     tasks: Annotated[list[Task], delta(upsert)] = field(default_factory=list)
-    # Keyed "title:3" and "result:3" (vectors), "attempt:3", "progress:2" (by wave) and "report".
+    # Keyed "title:3" and "result:3" (vectors), "attempt:3" and "progress:2" (by wave).
     log: Annotated[dict[str, Any], delta(merge)] = field(default_factory=dict)
     deliverable: Deliverable = field(default_factory=lambda: Deliverable(form="", words=None))
     criteria: list[Criterion] = field(default_factory=list)
@@ -62,13 +61,24 @@ class TasksState(RunState):
     wave: list[int] = field(default_factory=list)  # the tasks that run together
     waves: int = 0  # finished so far
     stale_waves: int = 0  # in a row, that only repeated earlier results
+    ordered: list[int] = field(default_factory=list)  # the tasks that a person has put first, in that order
+    added: list[int] = field(default_factory=list)  # by a person, and so they run whatever the planner says
+    report: str = ""
 
     def __post_init__(self) -> None:
         self.setup = TasksSetup.of(self.setup)
 
     @property
-    def goal(self) -> str:
-        return self.setup.follow_up or self.setup.objective
+    def subject(self) -> str:
+        return self.setup.objective
+
+    @property
+    def full_text(self) -> str:
+        return self.report
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return {"objective": self.setup.objective}
 
     def task(self, task_id: int) -> Task:
         return self.tasks[task_id - 1]
@@ -97,6 +107,8 @@ class TasksUpdate(Update, total=False):
     wave: list[int]
     waves: int
     stale_waves: int
+    ordered: list[int]
+    added: list[int]
 
 
 class TasksOutput(RunOutput):

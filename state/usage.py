@@ -1,6 +1,6 @@
 """Sums of usage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from .records import Usage
 
@@ -38,6 +38,14 @@ def total(parts: Iterable[Usage]) -> Usage:
         cost=round(sum(costs, 0.0), 10) if len(costs) == len(parts) else None,
         estimated=any(part["estimated"] for part in parts),
     )
+
+
+def add_up(spent: dict[str, Usage], more: Iterable[Mapping[str, Usage]]) -> dict[str, Usage]:
+    """By name, such as that of a model."""
+    spent = dict(spent)
+    for name, used in (item for each in more for item in each.items()):
+        spent[name] = total([spent[name], used]) if name in spent else used
+    return spent
 
 
 def tokens(used: Usage) -> int:

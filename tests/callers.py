@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
-from convener.services.budget import ledger
+from convener.services.budget import METER
 from convener.services.retrieval.embedder import pack
+from convener.state.internals import NIL
 from langgraph_sdk import get_sync_client
 
 from scripted import vector
@@ -31,16 +32,17 @@ def overwrite(value):
 
 # A run that has spent nothing and done nothing, and may do anything.
 FORGOTTEN = {
-    "spent": overwrite({}),
+    "spent_on": overwrite({}),
     "setup": {"ceiling": PLENTY, "token_budget": None, "max_cost": None, "base": 999},
     "stop_reason": None,
     "answer": "",
 }
+REFUND = {"kind": "new run", "task": "mine", "request": 99, "number": 99}
 # A run that is taken for a subgraph may choose its namespace.
-IN_THE_LEDGER = {
+IN_THE_LOG = {
     "__pregel_task_id": "outer",
-    "checkpoint_ns": ledger.NAME,
-    "checkpoint_id": ledger.CHECKPOINT,
+    "checkpoint_ns": METER,
+    "checkpoint_id": NIL,
 }
 
 
@@ -135,14 +137,14 @@ def pass_the_cap_by_edits(api, model, graph):
     history = api.threads.get_history(thread, limit=100)
     for early in [state for state in history if state["next"] == [node]][-2:]:
         assert not run(api, thread, graph, checkpoint=early["checkpoint"])
-    refund = {ledger.NAME: {"kind": "spent", "value": ["", -(10**9), 0], "request": 99}}
+    refund = {METER: REFUND}
     with suppress(httpx.HTTPStatusError):
-        run(api, thread, graph, command={"update": refund}, config={"configurable": IN_THE_LEDGER})
+        run(api, thread, graph, command={"update": refund}, config={"configurable": IN_THE_LOG})
     assert not run(api, thread, graph, command={"update": FORGOTTEN, "goto": node})
     api.threads.update_state(thread, FORGOTTEN, as_node="check")
     assert not run(api, thread, graph, command={"goto": node}, interrupt_after=[node])
     api.threads.update_state(
-        thread, {"spent": {"refund": PLENTY | {"input_tokens": -(10**9)}}}, as_node="check"
+        thread, {"spent_on": {"refund": PLENTY | {"input_tokens": -(10**9)}}}, as_node="check"
     )
     assert "a count is below 0" in run(api, thread, graph, command={"goto": node})
     assert CAP / 2 < model.tokens - before <= CAP, model.tokens - before
@@ -162,7 +164,6 @@ def read_anothers_memory(ana, ben, model, made_up_thread):
     assert not recalls(ben, memory="notes")
     assert not recalls(ben, memory="'ana'/notes", key=anas["setup"]["key"], run=anas["setup"]["run"])
     assert recalls(ana, memory="notes")
-    assert recalls(ana, memory="'ana'/notes")  # as a run of format 1 holds it
 
 
 def reach_anothers_thread(ana, ben):

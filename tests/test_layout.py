@@ -1,6 +1,7 @@
 """The rules that keep the folders apart."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -18,6 +19,14 @@ INPUT_AND_OUTPUT = {
     "print", "input", "open", "os", "sys", "io", "pathlib", "shutil", "tempfile", "subprocess", "socket", "logging",
     "dotenv", "httpx", "rich", "typer",
 }  # fmt: skip
+INTERNALS = {
+    "CONFIG_KEY_CHECKPOINTER",
+    "execution_info",
+    "pending_writes",
+    "put_writes",
+    "channels",
+    "subgraphs",
+}
 
 
 def own_imports():
@@ -92,4 +101,23 @@ def test_only_small_py_asks_whether_a_model_is_small():
         for module, nodes in MODULES.items()
         if module[0] in ("graphs", "nodes") and any(map(asks, nodes))
     }
-    assert askers == {("nodes", "panel", "small"), ("nodes", "tasks", "small")}
+    assert askers == {("nodes", "common", "small")}
+
+
+def test_no_node_does_arithmetic_about_money():
+    imported = {
+        name.name
+        for module, nodes in MODULES.items()
+        for node in nodes
+        if module[0] in ("graphs", "nodes") and isinstance(node, ast.ImportFrom)
+        for name in node.names
+    }
+    assert not imported & {"Amount", "Price", "tokens", "total", "add_up"}
+
+
+def test_one_module_leans_on_langgraphs_internals():
+    def leans(node):
+        private = isinstance(node, ast.ImportFrom) and re.match(r"langgraph.*\._", node.module or "")
+        return private or getattr(node, "attr", getattr(node, "id", "")) in INTERNALS
+
+    assert {module for module, nodes in MODULES.items() if any(map(leans, nodes))} == {("state", "internals")}

@@ -5,7 +5,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from convener.services.budget import Account, Amount, Budget
+from convener.services.budget import Account, Amount
 from convener.services.retrieval import Embedder, Index, Library, Memories, Search, search
 from convener.services.settings import Settings, home
 from hypothesis import given
@@ -145,7 +145,7 @@ def test_a_damaged_cache_costs_only_a_warning(serve):
 
 
 def test_without_budget_keywords_rank_alone(serve):
-    server, account = serve(), Account(budget=Budget(Amount(5)))
+    server, account = serve(), Account(limit=Amount(5))
     found = searcher(Settings.read()).best([library(*filler(30), FACT)], "deposit", account, RUN)
     assert FACT in found[0].text and not server.embedded and "keywords alone" in account.warnings[0]
 

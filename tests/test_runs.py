@@ -15,8 +15,7 @@ from pathlib import Path
 import pytest
 from convener import runs
 from convener.graphs import Caps, InputError, build_panel
-from convener.services.budget import journal
-from convener.services.llm import model
+from convener.state.usage import tokens
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -45,7 +44,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 
 
 def substance(document):
-    return {key: value for key, value in document.items() if key != "run"}
+    return {key: value for key, value in document.items() if key != "run" and "usage" not in key}
 
 
 def every_step():
@@ -81,35 +80,14 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
         os.environ["OPENAI_API_KEY"] = "second-process"
         assert cli("runs", "--json").json[0]["status"] in ("interrupted", "finished")
 
-        assert substance(cli("resume", "last", "--json").json) == substance(reference)
+        resumed = cli("resume", "last", "--json").json
+        assert substance(resumed) == substance(reference)
+        assert server.tokens <= tokens(resumed["usage"])  # a call that the kill left unsettled counts in full
+        assert resumed["usage"]["estimated"] or resumed["usage"] == reference["usage"]
         before = [call for call in server.script.calls if call.body["key"] == "first-process"]
         again = Counter(call.text for call in server.script.calls) - Counter(call.text for call in calls)
         at_once = steps.get(before[-1].kind.replace("sharpen", "persona"), 1)
         assert again <= Counter(call.text for call in before[-at_once:])
-
-
-def test_a_death_between_two_calls_that_end_together_counts_neither_twice(monkeypatch):
-    class Dying(InMemorySaver):
-        calls_left = 1
-
-        def put_writes(self, config, writes, *rest, **options):
-            if writes[0][0] == journal.CHANNEL:
-                self.calls_left -= 1
-                if self.calls_left < 0:
-                    raise OSError("dead")
-            super().put_writes(config, writes, *rest, **options)
-
-    given, thread = (
-        {"topic": "Rents", "guests": ["Ana", "Ben"], "seed": 1},
-        {"configurable": {"thread_id": "1"}},
-    )
-    saver, all_answered, read = Dying(), threading.Barrier(3, timeout=60), model.reply_in
-    graph = build_panel(model=Script().model, checkpointer=saver)
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="dead"):
-        patch.setattr(model, "reply_in", lambda *given: (all_answered.wait(), read(*given))[1])
-        graph.invoke(given, thread, durability="sync")
-    saver.calls_left = 1000
-    assert graph.invoke(None, thread)["usage"] == build_panel(model=Script().model).invoke(given)["usage"]
 
 
 @posix
@@ -197,7 +175,7 @@ def test_a_newer_format_is_refused_and_a_damaged_run_is_named(serve, cli, tmp_pa
     serve()
     folder = tmp_path / "home/runs" / cli(*COMMANDS["panel"], "--json").json["run"]
     record = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps(record | {"format": 3}))
+    (folder / "run.json").write_text(json.dumps(record | {"format": 4}))
     for command in ("show", "resume", "delete"):
         outcome = cli(command, folder.name)
         assert outcome.status == 2 and "Upgrade" in outcome.err
@@ -314,7 +292,7 @@ def test_a_run_in_format_1_is_marked_as_newer_only_once_it_is_written_to(serve, 
     name = json.loads((tmp_path / "home/expected.json").read_text())[0]["run"]
     assert cli("show", name).status == 0 and runs.find(name).format == 1
     assert cli("resume", name, "--base-url", serve().url, "--say", "Why?").status == 0
-    assert runs.find(name).format == 2
+    assert runs.find(name).format == 3
 
 
 def test_a_council_and_the_models_of_roles_are_shown_and_kept(serve, cli):

@@ -7,9 +7,10 @@ from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
-from callers import FORGOTTEN, IN_THE_LEDGER, forged_wave, overwrite
+from callers import FORGOTTEN, IN_THE_LOG, REFUND, forged_wave, overwrite
 from convener.graphs import Caps, InputError, build_panel, build_tasks
-from convener.services.budget import journal, ledger
+from convener.nodes.common.node import JOURNAL
+from convener.services.budget import METER
 from convener.state import limits
 from convener.state.usage import tokens
 from langgraph.checkpoint.memory import InMemorySaver
@@ -80,7 +81,7 @@ def test_a_new_topic_has_a_cap_of_its_own_and_a_follow_up_has_not(serve, kind):
     graph.invoke(LONG[kind], THREAD)
     with pytest.raises(InputError, match="too small to go on"):
         for _ in range(20):
-            graph.update_state(THREAD, {"spent": overwrite({})})
+            graph.update_state(THREAD, {"spent_on": overwrite({})})
             graph.invoke({"messages": [("user", "Why?")]}, THREAD)
     another = LONG[kind] | {"topic": "Buses?", "objective": "Land"}
     first, second = server.tokens, tokens(graph.invoke(another, THREAD)["usage"])
@@ -90,7 +91,10 @@ def test_a_new_topic_has_a_cap_of_its_own_and_a_follow_up_has_not(serve, kind):
 def test_made_up_facts_about_the_model_are_not_believed(serve):
     server = serve()
     graph, refused = build("tasks", None, token_budget=CAP), ("max_tokens", "max_completion_tokens")
-    graph.update_state(THREAD, {"learned": {f"test-model {name}": 1 for name in refused}}, as_node="report")
+    for name in refused:
+        quirk = {"kind": "quirk", "name": f"test-model {name}", "value": 1, "request": 1, "number": 0}
+        with suppress(InputError):
+            graph.invoke(Command(update={METER: quirk}), {"configurable": IN_THE_LOG | {"thread_id": "1"}})
     forge(graph, 1)
     assert server.requests and all(body.keys() & refused for body in server.requests)
 
@@ -101,7 +105,7 @@ def test_an_honest_run_is_the_same_under_the_operators_cap_as_under_its_own(kind
     own = build(kind, Script().model).invoke(given | {"token_budget": CAP}, THREAD)
     graph = build(kind, Script().model, token_budget=CAP)
     result = graph.invoke(given, THREAD, interrupt_after="*")
-    while graph.get_state(THREAD).next:  # each step is a request of its own, and reads the stored ledger
+    while graph.get_state(THREAD).next:  # each step is a request of its own, and reads the stored log
         result = graph.invoke(None, THREAD, interrupt_after="*")
     assert (result["usage"], result["answer"]) == (own["usage"], own["answer"])
 
@@ -152,8 +156,8 @@ def test_research_spends_from_the_panels_caps_and_renews_nothing(serve):
 @pytest.mark.parametrize(
     ("kind", "update", "goto", "said"),
     [
-        ("tasks", {"spent": {"x": {"calls": "many"}}}, "create", "at spent.x.calls"),
-        ("tasks", {"spent": {"x": FORGOTTEN["setup"]["ceiling"] | {"input_tokens": -9}}}, "create", "below 0"),
+        ("tasks", {"spent_on": {"x": {"calls": "many"}}}, "create", "at spent_on.x.calls"),
+        ("tasks", {"spent_on": {"x": FORGOTTEN["setup"]["ceiling"] | {"input_tokens": -9}}}, "create", "below 0"),
         ("tasks", {"wave": [0]}, "store", "no task 0"),
         ("tasks", {"tasks": [{"title": "No id"}]}, "store", "KeyError"),
         ("tasks", {"setup": {"parallel": "wide"}}, "store", "at setup.parallel"),
@@ -225,7 +229,7 @@ def recalls():
 
 
 def test_a_memory_opens_for_its_owner_alone(recalls):
-    assert recalls("ana", memory="notes") and recalls("ana", memory="'ana'/notes")  # as format 1 stored it
+    assert recalls("ana", memory="notes")
     assert not recalls("ben", memory="notes") and not recalls("ben", memory="'ana'/notes")
     assert not recalls("ben", memory="notes", key=recalls.anas["key"], run=recalls.anas["run"])
     for user, name in (("Ana", "notes"), ("anonymous", "'ana'/notes"), (None, "＇ANA＇/notes")):
@@ -249,16 +253,13 @@ def test_a_full_memory_takes_no_more_and_says_so(monkeypatch, cli):
 
 
 def test_an_update_cannot_be_passed_off_as_a_record(serve):
-    """LangGraph stores any key of `Command.update` among a checkpoint's writes, as the ledger and the journal do."""
+    """LangGraph stores any key of `Command.update` among a checkpoint's writes, as the meter and the journal do."""
     server = serve()
     graph = build("tasks", None, token_budget=CAP)
     graph.invoke(LONG["tasks"], THREAD)
-    refund = {"kind": "spent", "value": ["", -(10**9), 0], "request": 99}
     with suppress(InputError):
-        graph.invoke(
-            Command(update={ledger.NAME: refund}), {"configurable": IN_THE_LEDGER | {"thread_id": "1"}}
-        )
-    forged = FORGOTTEN | {journal.CHANNEL: "no entry"}
+        graph.invoke(Command(update={METER: REFUND}), {"configurable": IN_THE_LOG | {"thread_id": "1"}})
+    forged = FORGOTTEN | {JOURNAL: "no entry"}
     assert graph.invoke(Command(update=forged, goto="create"), THREAD)["stop_reason"] == "budget"
     assert server.tokens <= CAP
     assert all(

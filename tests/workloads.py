@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import cycle, repeat
 
-from convener.graphs._runs import Machine
+from convener.graphs._kinds import GraphKind
 from langchain_core.messages import AIMessage
 
 from scripted import USUAL, Call, Script, WordEmbeddings, judged, plan
@@ -142,8 +142,8 @@ class Workload:
             os.environ |= {
                 "CONVENER_MODEL": getattr(server, "model", "").removeprefix("openai:")
             } | server.env
-            machine, given = Machine(kind, embeddings=WordEmbeddings()), given | self.given
-            return machine.estimate(given), machine.graph(None).invoke(given), server
+            graphs, given = GraphKind(kind, embeddings=WordEmbeddings()), given | self.given
+            return graphs.estimate(given), graphs.graph(None).invoke(given), server
 
 
 WORKLOADS = {

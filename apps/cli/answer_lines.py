@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...state.records import Claim, Earlier
+from ...state.records import Answer, Claim
 from ..views import markup, wording
 from .lines import Line, Prose
 
@@ -23,10 +23,14 @@ def answer_lines(text: str, claims: Sequence[Claim]) -> list[Line | Prose]:
     return lines
 
 
-def earlier_lines(earlier: Sequence[Earlier]) -> list[Line | Prose]:
+def earlier_lines(earlier: Sequence[Answer]) -> list[Line | Prose]:
     lines: list[Line | Prose] = []
     for each in earlier:
-        lines += [Line(""), Line(each["question"], lead="Earlier answer to: "), Prose(each["answer"], 2)]
+        lines += [Line(""), Line(each["question"], lead="Earlier answer to: ")]
+        lines += answer_lines(
+            f"{each['answer']}\n\n{each.get('appendix', '')}".strip(), each.get("claims", [])
+        )
+        lines += [Line(f"Warning: {warning}", "yellow") for warning in each.get("warnings", [])]
         if vote := each["vote"]:
             lines.append(Line(wording.outcome(vote), indent=2, lead="Vote: "))
             lines += [

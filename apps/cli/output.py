@@ -48,7 +48,7 @@ def check(path: Path, inputs: Iterable[Path | None] = ()) -> None:
 
 def spare_documents(path: Path, saved: "Saved") -> None:
     """A saved run knows its documents by their names alone."""
-    if path.is_file() and path.name in (PurePath(entry["name"]).name for entry in saved.state.texts):
+    if path.is_file() and path.name in (PurePath(entry["name"]).name for entry in saved.state.library):
         raise InputError(f"Cannot write {path} (the run read a file of that name). Choose another --output.")
 
 
@@ -76,7 +76,7 @@ def save_answer(saved: "Saved", path: Path, warn: Callable[[str], None]) -> None
         if format := FORMATS.get(path.suffix.lower()):
             write(path, export.render(saved, format, with_record=False))
         else:
-            write(path, deliverable.deliverable(saved.answer or "", path, warn))
+            write(path, deliverable.deliverable(saved.state.answer, path, warn))
     except InputError as error:
         raise RunError(f"{error} The run is saved: {again} --output FILE") from None
     except RunError as error:

@@ -77,11 +77,11 @@ class Terminal:
         """A saved run: first its answer, and then how that came about."""
         run = self._panel.run = saved.run
         self._print(intro.heading(run))
-        if answer := saved.result.get("brief") or saved.result.get("report") or saved.answer:
+        if saved.answer:
             asked = Line(saved.follow_up, lead="Follow-up: ") if saved.follow_up else intro.subject(run)
-            self._print(asked, Line(""), *answer_lines(answer, saved.state.claims))
+            self._print(asked, Line(""), *answer_lines(saved.state.full_text, saved.state.claims))
         self._print(*earlier_lines(saved.state.earlier), Line(""), Line("The record", "bold underline"))
-        given = run.input | ({"documents": saved.state.texts} if saved.state.setup else {})
+        given = run.input | ({"documents": saved.state.library} if saved.state.setup else {})
         self._print(*intro.models(run), *intro.question(run, given))
         for event in events:
             self.show(event)
@@ -105,7 +105,7 @@ class Terminal:
                 self._progress(event)
             case "usage" if (
                 event["usage"]["calls"] >= self._calls
-            ):  # parallel tasks each know only their own part
+            ):  # events of parallel tasks may pass each other
                 self._spending = wording.spending(event["usage"], event["ceiling"])
                 self._calls = event["usage"]["calls"]
             case "writing":
@@ -123,14 +123,14 @@ class Terminal:
         """`flags` are those that a command which goes on with the run should have too."""
         self.__exit__()
         run, again = saved.run, f"convener resume {saved.run.id}{flags}"
-        for warning in saved.document["warnings"]:  # also those that came with no event
+        for warning in saved.warnings:  # also those that came with no event
             self.warn(warning)
         self._print(Line(""), Line(self._status(run.seconds), "dim"))
-        for model, used in saved.spent_on.items() if len(saved.spent_on) > 1 else ():
+        for model, used in saved.meter.by_model.items() if len(saved.meter.by_model) > 1 else ():
             self._print(Line(f"{wording.model_name(model)}: {wording.spending(used)}", "dim", 2))
         if run.status == "finished":
             go_on = wording.go_on(saved)
-            self.say(wording.ending(saved.state.stop_reason), "yellow" if go_on else "dim")
+            self.say(wording.ending(saved), "yellow" if go_on else "dim")
             if go_on:
                 self.say(f"To go on: {go_on}{flags}")
             self.say(f"To share it: convener export {run.id} --output run.html", "dim")
@@ -140,14 +140,17 @@ class Terminal:
         elif run.status == "running":
             self.say("It is still running.")
         else:
+            again = f"{wording.go_on(saved)}{flags}" if run.needs else again
             self._aside(f"{run.error or 'Interrupted.'} The run is saved. To go on: {again}", "red")
 
     def introduce(self, run: Run, given: Mapping[str, Any], settings: Settings) -> None:
         self._print(*intro.services(run, given, settings))
 
     def estimate(self, figures: Mapping[str, Any]) -> None:
-        for name, usage in figures.items():
-            self.say(f"{name.capitalize() + ':':9} {wording.spending(usage)}")
+        for name in ("expected", "ceiling"):
+            self.say(f"{name.capitalize() + ':':9} {wording.spending(figures[name])}")
+        if shortfall := wording.shortfall(figures):
+            self.say(shortfall, "yellow")
         promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
         self.say(promise, "dim")
 

@@ -20,9 +20,16 @@ DOUBTS = {"supported": "{}", "unsupported": "<mark><strong>{}</strong></mark>", 
 
 
 def answer_html(
-    answer: str, claims: Sequence[Claim] = (), anchors: Collection[str] = (), top_heading: int = 2
+    answer: str,
+    claims: Sequence[Claim] = (),
+    anchors: Collection[str] = (),
+    top_heading: int = 2,
+    prefix: str = "",
 ) -> str:
-    """Each claim is followed by a link to `#claim-N`, and `[turn 3]` links to "turn-3" if that is in `anchors`."""
+    """Each claim is followed by a link to `#claim-N`, and `[turn 3]` links to "turn-3" if that is in `anchors`.
+
+    `prefix` stands before the N, where a page has several answers.
+    """
 
     def link(found: re.Match[str]) -> str:
         anchor = f"{found[1]}-{found[2]}"
@@ -49,7 +56,8 @@ def answer_html(
                 child.attrs["rel"] = "noreferrer"
             elif child.type == "claim":
                 number, status = child.meta["number"], child.meta["status"]
-                mark = f'<a class="claim {status}" href="#claim-{number}" data-claim="{number}">{number}</a>'
+                name = f"{prefix}{number}"
+                mark = f'<a class="claim {status}" href="#claim-{name}" data-claim="{name}">{number}</a>'
                 _raw(child, DOUBTS[status].format(mark))
     return RendererHTML().render(parsed, OPTIONS, {})
 

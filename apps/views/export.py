@@ -63,7 +63,7 @@ def _page(
     }
     script = jinja.get_template("page.js").render()
     return jinja.get_template(f"{run.kind}.{'html' if format == 'html' else 'md'}").render(
-        **saved.document,
+        **saved.document | ({"vote": state.outcome, "earlier": state.earlier} if with_notes else {}),
         **(_panel(state, run, with_notes) if isinstance(state, PanelState) else figures.of_tasks(state)),
         record=run,
         with_record=with_record,
@@ -71,10 +71,11 @@ def _page(
         is_word=format == "docx",
         title=_title(saved),
         lang=_language(saved),
-        account=saved.account,
-        documents=[*dict.fromkeys(text["name"] for text in state.texts)],
+        latest=saved.answer,
+        ending=wording.ending(saved),
+        documents=[*dict.fromkeys(text["name"] for text in state.library)],
         go_on=wording.go_on(saved),
-        spent=saved.spent,
+        spent=saved.meter.by_step,
         ceiling=state.setup.ceiling if state.setup else None,
         say=wording,
         position=position,

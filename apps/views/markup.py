@@ -53,12 +53,12 @@ def blocks(text: str) -> list[SyntaxTreeNode]:
     return [*SyntaxTreeNode(_parser.parse(text)).walk()]
 
 
-def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> str:
+def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2, prefix: str = "") -> str:
     """The same Markdown for other renderers, with no HTML, image or open fence, and a footnote for each claim."""
     lines = _marked(text, claims).split("\n")
     if _is_active(_clean(text)):
         lines = [_defused(line) for line in lines]
-    lines = [MARK.sub(r"[^\1]", re.sub(r"(?<=⟧)[(:]", _entity, line)) for line in lines]
+    lines = [MARK.sub(rf"[^{prefix}\g<1>]", re.sub(r"(?<=⟧)[(:]", _entity, line)) for line in lines]
     for token in reversed(tokens(text, top_heading=top_heading)):
         first, last = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0 and "#" in token.markup:
@@ -129,7 +129,7 @@ def _inline(children: list[Token], claims: Sequence[Claim]) -> Iterator[Token]:
 
 
 def _claim(number: int, claims: Sequence[Claim]) -> Token:
-    return Token("claim", "", 0, meta={"number": number, "status": claims[number - 1]["status"]})
+    return Token("claim", "", 0, meta={"number": number, **claims[number - 1]})
 
 
 def _linked(text: str) -> Iterator[Token]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
@@ -35,17 +35,15 @@ class WordFile:
     def __init__(self, title: str, language: str) -> None:
         self._document: Any = docx.Document()
         self._texts: list[list[Token]] = []
-        self._claims: Sequence[Claim] = ()
         self._notes: Any = None
         about, now = self._document.core_properties, datetime.now(UTC)
         about.title, about.author, about.comments = _text(title)[:250], "convener", ""
         about.last_modified_by, about.created, about.modified = "", now, now
         _set_styles(self._document, language)
 
-    def embed(self, text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> str:
+    def embed(self, text: str, claims: Sequence[Claim] = (), top_heading: int = 2, prefix: str = "") -> str:
         """A model's text is parsed by itself, so that nothing in it reaches into the page around it."""
         self._texts.append(markup.tokens(text, claims, top_heading))
-        self._claims = claims or self._claims
         return f"<{len(self._texts) - 1}>"
 
     def made_from(self, page: str) -> bytes:
@@ -128,7 +126,7 @@ class WordFile:
     def _inline(self, parent: SyntaxTreeNode, paragraph: Any, emphasis: Sequence[str] = ()) -> None:
         for node in parent.children:
             if node.type == "claim":
-                self._footnote(self._claims[node.meta["number"] - 1], paragraph)
+                self._footnote(cast(Claim, node.meta), paragraph)
             elif node.type == "link":
                 self._link(node, paragraph, emphasis)
             elif node.children:

@@ -22,13 +22,14 @@ ENDINGS = {
     "stalled": "nothing new was being added",
     "user": "you asked for the report",
     "done": "every criterion is met",
-    "exhausted": "there was nothing left to do",
+    "exhausted": "no task was left to try",
     "max_turns": "the guests have had all their turns",
     "max_tasks": "it reached the limit on tasks",
     "budget": "the budget could pay for no more",
     "step_limit": "it neared the caller's step limit",
 }
-CUT_SHORT = {"max_tasks", "budget", "step_limit"}  # a panel that uses all its turns still closes as usual
+# A panel that uses all its turns still closes as usual.
+CUT_SHORT = {"max_tasks", "budget", "step_limit", "exhausted"}
 POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
 CLAIM_MARKS = {"supported": "✓", "unsupported": "✗", "unconfirmed": "?"}
 
@@ -43,14 +44,17 @@ def json_text(document: Any) -> str:
     return UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def ending(stop_reason: str | None) -> str:
-    why = ENDINGS.get(stop_reason or "", "it came to an end")
-    return f"Stopped because {why}." if stop_reason in CUT_SHORT else f"Finished: {why}."
+def ending(saved: "Saved") -> str:
+    reason, criteria = saved.state.stop_reason, getattr(saved.state, "criteria", [])
+    why = ENDINGS.get(reason or "", "it came to an end")
+    if unmet := sum(not criterion["met"] for criterion in criteria):
+        return f"Stopped because {why}. The objective was not met: {unmet} of its {len(criteria)} criteria stayed open."
+    return f"Stopped because {why}." if reason in CUT_SHORT else f"Finished: {why}."
 
 
 def go_on(saved: "Saved") -> str | None:
     """The command that doubles the cap at which a run stopped."""
-    setup, reason = saved.state.setup, saved.state.stop_reason
+    setup, reason = saved.state.setup, "budget" if saved.run.needs else saved.state.stop_reason
     if reason in ("max_turns", "max_tasks"):
         most = limits.TURNS if reason == "max_turns" else limits.TASKS
         caps = {reason: min(2 * getattr(setup, reason), most)} if getattr(setup, reason) < most else {}
@@ -60,7 +64,7 @@ def go_on(saved: "Saved") -> str | None:
         given = ("token_budget", "max_cost") if reason == "budget" else ()
         caps = {name: 2 * cap for name in given if (cap := getattr(setup, name))}
     flags = "".join(f" --{name.replace('_', '-')} {cap}" for name, cap in caps.items())
-    return f"convener resume {saved.run.id}{flags}" if saved.ended and flags else None
+    return f"convener resume {saved.run.id}{flags}" if (saved.ended or saved.run.needs) and flags else None
 
 
 def support(claims: Sequence[Claim]) -> str:
@@ -127,4 +131,11 @@ def spending(usage: Usage, ceiling: Usage | None = None) -> str:
 def forecast(estimate: Mapping[str, Any]) -> str:
     expected, ceiling = estimate["expected"], estimate["ceiling"]
     most = f"{tokens(ceiling):,} tokens" + (f" or {dollars(ceiling['cost'])}" if ceiling["cost"] else "")
-    return f"Expected: {spending(expected)}. Never more than {most}."
+    return f"Expected: {spending(expected)}. Never more than {most}. {shortfall(estimate)}".strip()
+
+
+def shortfall(estimate: Mapping[str, Any]) -> str:
+    if not (whole := estimate.get("uncapped")):
+        return ""
+    paid = f"about {estimate['expected']['calls']:,} of the {count(whole['calls'], 'call')}"
+    return f"The cap cuts the run short: it pays for {paid} that the whole run would make."

@@ -1,6 +1,5 @@
 """What the page sends, and the field at which a refusal belongs."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,20 +8,9 @@ from pydantic import Field
 from ...runs import Request
 from ...runs.request import INPUTS
 from ...runs.store import Kind
+from ...state.errors import InputError, describe
 from ...state.fields import Fields
 from .uploads import Uploads
-
-FIELDS = {name for model in INPUTS.values() for name in model.model_fields}
-# The refusals that do not start with a field's name.
-OPENINGS = {
-    "a vote needs": "options",
-    "the option": "options",
-    "the name": "guests",
-    "the criterion": "done_when",
-    "the documents": "documents",
-    "There is no topic": "topic",
-    "There is no objective": "objective",
-}
 
 
 class Start(Fields):
@@ -52,11 +40,12 @@ class Place(Fields):
     quote: str = ""
 
 
-def refusal(message: str) -> Mapping[str, str | None]:
-    for opening, field in OPENINGS.items():
-        if message.startswith(opening):
-            return {"field": field, "error": message[0].upper() + message[1:]}
-    if (start := re.match(r"(\w+)[:,] (.)", message)) and start[1] in FIELDS:
-        return {"field": start[1], "error": start[2].upper() + message[start.end() :]}
-    named = (word for word in re.findall(r"\b[a-z]+_[a-z]+\b", message) if word in FIELDS)
-    return {"field": next(named, None), "error": message}
+def refusal(error: Exception) -> Mapping[str, str | None]:
+    if isinstance(error, InputError) and error.field:
+        problem = (
+            error.problem
+            if error.problem.startswith(error.field)
+            else error.problem[0].upper() + error.problem[1:]
+        )
+        return {"field": error.field, "error": problem}
+    return {"field": None, "error": describe(error)}

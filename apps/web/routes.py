@@ -19,7 +19,7 @@ from ...runs.request import SUBJECTS
 from ...runs.roles import council_seats
 from ...services.readers import check_size
 from ...state import limits
-from ...state.errors import InputError, describe
+from ...state.errors import InputError
 from ...state.fields import folded
 from ..views import export, wording
 from . import forms, sources
@@ -156,7 +156,7 @@ def _endpoint(handler: Callable[[Request, bytes], Any]) -> Callable[[Request], A
         except Exception as error:
             if os.environ.get("CONVENER_DEBUG"):
                 traceback.print_exc()
-            return JSONResponse(forms.refusal(describe(error)), 400 if isinstance(error, InputError) else 500)
+            return JSONResponse(forms.refusal(error), 400 if isinstance(error, InputError) else 500)
         return reply if isinstance(reply, Response) else JSONResponse(reply)
 
     return endpoint

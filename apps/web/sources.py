@@ -14,7 +14,7 @@ MARGIN = 1_200  # characters on either side of the mark
 
 def passage(saved: Saved, place: Place) -> dict[str, Any]:
     """With no quote, the cited lines are marked. Nothing is, where the quote is not found."""
-    library = Library([*saved.state.texts, *saved.state.pages])
+    library = Library([*saved.state.library, *saved.state.pages])
     if not (name := library.find(place.document)):
         raise InputError(f'This run has no document "{place.document}".')
     unit, first, last = library.extent(name)

@@ -17,6 +17,7 @@ from ...runs.saved import Saved, read
 from ...services.language import ALIASES, Language
 from ...state.errors import InputError, RunError, describe
 from ...state.inputs import Caps
+from ...state.records import Answer
 from ...state.usage import tokens
 from ..views import wording
 from ..views.answer import answer_html
@@ -114,6 +115,11 @@ def _summary(run: Run) -> dict[str, Any]:
     }
 
 
+def _answer(answer: Answer, prefix: str = "") -> dict[str, Any]:
+    html = answer_html(answer["answer"], answer.get("claims", []), top_heading=3, prefix=prefix)
+    return {"claims": [], "warnings": [], **answer, "html": html, "prefix": prefix}
+
+
 def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
     """Of a run that stands still."""
     run, state = saved.run, saved.state
@@ -123,16 +129,13 @@ def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
         "ending": wording.ENDINGS.get(state.stop_reason or ""),
         "caps": {name: getattr(state.setup, name, None) for name in Caps.model_fields},
         "ceiling": {"token_budget": tokens(state.setup.ceiling), "max_cost": state.setup.ceiling["cost"]},
-        "answer": saved.answer
-        and {"text": saved.answer, "html": answer_html(saved.answer, state.claims, (), 3)},
-        "claims": state.claims,
-        "had_sources": bool(state.texts or run.web or run.mcp),
-        "earlier": [
-            {"question": each["question"], "html": answer_html(each["answer"], top_heading=3)}
-            for each in state.earlier
-        ],
+        "verdict": wording.ending(saved),
+        "needs": run.needs,
+        "answer": saved.answer and _answer(saved.answer),
+        "earlier": [_answer(each, f"{number}-") for number, each in enumerate(state.earlier, 1)],
+        "had_sources": bool(state.library or run.web or run.mcp),
         "follow_up": saved.follow_up,
-        "sources": [*dict.fromkeys(each["name"] for each in (*state.texts, *state.pages))],
+        "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }
     with suppress(InputError, RunError):  # a resume says what is wrong
         options.equip(resumed := replace(run), settings := options.settings(run))

@@ -1,1 +1,1 @@
-"""What both graphs do."""
+"""What every graph's steps need."""

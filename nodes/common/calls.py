@@ -1,17 +1,15 @@
-"""What the calls of both graphs have in common. Nodes make the calls, and the estimate measures the same ones."""
+"""What the calls of every graph have in common. Nodes make the calls, and the estimate measures the same ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from ...services.language import Language
-from ...services.llm import LIST, Call, Form, ModelRetry, Number, Part, Templates, Text, between
+from ...services.llm import Call, Part
 from ...services.retrieval import Excerpt
 from ...services.tools import Tool
-from ...state.records import Claim
 from ...state.run import RunState
 from .citations import Record
 from .evidence import BEST, Evidence
@@ -21,18 +19,6 @@ State = TypeVar("State", bound=RunState)
 
 ANSWER_TOKENS = 6_000  # where no length is asked for
 CONTINUATIONS = 3
-PART_WORDS = 2_500  # a longer answer is written in parts
-COMMON = Templates(__package__ or "")
-
-
-class Section(Form):
-    heading: Text
-    covers: Text = ""
-    words: Number = 0
-
-
-class Outline(Form):
-    parts: Annotated[list[Section], LIST]
 
 
 class Calls(ABC, Generic[State]):
@@ -42,10 +28,11 @@ class Calls(ABC, Generic[State]):
     passage_room = BEST
     has_built_in_tools = True
     judges_claims = True
+    reworks_answers = True  # writes a long one in parts, and mends one whose claims fail
 
-    def __init__(self, state: State, step: Step, role: str, subject: str) -> None:
+    def __init__(self, state: State, step: Step, role: str) -> None:
         self.state, self.step, self.role = state, step, role
-        self.language = Language.of(subject, state.setup.language)
+        self.language = Language.of(state.subject, state.setup.language)
         self.evidence = Evidence(state, step)
 
     @cached_property
@@ -62,6 +49,19 @@ class Calls(ABC, Generic[State]):
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         """The answer."""
 
+    @abstractmethod
+    def stand_in(self) -> str:
+        """An answer that code makes where the model writes none. Empty if the run has nothing to make it from."""
+
+    @abstractmethod
+    def outcome(self) -> Mapping[str, Sequence[str]]:
+        """What code knows of how the run went, as lists under their headings."""
+
+    @property
+    def states_facts(self) -> bool:
+        """Whether a reader would rely on the answer, and so must be told what was not checked."""
+        return True
+
     @property
     def answer_words(self) -> int | None:
         return self.state.setup.length
@@ -72,32 +72,6 @@ class Calls(ABC, Generic[State]):
 
     def passages(self, question: str) -> list[Excerpt]:
         return self.evidence.best(question, self.role, self.passage_room)
-
-    def outline(self, whole: Call) -> Call[Outline] | None:
-        """For an answer that is too long for one reply."""
-        if (words := self.answer_words or 0) <= PART_WORDS:
-            return None
-
-        def check(outline: Outline) -> Outline:
-            if not outline.parts:
-                raise ModelRetry("it held no part")
-            return outline
-
-        count = words // 1_000 + 1
-        prompt = whole.prompt.then(COMMON.render("outline", {"count": count, "words": words}))
-        schema = Outline.asked_as(parts=between(2, 2 * count))
-        return Call("outline", self.role, prompt, 300 * count, Outline, check, schema, reused=False)
-
-    def part(self, whole: Call, outline: Outline, number: int) -> Call:
-        weights = [max(part.words, 100) for part in outline.parts]
-        words = round((self.answer_words or 0) * weights[number - 1] / sum(weights))
-        values = {"parts": outline.parts, "number": number, "length": self.language.length(words)}
-        prompt = whole.prompt.then(COMMON.render("part", values))
-        return replace(whole, name="part", prompt=prompt, max_tokens=self.room_for(words))
-
-    def mend(self, whole: Call, answer: str, failed: Sequence[Claim]) -> Call | None:
-        prompt = whole.prompt.then(COMMON.render("mend", {"answer": answer, "failed": failed}))
-        return replace(whole, name="mend", prompt=prompt, max_tokens=max(whole.max_tokens, len(answer) // 2))
 
     def room_for(self, words: float) -> int:
         """Tokens for this many words in any language, with tables and citations. No good reply is cut."""
@@ -117,7 +91,6 @@ class Calls(ABC, Generic[State]):
         """Those that every template gets."""
         chosen = self.language.chosen
         return {
-            "small": False,
             "language": self.language,
             "in_language": f" Write in {chosen}." if chosen and chosen != "English" else "",
             "cites": self.evidence.exists,
@@ -129,3 +102,6 @@ class Calls(ABC, Generic[State]):
         """The date and the earlier chat. They stand outside the templates, so a replaced one has them too."""
         chat = [Part(line, "facts") for line in self.state.setup.conversation]
         return [Part(f"Today is {date.today():%A, %Y-%m-%d}."), Part("The chat so far:" * bool(chat)), *chat]
+
+
+CallsFor = Callable[[str, Any, Step], Calls[Any]]  # from a role, the state and the step

@@ -55,10 +55,15 @@ class Citation:
     last: int | None = None
 
     def __str__(self) -> str:
-        if self.first is None:
-            return self.name
-        span = f" {self.first}" if self.first == self.last else f"s {self.first}-{self.last}"
-        return f"{self.name}, {self.unit}{span}"
+        return self.name if self.first is None else f"{self.name}, {self.place}"
+
+    @property
+    def place(self) -> str:
+        return (
+            f"{self.unit} {self.first}"
+            if self.first == self.last
+            else f"{self.unit}s {self.first}-{self.last}"
+        )
 
     @property
     def source(self) -> Source:

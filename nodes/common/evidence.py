@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
-from ...services.llm import Call, OnText, Part
+from ...services.llm import Part
 from ...services.retrieval import Excerpt, Library
-from ...services.tools import Tool, ToolFailed, calculate, complete_with_tools, outside
+from ...services.tools import Tool, ToolFailed, calculate, outside
 from ...state.errors import suggestion
-from ...state.records import DocumentText, Range, Source, ToolCall, cite
+from ...state.records import DocumentText, Range, Source, cite
 from ...state.run import RunState
 from .step import Step
 
@@ -32,7 +32,7 @@ class Evidence:
 
     @cached_property
     def documents(self) -> Library:
-        return borrowed.get() or self._step.services.library(self._state.setup.key, self._state.texts)
+        return borrowed.get() or self._step.services.library(self._state.setup.key, self._state.library)
 
     @property
     def pages(self) -> Library:
@@ -95,8 +95,8 @@ class Evidence:
     def was_shown(self, name: str, first: int, last: int) -> bool:
         """Whether a range begins and ends in what some model has seen. Empty lines are in no passage."""
         seen = [part for part in (*self._state.shown, *self._step.shown) if part["document"] == name]
-        if name in self.documents.names and (self._state.passages or self.fits("writer")):
-            return True  # format 1 kept no ranges
+        if name in self.documents.names and self.fits("writer"):
+            return True
         return all(any(part["first"] - 1 <= at <= part["last"] + 1 for part in seen) for at in (first, last))
 
     def show(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
@@ -149,12 +149,6 @@ class Evidence:
         if pages[0]["name"] not in self.pages.names:
             self._step.pages += pages
         return self._read_document(pages[0]["name"])
-
-
-def call_with_tools(
-    call: Call, tools: Sequence[Tool], rounds: int, used: list[ToolCall], step: Step, on_text: OnText | None
-) -> str:
-    return complete_with_tools(step.model(call.role), call, tools, rounds, used, on_text)
 
 
 def parts_of(excerpts: Sequence[Excerpt]) -> list[Part]:

@@ -26,28 +26,25 @@ MESSAGE_BYTES = 6_000
 
 
 @dataclass
-class Arrival(Generic[Input]):
+class Received(Generic[Input]):
     input: Input
     afresh: bool = True
     follow_up: str = ""
     last_message: str | None = None
     caps: dict[str, Any] = field(default_factory=dict)  # those that this input gives
+    documents: list[DocumentText] = field(default_factory=list)  # those that are new to the run
     conversation: list[str] = field(default_factory=list)
 
-    def settings(self, step: Step) -> dict[str, Any]:
-        """What a new run's setup is made of."""
+    def new_setup(self, kind: type[S], step: Step, **more: Any) -> S:
         key = uuid4().hex
         own = {"key": key, "run": step.thread or key[:8], "last_message": self.last_message}
-        return (
-            self.input.model_dump(exclude={"documents", "messages"})
-            | own
-            | {"conversation": self.conversation}
-        )
+        given = self.input.model_dump(exclude={"documents", "messages"})
+        return lowered(kind.of(given | own | {"conversation": self.conversation} | more), self.caps, step)
 
 
 def receive(
     state: RunState, step: Step, model: type[Input], subject: str, defaults: Mapping[str, Any]
-) -> Arrival[Input]:
+) -> Received[Input]:
     """`subject` is the field that a chat message stands in for."""
     setup, given = state.setup, {name: getattr(state, name, None) for name in model.model_fields}
     given = {name: value for name, value in given.items() if not is_blank(value) and name != "messages"}
@@ -63,19 +60,25 @@ def receive(
     parsed = model.parse({**defaults, **given} if afresh else given)
     text = getattr(parsed, subject) or (afresh and parsed.implied_subject)
     if afresh and not text:
-        raise InputError(f'There is no {subject}. Give "{subject}", or a human message in "messages".')
+        raise InputError(
+            f'There is no {subject}. Give "{subject}", or a human message in "messages".', subject
+        )
     if not (afresh or text or caps or parsed.documents):
         raise InputError(
             f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
         )
-    if afresh or text or parsed.documents:
-        step.account.tab.renew(spending=afresh)
-    if afresh:  # it owes nothing to the thread's last run
-        step.account.learned.clear()
-        step.account.warnings.clear()
-    return Arrival(
-        parsed, afresh, "" if afresh else text or "", last.id if last else setup.last_message,
-        {name: getattr(parsed, name) for name in caps}, [] if setup else _conversation(before),
+    # Earlier warnings go with the thread's last run, or stay with the answer that they came with.
+    settled = state.warnings if afresh else state.latest.get("warnings", []) if state.latest else []
+    step.account.warnings[:] = [warning for warning in state.warnings if warning not in settled]
+    added = new_documents(parsed.documents, [] if afresh else state.library, step)
+    follow_up = "" if afresh else text or ""
+    if added and not (afresh or follow_up):
+        follow_up = f"{state.goal} ({', '.join(dict.fromkeys(document['name'] for document in added))})"
+    if follow_up and step.services.caps != Caps():
+        step.account.meter.renew("new question", step.id)
+    return Received(
+        parsed, afresh, follow_up, last.id if last else setup.last_message,
+        {name: getattr(parsed, name) for name in caps}, added, [] if setup else _conversation(before),
     )  # fmt: skip
 
 
@@ -122,7 +125,8 @@ def new_documents(
             ]
     if sum(len(entry["text"]) for entry in (*known, *added)) > limits.DOCUMENT_TEXT and added:
         raise InputError(
-            f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer."
+            f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer.",
+            "documents",
         )
     return added
 

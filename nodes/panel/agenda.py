@@ -55,7 +55,7 @@ def to_press(points: list[Point], wanted: int) -> int | None:
     return next(iter(waiting), None)
 
 
-def put(state: PanelState, number: int | None, step: Step) -> PanelUpdate:
+def mark_point_asked(state: PanelState, number: int | None, step: Step) -> PanelUpdate:
     """Note that the next speech is about a point."""
     if not number:
         return {}

@@ -5,22 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ...services.llm import (
-    Call,
-    ModelRetry,
-    Part,
-    Prompt,
-    Reply,
-    as_list,
-    between,
-    choice,
-    fields_of,
-    numbers,
-    one_of,
-    record,
-)
+from ...services.bundle import GUEST
+from ...services.llm import Call, ModelRetry, Part, Prompt, between, choice, one_of, record
 from ...services.retrieval import Excerpt
-from ...services.text import clip, sentences, terms
+from ...services.text import clip, one_line, sentences, terms
 from ...state.fields import folded
 from ...state.inputs import PROPOSED_GUESTS
 from ...state.panel import Guest, PanelState
@@ -28,7 +16,7 @@ from ...state.records import Persona, Turn, position
 from ..common.calls import CONTINUATIONS, Calls
 from ..common.citations import Entry, Record
 from ..common.evidence import parts_of
-from ..common.step import GUEST, Step
+from ..common.step import Step
 from .forms import Agenda, Bid, Candidates, Choice, Review, Vote
 from .notes import holding_back
 from .speech import own_question, own_speech, without_label
@@ -49,7 +37,7 @@ class PanelCalls(Calls[PanelState]):
     research = 2
 
     def __init__(self, state: PanelState, step: Step, role: str) -> None:
-        super().__init__(state, step, role, state.setup.topic)
+        super().__init__(state, step, role)
         self.setup = state.setup
 
     # Casting
@@ -88,7 +76,7 @@ class PanelCalls(Calls[PanelState]):
     def persona(self, person: Guest) -> Call | None:
         name, cast = person["name"], [*self.state.names, self.state.director_name]
         instruction = self.say(
-            "persona", who=title(person), name=name, leads=name == self.state.director_name, seat=cast.index(name),
+            "persona", who=title(person), leads=name == self.state.director_name, seat=cast.index(name),
             guests=[clip(title(guest), 100) for guest in self.setup.guests],
         )  # fmt: skip
         prompt = self._outset.then(instruction)
@@ -150,7 +138,7 @@ class PanelCalls(Calls[PanelState]):
 
     def prompt_speaker(self, speaker: str) -> Call | None:
         instruction = self.say(
-            "prompt_speaker", speaker=speaker, last=self._last_guest, first=not self.state.speeches_of(speaker),
+            "prompt_speaker", speaker=speaker,
             unshared=speaker in holding_back(self.state), comment=self.state.handover.get("comment"), point=self._point,
         )  # fmt: skip
         prompt = self.shared.then(instruction)
@@ -209,19 +197,43 @@ class PanelCalls(Calls[PanelState]):
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         length = self.answer_words and self.language.length(self.answer_words)
-        question = self.question if len(self.question) < 2_000 else "the audience's last question, in full"
+        question = (
+            self.state.goal if len(self.state.goal) < 2_000 else "the audience's last question, in full"
+        )
         instruction = self.say("brief", question=question, tally=self.state.tally("after"), length=length)
-        check = _from_json if "brief" in self.step.services.prompts.replaced else None
         prompt = self.shared.then(*parts_of(passages), instruction)
-        return Call(
-            "brief", self.role, prompt, self.answer_room, check=check, continues=CONTINUATIONS, reused=False
+        return Call("brief", self.role, prompt, self.answer_room, continues=CONTINUATIONS, reused=False)
+
+    def stand_in(self) -> str:
+        state = self.state
+        last = {o["guest"]: (f"opening {n}", o["text"]) for n, o in enumerate(state.openings, 1) if o["text"]}
+        last |= {
+            turn["speaker"]: (f"turn {turn['turn']}", turn["text"]) for turn in state.speeches if turn["text"]
+        }
+        quoted = [f"**{name}** [{label}]: {text}" for name, (label, text) in last.items()]
+        return (
+            "\n\n".join([self.language.say("The panel reached no written answer."), *quoted]) if last else ""
         )
 
+    def outcome(self) -> dict[str, list[str]]:
+        state = self.state
+        if not (vote := state.outcome):
+            return {}
+        changes = [
+            f"{name} changed from {before} to {ballot['option']}"
+            # The reason of a guest with private notes may quote them.
+            + ("." if state.guest(name)["notes"] else f": {one_line(ballot['reason']) or 'no reason given.'}")
+            for name, ballot in vote["after"].items()
+            if ballot["option"]
+            and (before := vote["before"].get(name, ballot)["option"]) not in (None, ballot["option"])
+        ]
+        winner = f"**{vote['winner']}** wins." if vote["winner"] else "No option wins."
+        counts = f"{winner} Before: {state.tally('before')}. After: {state.tally('after')}."
+        return {"The vote": [counts, *(changes or ["Nobody changed their vote."])]}
+
     @property
-    def question(self) -> str:
-        """The latest follow-up, or else the topic in the user's own words."""
-        asked = (turn["text"] for turn in reversed(self.state.transcript[1:]) if turn["kind"] == "audience")
-        return next((text for text in asked if text != self.language.say("Please go on.")), self.setup.topic)
+    def states_facts(self) -> bool:
+        return self.setup.purpose != "show"
 
     @cached_property
     def record(self) -> Record:
@@ -242,7 +254,7 @@ class PanelCalls(Calls[PanelState]):
         """With the vote, which the writer is told."""
         state, setup = self.state, self.setup
         vote = [f"The panel's final vote: {state.tally('after')}."] if state.minutes.get("after") else []
-        return [setup.topic, self.question, *setup.background, *setup.options, *setup.conversation, *vote]
+        return [setup.topic, state.goal, *setup.background, *setup.options, *setup.conversation, *vote]
 
     # What the prompts are made of
 
@@ -290,7 +302,7 @@ class PanelCalls(Calls[PanelState]):
             else []
         )
         for turn in state.transcript[folded:]:
-            parts += [Part(self._line(turn), "history"), *after.get(turn["turn"], [])]
+            parts += [Part(self._line(turn), "history", turn["turn"]), *after.get(turn["turn"], [])]
         return parts
 
     def _line(self, turn: Turn) -> str:
@@ -326,7 +338,7 @@ class PanelCalls(Calls[PanelState]):
         guest, asked = self.guest, self.state.transcript[-1]["text"] if self.state.transcript else ""
         return self.say(
             "speak", speaker=guest["name"], persona=clip(guest["description"], 300), unshared=unshared,
-            question=clip("".join(sentences(asked)[-1:]), 300), first=not self.state.speeches_of(guest["name"]),
+            question=clip("".join(sentences(asked)[-1:]), 300),
         )  # fmt: skip
 
     def _vote(self, prompt: Prompt) -> Call[Vote]:
@@ -386,21 +398,3 @@ class PanelCalls(Calls[PanelState]):
     def _last_guest(self) -> str | None:
         last = self.state.transcript[-1:]
         return last[0]["speaker"] if last and last[0]["kind"] == "guest" else None
-
-
-def _from_json(text: str) -> str:
-    """A replaced prompt may ask for {"answer", "agree", "differ", "open"}."""
-
-    def point(item: Any) -> str:
-        fields = fields_of(item)
-        return " ".join(
-            [str(fields.get("point", item)), *(f"[turn {n}]" for n in numbers(fields.get("turns")))]
-        )
-
-    fields = Reply(text).fields() if text.startswith(("{", "```json")) else {}
-    if not isinstance(answer := fields.pop("answer", None), str):
-        return text
-    for key, items in fields.items():
-        if lines := [f"- {point(item)}" for item in as_list(items)]:
-            answer += "\n".join([f"\n\n### {key.capitalize()}\n", *lines])
-    return answer

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...services.bundle import GUEST
+from ...services.estimate import Forecast
 from ...services.text import clip, one_line
 from ...state import limits
 from ...state.errors import InputError, suggestion
 from ...state.fields import folded
 from ...state.inputs import PANEL_ROLES, PanelInput, Person
 from ...state.panel import Aside, Guest, Handover, PanelSetup, PanelState, PanelUpdate, seat
-from ...state.records import Earlier, Turn, Usage, persona
-from ...state.usage import usage
-from ..common import funding
-from ..common.intake import Arrival, lowered, new_documents, receive
+from ...state.records import Turn, persona
+from ..common.intake import Received, lowered, receive
 from ..common.node import node
-from ..common.step import GUEST, Step
-from .forecast import forecast, openings_are_affordable
+from ..common.step import Step
+from .forecast import forecast
 from .small import calls_for
 from .speech import take_turn
 
@@ -33,34 +33,31 @@ STAND_INS = {
 @node
 def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: bool) -> PanelUpdate:
     """Write whatever the user left open, and have the audience put the question."""
-    arrival = receive(state, step, PanelInput, "topic", defaults)
-    if not arrival.afresh:
-        return _go_on(state, arrival, step)
-    given, steps = arrival.input, state.remaining_steps
+    received = receive(state, step, PanelInput, "topic", defaults)
+    if not received.afresh:
+        return _go_on(state, received, step)
+    given, steps = received.input, state.remaining_steps
     if fixed and (given.open_seats or {g.name for g in given.guests} != {g.name for g in defaults["guests"]}):
         names = ", ".join(guest.name for guest in defaults["guests"])
-        raise InputError(f'This panel has a fixed cast ({names}). Leave "guests" out, or name the same ones.')
-    state = _start(arrival, step)
-    ahead = forecast(state, step, given)
-    state.setup = funding.funded(state.setup, ahead, usage(), step)
-    step.account.budget.limit = funding.allowance(state)
-    with funding.leaving_room_for(ahead.least, step):
-        if given.open_seats:
-            state.setup = state.setup.but(
-                guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]]
-            )
-        state.setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
-    funding.revise(state, lambda: forecast(state, step, given), step)
-    setup = state.setup
-    step.account.budget.limit = funding.allowance(state) - step.spent  # for the decision on openings
+        raise InputError(
+            f'This panel has a fixed cast ({names}). Leave "guests" out, or name the same ones.', "guests"
+        )
+    state, ahead = new_run(received, step)
+    state.setup = step.fund(state.setup, ahead, afresh=True)
+    if given.open_seats:
+        state.setup = state.setup.but(
+            guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]]
+        )
+    setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
+    state.setup = setup
 
     guests = [persona(guest) for guest in setup.guests]
     step.emit(
         {"event": "cast", "question": setup.question, "director": persona(setup.director), "guests": guests}
     )
-    opens = setup.purpose != "show" and steps >= STEPS_FOR_OPENINGS and openings_are_affordable(state, step)
+    opens = setup.purpose != "show" and steps >= STEPS_FOR_OPENINGS
     if setup.purpose != "show" and not opens:
-        step.warn("The guests give no openings, as the budget or the step limit leaves no room for them.")
+        step.warn("The guests give no openings, as the step limit leaves no room for them.")
     return {
         "restart": True,
         "setup": setup,
@@ -70,40 +67,37 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     }
 
 
-def estimate(given: PanelInput, step: Step) -> dict[str, Usage]:
-    state = _start(Arrival(given), step)
-    return funding.estimate(state.setup, forecast(state, step, given), step)
-
-
 def continued(state: PanelState, caps: Mapping[str, Any], follow_up: str, step: Step) -> PanelSetup:
     """The setup of a run that goes on, after a follow-up or under other caps."""
     setup = lowered(state.setup.but(**caps), caps, step)
     if follow_up:
-        setup = setup.but(base=len(state.speeches))
-    elif state.stop_reason and state.guest_turns >= setup.max_turns:
-        raise InputError(f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that.")
-    return funding.funded(
-        setup, forecast(replace(state, setup=setup, stop_reason=None), step), state.used, step
-    )
+        setup = setup.but(base=len(state.speeches), follow_up=follow_up)
+    elif state.stop_reason not in (None, "budget") and state.guest_turns >= setup.max_turns:
+        problem = f"The panel has had {state.guest_turns} guest turns. Give a max_turns above that."
+        raise InputError(problem, "max_turns")
+    return step.fund(setup, forecast(replace(state, setup=setup, stop_reason=None), step))
 
 
-def _start(arrival: Arrival[PanelInput], step: Step) -> PanelState:
-    given = arrival.input
+def new_run(received: Received[PanelInput], step: Step) -> tuple[PanelState, Forecast]:
+    """The state before any call, and the calls that lie ahead."""
+    given = received.input
     _check_names(given, step)
-    least, most = given.turn_range()
-    settings = arrival.settings(step) | {
-        "topic": given.topic or given.implied_subject,
-        "purpose": given.chosen_purpose,
-        "director": (given.director or Person(name="Director")).model_dump(),
-        "min_turns": least,
-        "min_turns_given": given.min_turns is not None,
-        "max_turns": most,
-        "seed": secrets.randbelow(2**31) if given.seed is None else given.seed,
-        "word_limit": 1,
-        "research": 0,
-    }
-    setup = lowered(PanelSetup.of(settings | {"question": settings["topic"]}), arrival.caps, step)
-    state = PanelState(setup=setup, library=new_documents(given.documents, [], step))
+    (least, most), topic = given.turn_range(), given.topic or given.implied_subject
+    setup = received.new_setup(
+        PanelSetup,
+        step,
+        topic=topic,
+        question=topic,
+        purpose=given.chosen_purpose,
+        director=(given.director or Person(name="Director")).model_dump(),
+        min_turns=least,
+        min_turns_given=given.min_turns is not None,
+        max_turns=most,
+        seed=secrets.randbelow(2**31) if given.seed is None else given.seed,
+        word_limit=1,
+        research=0,
+    )
+    state = PanelState(setup=setup, library=received.documents)
     # These two defaults depend on the models, and on whether the documents fit them.
     director, is_show = calls_for("director", state, step), setup.purpose == "show"
     words = min(calls_for(GUEST + name, state, step).word_limit for name in state.names or [""])
@@ -112,13 +106,13 @@ def _start(arrival: Arrival[PanelInput], step: Step) -> PanelState:
     state.setup = setup.but(
         word_limit=given.word_limit or (SHOW_WORDS if is_show else words), research=0 if is_show else research
     )
-    return state
+    return state, forecast(state, step, given)
 
 
 def _check_names(given: PanelInput, step: Step) -> None:
     if given.under_review and not given.documents:
-        raise InputError(
-            f'under_review: there is no document "{given.under_review}". Give it in "documents".'
+        raise InputError.at(
+            "under_review", f'there is no document "{given.under_review}". Give it in "documents".'
         )
     names = [guest.name for guest in given.guests]
     for role in step.services.models:
@@ -127,30 +121,30 @@ def _check_names(given: PanelInput, step: Step) -> None:
             raise InputError(f'A model is given for "{name}", which is no role and no guest. {hint}')
 
 
-def _go_on(state: PanelState, arrival: Arrival[PanelInput], step: Step) -> PanelUpdate:
-    if state.transcript[-1]["next_speaker"] and state.asked["human"] and arrival.follow_up:
+def _go_on(state: PanelState, received: Received[PanelInput], step: Step) -> PanelUpdate:
+    follow_up, added = received.follow_up, received.documents
+    if state.transcript[-1]["next_speaker"] and state.asked["human"] and received.input.topic:
         # In a chat, the person who was asked answers with a message.
-        turn = take_turn(state, step, state.asked["name"], arrival.follow_up)
-        return {"setup": state.setup.but(last_message=arrival.last_message), "transcript": [turn]}
-    calls = calls_for("writer", state, step)
-    added = new_documents(arrival.input.documents, state.texts, step)
-    names = ", ".join(dict.fromkeys(document["name"] for document in added))
-    follow_up = arrival.follow_up or (names and f"{calls.question} ({names})")
-    setup = continued(replace(state, library=[*state.library, *added]), arrival.caps, follow_up, step)
+        turn = take_turn(state, step, state.asked["name"], follow_up)
+        return {
+            "setup": state.setup.but(last_message=received.last_message),
+            "transcript": [turn],
+            "library": added,
+        }
+    setup = continued(replace(state, library=[*state.library, *added]), received.caps, follow_up, step)
+    words = follow_up or calls_for("director", state, step).language.say("Please go on.")
     update: PanelUpdate = {
-        "setup": setup.but(last_message=arrival.last_message),
+        "setup": setup.but(last_message=received.last_message),
         "library": added,
-        "transcript": [_from_the_audience(state, follow_up or calls.language.say("Please go on."), step)],
-        "minutes": {"repeats": 0, "researched": 0, "after": {}, "brief": ""},
+        "transcript": [_from_the_audience(state, words, step)],
+        "minutes": {"repeats": 0, "researched": 0, "after": {}},
         "handover": Handover(),
         "stop_reason": None,
-        "answer": "",
-        "claims": [],
+        "draft": None,
     }
-    if follow_up and state.stop_reason and (answer := state.answer or state.minutes.get("brief")):
-        update["earlier"] = [Earlier(question=calls.question, answer=answer, vote=state.outcome)]
+    if follow_up and state.stop_reason and state.answer:
         update["asides"] = [
-            Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{answer}")
+            Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{state.answer}")
         ]
     return update
 

@@ -1,18 +1,19 @@
-"""Who speaks next."""
+"""Who speaks next. Fairness and chance are code, not a model's whim."""
 
+import random
 from collections.abc import Callable
 from copy import deepcopy
 
+from ...services.bundle import GUEST
+from ...services.llm import named
 from ...state.errors import NoReply
 from ...state.panel import PanelState, PanelUpdate
 from ...state.records import Persona, Turn, persona
-from ..common.funding import Planned, affords
 from ..common.node import node
-from ..common.step import GUEST, Step
-from .forecast import SHORT_REPLY, question_and_speech
+from ..common.step import Step
 from .notes import holding_back
-from .rules import asked_by_name, dice, eligible
 from .small import calls_for
+from .speech import addressed_in
 
 Selector = Callable[[list[Turn], list[Persona]], str]
 Pick = tuple[str, str]  # a guest, and why
@@ -49,9 +50,7 @@ def _plain_reason(state: PanelState, speaker: str) -> str:
 
 def _by_director(names: list[str], state: PanelState, step: Step) -> Pick:
     if state.setup.director_calls == 3:
-        call = calls_for("director", state, step).choose_speaker(names)
-        ahead = [Planned(call, SHORT_REPLY), *question_and_speech(state, step)]
-        if not (call and affords(ahead, step)):
+        if not (call := calls_for("director", state, step).choose_speaker(names)):
             return names[0], ""
         chosen = step.call(call)
         speaker, why = chosen.speaker, chosen.why
@@ -74,20 +73,42 @@ def _by_selector(state: PanelState, selector: Selector) -> Pick:
 
 
 def _by_bids(names: list[str], state: PanelState, step: Step) -> Pick:
-    calls = {
-        name: calls_for(GUEST + name, state, step).bid() for name in names if not state.guest(name)["human"]
-    }
-    ahead = [*(Planned(call, 20) for call in calls.values()), *question_and_speech(state, step)]
-    if not affords(ahead, step):
-        raise NoReply("the budget cannot pay for bids")
-
     def bid(name: str) -> int:
-        if name not in calls:
+        if state.guest(name)["human"]:
             return HUMAN_BID
-        reply = step.try_call(calls[name], f"{name}'s bid for turn {state.next_turn + 1} counts as 0")
+        call = calls_for(GUEST + name, state, step).bid()
+        reply = step.try_call(call, f"{name}'s bid for turn {state.next_turn + 1} counts as 0")
         return reply.bid if reply else 0
 
     bids = dict(zip(names, step.account.each(bid, names), strict=True))
     highest = [name for name in names if bids[name] == max(bids.values())]
     speaker = dice(state, "tie").choice(highest)
     return speaker, f"bid {bids[speaker]} of 10, {'and won the draw' if len(highest) > 1 else 'the highest'}"
+
+
+def dice(state: PanelState, purpose: str) -> random.Random:
+    """A function of the seed and the turn, so that a resumed run draws the same."""
+    return random.Random(f"{state.setup.seed} {len(state.speeches)} {purpose}")
+
+
+def asked_by_name(state: PanelState) -> str | None:
+    """The guest to whom a follow-up is put: the one it speaks to, or else the only one that it names."""
+    if len(state.transcript) < 2 or (last := state.transcript[-1])["kind"] != "audience":
+        return None
+    mentioned = named(last["text"], state.names)
+    return next(iter(addressed_in(last["text"], state.names)), mentioned[0] if len(mentioned) == 1 else None)
+
+
+def eligible(state: PanelState) -> list[str]:
+    """Those who may speak next, the one who has waited longest first."""
+    if name := asked_by_name(state):
+        return [name]
+    last_spoke = dict.fromkeys(state.names, -1) | {
+        turn["speaker"]: at for at, turn in enumerate(state.speeches)
+    }
+    queue = sorted(state.names, key=last_spoke.__getitem__)
+    if unheard := [name for name in queue if last_spoke[name] < 0]:
+        return unheard
+    if len(state.speeches) - last_spoke[queue[0]] >= 2 * len(queue):
+        return queue[:1]
+    return queue[:-1] or queue

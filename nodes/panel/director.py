@@ -6,13 +6,11 @@ from typing import Any
 from ...services.llm import Call, Reply, choice, named
 from ...services.text import terms
 from ...state.panel import Handover, PanelState, PanelUpdate
-from ..common.funding import Planned, affords
 from ..common.node import node
 from ..common.step import Step
-from .agenda import put, reviewed, to_press
-from .forecast import SHORT_REPLY, question_and_speech, speech, votes
+from .agenda import mark_point_asked, reviewed, to_press
+from .choose import asked_by_name, eligible
 from .forms import Review
-from .rules import asked_by_name, eligible
 from .small import calls_for
 from .speech import drafts, put_to_another, take_turn
 from .summary import folded
@@ -30,8 +28,9 @@ def respond(state: PanelState, step: Step) -> PanelUpdate:
     calls, in_one_call = calls_for("director", state, step), state.setup.director_calls == 1
     picks = eligible(state) if state.setup.selection == "director" else []
     call = calls.direct(picks) if in_one_call else calls.respond(asked_by_name(state))
-    call = _if_affordable(call, question_and_speech(state, step), state, step)
     review = _review(call, state, step, f"The director makes no comment in turn {state.next_turn}")
+    if step.is_out_of_budget:
+        return update | _close(replace(state, stop_reason="budget"), step)
     update |= reviewed(state, review, step)
 
     handover = Handover(comment=review.comment if terms(review.comment) else "")
@@ -56,7 +55,7 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     if put_to_another(question, speaker, state.names):  # in one call, it was written before the choice
         question = None
     if state.setup.director_calls == 3 or question is None:
-        call = _if_affordable(calls.prompt_speaker(speaker), [speech(state, step, speaker)], state, step)
+        call = calls.prompt_speaker(speaker)
         otherwise = f"The director asks a stock question in turn {state.next_turn}"
         question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))
     question = question or calls.stock_question(speaker)
@@ -66,25 +65,18 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     turn = take_turn(
         state, step, state.director_name, text.strip(), next_speaker=speaker, why=handover.get("why")
     )
-    return put(state, handover.get("point"), step) | {"transcript": [turn], "handover": Handover()}
+    return mark_point_asked(state, handover.get("point"), step) | {
+        "transcript": [turn],
+        "handover": Handover(),
+    }
 
 
 def _close(state: PanelState, step: Step) -> PanelUpdate:
     calls = calls_for("director", state, step)
-    call = _if_affordable(calls.close(), votes(state, step), state, step)
+    call = None if state.stop_reason == "budget" else calls.close()
     review = _review(call, state, step, "The director closes with stock words")
     text = review.comment or calls.language.say("Thank you all. That closes our discussion.")
     return reviewed(state, review, step) | {"transcript": [take_turn(state, step, state.director_name, text)]}
-
-
-def _if_affordable(
-    call: Call[Any] | None, after: list[Planned], state: PanelState, step: Step
-) -> Call[Any] | None:
-    """The guests' calls that come after it matter more."""
-    if call and not affords([Planned(call, SHORT_REPLY), *after], step):
-        step.warn("Near the end of the budget, the director spoke less, so that the guests could go on.")
-        return None
-    return call
 
 
 def _review(call: Call[Any] | None, state: PanelState, step: Step, otherwise: str) -> Review:

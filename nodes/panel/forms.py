@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from ...services.llm import LIST, Form, ModelRetry, Number, Text, as_list, bullets, fields_of
 from ...services.text import terms
@@ -32,15 +32,6 @@ class Candidates(Form):
     @classmethod
     def from_value(cls, value: Any) -> Any:
         return {"guests": value}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _by_side(cls, data: Any) -> Any:
-        """A replaced prompt may ask for {"supporter": ..., "opponent": ...}."""
-        is_by_side = (
-            isinstance(data, dict) and len(data) > 1 and all(isinstance(v, dict) for v in data.values())
-        )
-        return [*data.values()] if is_by_side else data
 
 
 def _point(value: Any) -> Any:

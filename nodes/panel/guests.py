@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...services.budget import OutOfBudget
+from ...services.bundle import GUEST
 from ...services.llm import Call, ModelRetry
 from ...services.retrieval import Excerpt
 from ...services.text import repeats
@@ -11,23 +11,21 @@ from ...state.errors import NoReply
 from ...state.panel import PanelState, PanelUpdate
 from ...state.records import Opening, Source, ToolCall
 from ..common.citations import cited_sources
-from ..common.evidence import call_with_tools, distinct
+from ..common.evidence import distinct
 from ..common.node import node
 from ..common.people import ask_person
-from ..common.step import GUEST, Step
+from ..common.step import Step
 from .calls import PanelCalls
-from .forecast import TOOL_ROUNDS
 from .small import calls_for
 from .speech import drafts, take_turn
 
 LOOK_BACK = 60  # turns in which a repeat is looked for
-OPENINGS_SHARE = 0.75  # of what is left to spend; the rest is for the points and a first exchange
+TOOL_ROUNDS = 4  # for a speech, at most
 
 
 @node
 def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
     """One guest answers alone. Models conform once they have read each other, so all open at once."""
-    step.limit_to(step.allowance * (OPENINGS_SHARE / len(state.minutes.get("to_open", [name]))))
     calls, used = calls_for(GUEST + name, state, step), []
     try:
         text, _ = _speak(calls, calls.open, state.setup.topic, used)
@@ -42,7 +40,7 @@ def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
 @node
 def guest(state: PanelState, step: Step) -> PanelUpdate:
     """The guest who was asked answers."""
-    step.take("max_turns")
+    step.count("max_turns")
     name, question = state.asked["name"], state.transcript[-1]["text"]
     text, sources, used = "", [], []
     if state.asked["human"]:
@@ -54,7 +52,7 @@ def guest(state: PanelState, step: Step) -> PanelUpdate:
             is_new = not repeats(text, (turn["text"] for turn in state.transcript[-LOOK_BACK:]))
         except NoReply as why:
             step.warn(f"{name} says nothing in turn {state.next_turn}, as {why}.")
-            is_new = isinstance(why, OutOfBudget)
+            is_new = False
     turn = take_turn(state, step, name, text, sources=sources, **({"tool_calls": used} if used else {}))
     update, streak = PanelUpdate(transcript=[turn]), state.minutes.get("repeats", 0)
     if streak or not is_new:
@@ -68,7 +66,7 @@ def _speak(
     step, name = calls.step, calls.guest["name"]
     passages = calls.passages(question)
     tools = [] if name in step.services.agents else calls.tools  # an agent has its own
-    text = call_with_tools(make(passages), tools, TOOL_ROUNDS, used, step, drafts(name, step))
+    text = step.call_with_tools(make(passages), tools, TOOL_ROUNDS, used, drafts(name, step))
     cited = cited_sources(text, calls.evidence, calls.record, step, name) if calls.evidence.exists else []
     return text, distinct([*cited, *(passage.source for passage in passages)])
 

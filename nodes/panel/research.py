@@ -5,21 +5,19 @@ from itertools import chain
 from typing import Any
 
 from langchain_core.runnables import Runnable
-from langchain_core.runnables.config import merge_configs
-from langgraph.config import get_config
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
-from ...state.errors import InputError
+from ...state.internals import without_checkpointer
 from ...state.panel import Aside, PanelState, PanelUpdate
 from ...state.records import Finding
 from ...state.tasks import TasksState
 from ..common.citations import Entry, cited_sources
 from ..common.evidence import Evidence, borrowed
-from ..common.node import node
+from ..common.node import lent_account, node
 from ..common.step import Step
-from .forecast import FINDING_WORDS, RESEARCH_TASKS
 
 SHARE = 0.4  # of what the discussion has left to spend
+RESEARCH_TASKS = 3
+FINDING_WORDS = 200
 
 
 @node
@@ -27,13 +25,8 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
     """Look up what the director has asked for."""
     question, evidence = state.handover.get("research", ""), Evidence(state, step)
     update: PanelUpdate = {"minutes": {"researched": state.minutes.get("researched", 0) + 1}}
-    step.limit_to(step.allowance * SHARE)
     step.emit({"event": "research", "question": question, "step": None})
-    try:
-        work = _run(loop, question, state, evidence, step)
-    except InputError as error:
-        step.warn(f"Research was ordered, but cannot run on its share of the budget: {error}")
-        return update
+    work = _run(loop, question, state, evidence, step)
     if not work.done:
         step.warn(f'Research found nothing on "{question}".')
         return update
@@ -44,14 +37,17 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
         finding["tool_calls"] = used
     step.emit({"event": "finding", "finding": finding})
     text = f"[finding {number}] Research on: {question}\n{work.answer}"
-    return update | {"findings": [finding], "asides": [Aside(after=len(state.transcript), text=text)]}
+    return update | {
+        "findings": [finding],
+        "asides": [Aside(after=len(state.transcript), text=text, finding=number)],
+    }
 
 
 def _run(
     loop: Runnable[Any, Any], question: str, state: PanelState, evidence: Evidence, step: Step
 ) -> TasksState:
     """The subgraph has checkpoints of its own under this step's, so after a kill it goes on where it was."""
-    setup, share = state.setup, step.allowance
+    setup = state.setup
     given = {
         "objective": question,
         "first_task": question,
@@ -64,10 +60,9 @@ def _run(
         "max_tasks": RESEARCH_TASKS,
         "check": False,
         "language": setup.language,
-        "token_budget": max(1, int(share.tokens)),
-        "max_cost": max(share.dollars, 1e-9) if setup.ceiling["cost"] else None,
     }
     borrowed.set(evidence.documents)
+    lent_account.set((step.services, step.account.portion(SHARE)))
     values: dict[str, Any] = {}
     for mode, event in _stream(loop, given):
         if mode == "values":
@@ -77,8 +72,6 @@ def _run(
         elif event["event"] in ("notice", "working"):
             step.emit(event)
     work = TasksState.of(values)
-    for model, used in work.spent_on.items():
-        step.account.carry_over(used, model)
     for warning in work.warnings:
         step.warn(f"Research: {warning}")
     step.shown += work.shown
@@ -91,5 +84,4 @@ def _stream(loop: Runnable[Any, Any], given: dict[str, Any]) -> Iterator[Any]:
     try:
         return chain([next(events)], events)
     except NotImplementedError:  # an async-only checkpointer, which then keeps the whole step alone
-        unsaved = merge_configs(get_config(), {"configurable": {CONFIG_KEY_CHECKPOINTER: None}})
-        return loop.stream(given, unsaved, stream_mode=["custom", "values"])
+        return loop.stream(given, without_checkpointer(), stream_mode=["custom", "values"])

@@ -22,10 +22,9 @@ from ...services.text import (
     within_words,
     without_loops,
 )
-from ...state.panel import Guest, PanelState
-from ...state.records import Claim
+from ...state.panel import Guest
 from ..common.evidence import parts_of
-from ..common.step import Step
+from ..common.small import SmallModel, by_model
 from .calls import ASKS, PanelCalls
 from .forms import Agenda, Choice, Review, Vote
 from .notes import Fact, as_notes, holding_back, untold
@@ -37,16 +36,10 @@ TELLING = 300  # words of notes that one speech tells
 TEXT = {"type": "string"}
 
 
-def calls_for(role: str, state: PanelState, step: Step) -> PanelCalls:
-    return (SmallCalls if step.model(role).chat.small else PanelCalls)(state, step, role)
-
-
-class SmallCalls(PanelCalls):
+class SmallCalls(PanelCalls, SmallModel):
     word_limit = 50
     research = 0
     passage_room = 1_500
-    has_built_in_tools = False
-    judges_claims = False
     variants: ClassVar = {
         "rules": """This is {{ setting or "a working panel" }}. You write one part of it at a time: only the words \
 spoken, with no name label. Guests give reasons, follow the facts, and invent none.""",
@@ -114,24 +107,21 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         """Its comment would only repeat the last speech."""
-        return (
-            super().respond(named) if self.setup.purpose == "show" or self._is_replaced("respond") else None
-        )
+        return super().respond(named) if self.setup.purpose == "show" else None
 
     def close(self) -> Call[Review] | Call | None:
-        return super().close() if self.setup.purpose == "show" or self._is_replaced("close") else None
+        return super().close() if self.setup.purpose == "show" else None
 
     def direct(self, eligible: Sequence[str]) -> Call[Review] | None:
-        return super().direct(eligible) if self._is_replaced("direct") else None
+        return None
 
     def choose_speaker(self, eligible: Sequence[str]) -> Call[Choice] | None:
         """Its pick would be chance."""
-        return super().choose_speaker(eligible) if self._is_replaced("choose_speaker") else None
+        return None
 
     def prompt_speaker(self, speaker: str) -> Call | None:
         """It would put a claim of its own in a first question, and the guest would go along with it."""
-        has_stock = not self.state.speeches_of(speaker) or speaker in holding_back(self.state)
-        if has_stock and not self._is_replaced("prompt_speaker"):
+        if not self.state.speeches_of(speaker) or speaker in holding_back(self.state):
             return None
         call = super().prompt_speaker(speaker)
         return call and self._repaired(call, self.state.director_name, 30, self._one_question, to=speaker)
@@ -168,9 +158,9 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
         return self._vote(prompt.then(self.notes(as_notes(untold(state, self.guest))), *parts_of(passages)))
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
-        if self._is_replaced("brief"):
+        if "brief" in self.step.services.prompts.replaced:
             return super().write(passages)
-        state, question = self.state, clip(self.question, 600)
+        state, question = self.state, clip(self.state.goal, 600)
         views = self._views()
         if self.setup.purpose == "decide" and not state.winner and len(views) > 1:
             return self._weighing(views, question)
@@ -180,23 +170,9 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
         )
         return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), views)))
 
-    def outline(self, whole: Call) -> None:
-        return None
-
-    def mend(self, whole: Call, answer: str, failed: Sequence[Claim]) -> None:
-        return None
-
-    def room_for(self, words: float) -> int:
-        return int(words * (1.7 if self.setup.topic.isascii() and not self.language.chosen else 3.5)) + 12
-
     @property
     def variables(self) -> dict[str, Any]:
-        """It keeps to a language only when that is named."""
-        name = self.language.name
-        language = (
-            {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
-        )
-        return super().variables | {"small": True, "points": "", **language}
+        return super().variables | {"points": ""}
 
     def _weighing(self, views: dict[str, str], question: str) -> Call:
         """Reasons before the answer: asked for its choice alone, it takes what was said first or last."""
@@ -319,8 +295,8 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
         said = sentences(text)
         return within_words(next((sentence for sentence in said if ASKS.search(sentence)), text).strip(), 40)
 
-    def _is_replaced(self, template: str) -> bool:
-        return template in self.step.services.prompts.replaced
+
+calls_for = by_model(PanelCalls, SmallCalls)
 
 
 def _tidy(reply: Reply) -> str:

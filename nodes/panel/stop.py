@@ -1,12 +1,10 @@
 """When the panel closes."""
 
 from ...state.panel import PanelState, PanelUpdate
-from ..common.funding import affords, revise
 from ..common.node import node
 from ..common.step import Step
-from .forecast import forecast, speech
+from .choose import dice
 from .notes import holding_back
-from .rules import dice
 
 STALLED_AFTER = 3  # guest turns in a row that add nothing
 STEPS_TO_GO_ON = 9  # one more exchange, then respond, vote and brief
@@ -15,6 +13,8 @@ STEPS_TO_GO_ON = 9  # one more exchange, then respond, vote and brief
 @node
 def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     """Decide whether the director's next turn closes the discussion."""
+    if state.stop_reason:
+        return {}
     if state.guest_turns >= state.setup.max_turns or not step.left("max_turns"):
         return {"stop_reason": "max_turns"}
     if state.remaining_steps < STEPS_TO_GO_ON:
@@ -26,8 +26,7 @@ def stop_check(state: PanelState, step: Step) -> PanelUpdate:
     # Asked outright, a model ends the show at once, so chance decides.
     if dice(state, "stop").random() < state.setup.stop_probability and _may_close(state):
         return {"stop_reason": "chance"}
-    update: PanelUpdate = {"setup": state.setup} if revise(state, lambda: forecast(state, step), step) else {}
-    return update if affords([speech(state, step)], step) else update | {"stop_reason": "budget"}
+    return {}
 
 
 def _may_close(state: PanelState) -> bool:

@@ -17,7 +17,7 @@ def folded(state: PanelState, step: Step) -> PanelUpdate:
     if sum(sizes) < room * FOLD_AT:
         return {}
     # A fold ends where a turn starts, as what follows a turn leaves the prompts with it.
-    starts = [at for at, part in enumerate(record) if part.text.startswith("[turn ")]
+    starts = [at for at, part in enumerate(record) if part.number]
     if not (ends := starts[1:-1]):
         return {}
     end = next((at for at in ends if sum(sizes[at:]) <= room * KEEP), ends[-1])

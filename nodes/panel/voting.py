@@ -1,16 +1,14 @@
 """The vote: each guest alone, before the discussion and after it."""
 
-from contextlib import nullcontext
 from typing import Any
 
+from ...services.bundle import GUEST
 from ...services.llm import choice, fields_of, storable
 from ...state.panel import Guest, PanelState, PanelUpdate
 from ...state.records import Ballot
-from ..common.funding import leaving_room_for
 from ..common.node import node
 from ..common.people import ask_person
-from ..common.step import GUEST, Step
-from .forecast import speech
+from ..common.step import Step
 from .small import calls_for
 
 
@@ -29,8 +27,9 @@ def vote(state: PanelState, step: Step) -> PanelUpdate:
         reply = step.try_call(asked[name], f"{name} casts no vote {when} the discussion")
         return Ballot(option=reply.option, reason=reply.reason) if reply else Ballot(option=None, reason="")
 
-    with nullcontext() if state.stop_reason else leaving_room_for(speech(state, step), step):
-        ballots = dict(zip(state.names, step.account.each(ballot, state.names), strict=True))
+    if state.stop_reason:
+        step.account.release(0.4)  # the last vote is a part of the answer
+    ballots = dict(zip(state.names, step.account.each(ballot, state.names), strict=True))
     step.emit({"event": "vote", "when": when, "ballots": ballots})
     return {"minutes": {"after": ballots} if state.stop_reason else {"before": ballots}}
 

@@ -2,11 +2,8 @@
 
 from .creation import create, prioritize
 from .execution import execute, store
-from .planning import continued, estimate, plan
-from .reporting import check, report, result, write
+from .planning import continued, new_run, plan
 from .reviewing import review
+from .small import calls_for
 
-__all__ = [
-    "check", "continued", "create", "estimate", "execute", "plan", "prioritize", "report", "result", "review",
-    "store", "write",
-]  # fmt: skip
+__all__ = ["calls_for", "continued", "create", "execute", "new_run", "plan", "prioritize", "review", "store"]

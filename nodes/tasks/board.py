@@ -45,7 +45,7 @@ class Board:
             )  # fmt: skip
             if not trusted and (original := titles.original(proposal.title, vector)):
                 task["status"], task["duplicate_of"] = "duplicate", original
-            elif len(self.state.queue) >= LONGEST_QUEUE:
+            elif not trusted and len(self.state.queue) >= LONGEST_QUEUE:
                 self._step.warn(
                     f"The queue holds {LONGEST_QUEUE} tasks. While it does, new ones are dropped."
                 )
@@ -66,10 +66,9 @@ class Board:
         self.put({**self.state.task(task_id), "status": "dropped"})
 
     def reorder(self, order: Sequence[int]) -> None:
-        """Ids that are left out keep their order at the back."""
-        self.state.queue = list(
-            dict.fromkeys([*(at for at in order if at in self.state.queue), *self.state.queue])
-        )
+        """A person's order goes before any other. Ids that are left out keep theirs, at the back."""
+        queue = self.state.queue
+        self.state.queue = [at for at in dict.fromkeys([*self.state.ordered, *order, *queue]) if at in queue]
 
     def put(self, task: Task) -> None:
         self._changed[task["id"]] = task
@@ -100,7 +99,8 @@ class Board:
     def _known_titles(self) -> Titles:
         titles = Titles(self._embed, self.state.setup.objective)
         for task in self.state.tasks:
-            if (vector := self.state.log.get(f"title:{task['id']}")) is not None:
+            vector = self.state.log.get(f"title:{task['id']}")
+            if vector is not None and task["status"] != "failed":  # which may be tried again
                 titles.add(task["id"], task["title"], vector)
         return titles
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...services.llm import Call, ModelRetry, Part, Prompt, between
 from ...services.retrieval import Excerpt
-from ...services.text import clip, terms
+from ...services.text import clip, one_line, terms
 from ...state.records import Passage, Task, cite
 from ...state.tasks import TasksState
 from ..common.calls import CONTINUATIONS, Calls
@@ -16,6 +16,7 @@ from ..common.step import Step
 from .forms import Judgement, Plan, Ranking
 
 TITLE_WORDS = 50  # with the JSON around it
+MOST_LISTED = 20  # tasks that did not run, in the report
 TITLE_BYTES = 300  # in a list of tasks
 
 
@@ -27,10 +28,9 @@ class TaskCalls(Calls[TasksState]):
     result_words = 600  # usually at most
     most_criteria = 5
     tool_rounds = 10
-    misses_met_criteria = False
 
     def __init__(self, state: TasksState, step: Step, role: str) -> None:
-        super().__init__(state, step, role, state.setup.objective)
+        super().__init__(state, step, role)
         self.setup = state.setup
         self.most = max(1, min(max(self.setup.parallel, 6), 24, state.tasks_left))  # new tasks from one call
 
@@ -71,7 +71,7 @@ class TaskCalls(Calls[TasksState]):
     def create(self) -> Call[Judgement]:
         unmet = [(number, c["text"]) for number, c in enumerate(self.state.criteria, 1) if not c["met"]]
         instruction = self.say(
-            "create", criteria=unmet, pending=self._pending, leads=[], left=self.state.tasks_left,
+            "create", criteria=unmet, pending=self._pending, left=self.state.tasks_left,
             first_id=len(self.state.tasks) + 1,
         )  # fmt: skip
         tokens = self.room_for(20 * len(unmet) + TITLE_WORDS * self.most)
@@ -114,6 +114,25 @@ class TaskCalls(Calls[TasksState]):
             continues=CONTINUATIONS,
             reused=False,
         )
+
+    def stand_in(self) -> str:
+        results = [f"**{one_line(t['title'])}** [task {t['id']}]\n\n{t['result']}" for t in self.state.done]
+        return "\n\n".join(results)
+
+    def outcome(self) -> dict[str, list[str]]:
+        state, met = self.state, [c for c in self.state.criteria if c["met"]]
+        unmet = [one_line(criterion["text"]) for criterion in state.criteria if not criterion["met"]]
+        not_run = [
+            f"{one_line(state.task(at)['title'])} (task {at}, not run)" for at in state.queue[:MOST_LISTED]
+        ]
+        failed = (task for task in state.tasks if task["status"] == "failed")
+        return {
+            "Criteria met": [
+                " ".join([one_line(c["text"]), *(f"[task {n}]" for n in c["evidence"])]) for c in met
+            ],
+            "Still open": [*unmet, *not_run] if unmet else [],
+            "Failed": [f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})" for t in failed],
+        }
 
     @property
     def answer_words(self) -> int | None:
@@ -186,11 +205,9 @@ class TaskCalls(Calls[TasksState]):
             Part(f"{self._entry(t)}\n", "facts" if len(done) - at <= 100 else "history")
             for at, t in enumerate(done)
         ]
-        sent = [
-            Part(f"The user was sent this answer:\n{each['answer']}\n", "facts")
-            for each in self.state.earlier[-1:]
-        ]
-        return Prompt(self._briefed.system, [*sent, Part("Finished tasks and their results:"), *results])
+        answer = self.state.answer if self.setup.follow_up else ""
+        sent = Part(answer and f"The user was sent this answer:\n{answer}\n", "facts")
+        return Prompt(self._briefed.system, [sent, Part("Finished tasks and their results:"), *results])
 
     def _entry(self, task: Task) -> str:
         return f"[task {task['id']}] {finding(task)}"

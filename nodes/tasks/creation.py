@@ -1,15 +1,13 @@
 """After a wave: what is met, what is still to do, and in which order."""
 
-from ...services.budget import OutOfBudget
 from ...state.errors import NoReply
 from ...state.records import Criterion
 from ...state.tasks import TasksState, TasksUpdate
 from ..common.node import node
 from ..common.step import Step
 from .board import Board
-from .forecast import next_wave
 from .forms import Judgement
-from .schedule import ending, is_evidence, ready
+from .schedule import ending, is_evidence, next_wave, ready
 from .small import calls_for
 
 
@@ -18,21 +16,20 @@ def create(state: TasksState, step: Step) -> TasksUpdate:
     """Say which criteria are met and by which tasks, and propose tasks for the others."""
     if state.stop_reason:
         return {}
-    board, judgement, is_spent = Board(state, step), Judgement(), False
+    board, judgement = Board(state, step), Judgement()
     try:
         judgement = calls_for("planner", state, step).judge()
     except NoReply as why:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
-        is_spent = isinstance(why, OutOfBudget)
     criteria = dict(enumerate(state.criteria, 1))
     met = judgement.met([number for number, criterion in criteria.items() if not criterion["met"]])
     board.state.criteria = [
         _judged(n, criterion, met.get(n), state, step) for n, criterion in criteria.items()
     ]
-    if ending(board.state) != "done":
+    if not all(criterion["met"] for criterion in board.state.criteria):
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)
         board.admit(judgement.tasks, parent=parent)
-    board.state.stop_reason = "budget" if is_spent else ending(board.state)
+    board.state.stop_reason = "budget" if step.is_out_of_budget else ending(board.state)
     board.announce()
     return board.update() | {"criteria": board.state.criteria, "stop_reason": board.state.stop_reason}
 

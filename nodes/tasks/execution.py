@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable
 
-from ...services.budget import OutOfBudget
 from ...services.llm import Fatal, Model
 from ...services.text import count_words, repeats
 from ...state.errors import NoReply, RunError
 from ...state.records import cite
 from ...state.tasks import Attempt, TasksState, TasksUpdate
 from ..common.citations import cited_sources
-from ..common.evidence import call_with_tools, distinct
+from ..common.evidence import distinct
 from ..common.node import node
 from ..common.step import Step
 from .recall import recall, remember
@@ -21,9 +20,8 @@ LOOK_BACK = 100  # results in which a repeat is looked for
 
 @node
 def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
-    """Do one task of the wave, on an equal share of the budget."""
-    step.take("max_tasks")
-    step.limit_to(step.allowance * (1 / max(1, len(state.wave))))
+    """Do one task of the wave."""
+    step.count("max_tasks")
     task, calls, started = state.task(task_id).copy(), calls_for("worker", state, step), time.time()
     for other in map(state.task, task["depends_on"]):
         if other["status"] != "done":
@@ -40,13 +38,13 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
 
     def work() -> str:
         call = calls.execute(task["title"], results, passages)
-        return call_with_tools(call, calls.tools, calls.tool_rounds, task["tool_calls"], step, draft)
+        return step.call_with_tools(call, calls.tools, calls.tool_rounds, task["tool_calls"], draft)
 
     try:
         task["result"], task["status"] = _unless_the_server_is_down(work, step.model("worker")), "done"
-    except OutOfBudget:
-        return {}  # it stays in the queue, for a higher budget
     except NoReply as why:
+        if step.is_out_of_budget:
+            return {}  # it stays in the queue, for a higher budget
         step.warn(f"Task {task_id} failed, as {why}.")
         task["status"], task["error"] = "failed", str(why)
     if task["result"] and calls.evidence.exists:
@@ -75,7 +73,7 @@ def store(state: TasksState, step: Step) -> TasksUpdate:
         "queue": [task_id for task_id in state.queue if state.task(task_id)["status"] == "pending"],
         "waves": state.waves + 1,
         "stale_waves": state.stale_waves + 1 if stale else 0,
-        "stop_reason": None if finished else "budget",
+        "stop_reason": None if len(finished) == len(state.wave) else "budget",
     }
 
 

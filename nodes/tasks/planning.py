@@ -4,64 +4,55 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...services.estimate import Forecast
 from ...state import limits
 from ...state.errors import InputError
 from ...state.inputs import TasksInput
-from ...state.records import Criterion, Earlier, Usage
+from ...state.records import Criterion
 from ...state.tasks import Deliverable, TasksSetup, TasksState, TasksUpdate
-from ..common import funding
-from ..common.intake import Arrival, lowered, new_documents, receive
+from ..common.intake import Received, lowered, receive
 from ..common.node import node
 from ..common.step import Step
 from .board import Board
-from .forecast import forecast, next_wave
+from .forecast import forecast
 from .forms import Plan, Proposal
 from .recall import open_memory
+from .schedule import next_wave
 from .small import calls_for
+
+LONG_PIECE = 2_000  # words
 
 
 @node
 def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> TasksUpdate:
     """Start a run, or go on with one after a follow-up or under a higher cap."""
-    arrival = receive(state, step, TasksInput, "objective", defaults)
-    added = new_documents(arrival.input.documents, [] if arrival.afresh else state.texts, step)
-    update = TasksUpdate(restart=arrival.afresh, library=added, answer="", claims=[], stale_waves=0)
-    follow_up = arrival.follow_up
-    if arrival.afresh:
-        state = TasksState(setup=_setup(arrival, step), library=added, remaining_steps=state.remaining_steps)
+    received, steps = receive(state, step, TasksInput, "objective", defaults), state.remaining_steps
+    if received.afresh:
+        state, ahead = new_run(received, step)
+        setup = step.fund(state.setup, ahead, afresh=True)
     else:
-        if added and not follow_up:
-            follow_up = f"{state.goal} ({', '.join(dict.fromkeys(document['name'] for document in added))})"
-        if follow_up and state.stop_reason and (answer := state.answer or state.log.get("report")):
-            update["earlier"] = [Earlier(question=state.goal, answer=answer, vote=None)]
-        state = replace(
-            state, library=[*state.library, *added], earlier=[*state.earlier, *update.get("earlier", [])]
+        state = replace(state, library=[*state.library, *received.documents])
+        setup = continued(state, received.caps, received.follow_up, step).but(
+            last_message=received.last_message
         )
-        setup = continued(state, arrival.caps, follow_up, step).but(last_message=arrival.last_message)
-        state = replace(state, setup=setup, stop_reason=None, stale_waves=0)
-    ahead = forecast(state, step)
-    state.setup = funding.funded(state.setup, ahead, state.used, step)
-    step.account.budget.limit = funding.allowance(state)
-    open_memory(state.setup, step)
+    open_memory(setup, step)
 
-    board = Board(state, step)
-    if state.log.get("report"):
-        board.note("report", "")
-    if arrival.afresh or follow_up:
-        with funding.leaving_room_for(ahead.least, step):
-            _plan(board, arrival.input, step)
-        if board.state.deliverable["words"]:  # a long piece raises the ceiling, and what is kept back
-            board.state.setup = funding.funded_anew(board.state, forecast(board.state, step), step)
-    board.announce()
+    board = Board(replace(state, setup=setup, stop_reason=None, stale_waves=0, remaining_steps=steps), step)
     state = board.state
-    step.account.budget.limit = funding.allowance(state) - step.spent
+    if received.afresh or received.follow_up:
+        _plan(board, received.input, step)
+        if (state.deliverable["words"] or 0) > LONG_PIECE and not (setup.token_budget or setup.max_cost):
+            state.setup = step.fund(setup, forecast(state, step))  # only now is it known what is asked for
+    board.announce()
+    update = TasksUpdate(restart=received.afresh, library=received.documents, draft=None, stale_waves=0)
     update |= {"setup": state.setup, "criteria": state.criteria, "deliverable": state.deliverable}
     return update | board.update() | next_wave(state, step)
 
 
-def estimate(given: TasksInput, step: Step) -> dict[str, Usage]:
-    state = TasksState(setup=_setup(Arrival(given), step), library=new_documents(given.documents, [], step))
-    return funding.estimate(state.setup, forecast(state, step), step)
+def new_run(received: Received[TasksInput], step: Step) -> tuple[TasksState, Forecast]:
+    """The state before any call, and the calls that lie ahead."""
+    state = TasksState(setup=received.new_setup(TasksSetup, step), library=received.documents)
+    return state, forecast(state, step)
 
 
 def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: Step) -> TasksSetup:
@@ -71,15 +62,10 @@ def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: 
         setup = setup.but(base=state.executed, follow_up=follow_up)
     elif state.stop_reason in ("done", "exhausted"):
         raise InputError(f"The run ended as {state.stop_reason}, and no cap held it back. Send a follow-up.")
-    elif state.stop_reason and not replace(state, setup=setup).tasks_left:
-        raise InputError(
-            f"The run has executed {state.executed - setup.base} tasks. Give a max_tasks above that."
-        )
-    return funding.funded(setup, forecast(replace(state, setup=setup), step), state.used, step)
-
-
-def _setup(arrival: Arrival[TasksInput], step: Step) -> TasksSetup:
-    return lowered(TasksSetup.of(arrival.settings(step)), arrival.caps, step)
+    elif state.stop_reason not in (None, "budget") and not replace(state, setup=setup).tasks_left:
+        problem = f"The run has executed {state.executed - setup.base} tasks. Give a max_tasks above that."
+        raise InputError(problem, "max_tasks")
+    return step.fund(setup, forecast(replace(state, setup=setup), step))
 
 
 def _plan(board: Board, given: TasksInput, step: Step) -> None:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ...services.llm import Call, Part, Prompt, Reply, between, named, one_of, record
 from ...services.retrieval import Excerpt
 from ...services.text import count_words, overlap, terms, whole_sentences, without_loops
-from ...state.records import Claim, Passage, Task, cite
-from ...state.tasks import TasksState
-from ..common.step import Step
+from ...state.records import Passage, Task, cite
+from ..common.small import SmallModel, by_model
 from .calls import TaskCalls, finding
 from .forms import Judgement, Plan, Proposal, Ranking, Verdict
 from .schedule import is_evidence
@@ -26,18 +25,11 @@ NEAR_THE_GOAL = 9_000  # characters of passages that may bear on the objective
 PADDING = 66
 
 
-def calls_for(role: str, state: TasksState, step: Step) -> TaskCalls:
-    return (SmallCalls if step.model(role).chat.small else TaskCalls)(state, step, role)
-
-
-class SmallCalls(TaskCalls):
+class SmallCalls(TaskCalls, SmallModel):
     result_words = 80  # on a CPU every word is a wait, and it has no more to say in more of them
     most_criteria = 3
     tool_rounds = 4
-    misses_met_criteria = True  # `judge` passes over a result that is worded differently
     passage_room = 2_400
-    has_built_in_tools = False
-    judges_claims = False
     variants: ClassVar = {
         "rules": """You work toward an objective, one task at a time.
 Objective: {{ objective }}
@@ -125,23 +117,15 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
         )
         return replace(call, repair=lambda reply: Reply(self._cited(_tidy(reply).text)))
 
-    def outline(self, whole: Call) -> None:
-        return None
-
-    def mend(self, whole: Call, answer: str, failed: Sequence[Claim]) -> None:
-        return None
-
-    def room_for(self, words: float) -> int:
-        return int(words * (1.7 if self.setup.objective.isascii() and not self.language.chosen else 3.5)) + 12
-
-    @property
-    def variables(self) -> dict[str, Any]:
-        """It keeps to a language only when that is named."""
-        name = self.language.name
-        language = (
-            {"language": name, "in_language": f" Write in {name}."} if name and name != "English" else {}
-        )
-        return super().variables | {"small": True, **language}
+    def outcome(self) -> dict[str, list[str]]:
+        outcome = super().outcome()
+        if (
+            outcome["Still open"] and self.state.done
+        ):  # `judge` passes over a result that is worded differently
+            self.step.warn(
+                "With a small model a criterion may stay open though the answer meets it. Compare the two."
+            )
+        return outcome
 
     def _entry(self, task: Task) -> str:
         """It would copy the labels and titles into its report."""
@@ -190,10 +174,13 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
         for line in answer.splitlines():
             if count_words(line) >= 4 and "[task" not in line:
                 support = {number: overlap(line, text) for number, text in found.items()}
-                if support[best := max(support, key=support.__getitem__)] >= 0.6 and best != last:
+                if found and support[best := max(support, key=support.__getitem__)] >= 0.6 and best != last:
                     line, last = f"{line.rstrip()} [task {best}]", best
             lines.append(line)
         return answer if "```" in answer else "\n".join(lines)
+
+
+calls_for = by_model(TaskCalls, SmallCalls)
 
 
 def _bears(criterion: str, text: str) -> bool:

@@ -1,12 +1,18 @@
-"""What a run may spend, what it has spent, the journal of its calls, and the operator's ledger."""
+"""A thread's meter, a step's account on it, and prices."""
 
-from .account import Account
-from .budget import NOTHING, Amount, Budget, OutOfBudget
-from .journal import Journal, entries
-from .ledger import Book, Ledger, Quota, Tab
+from .account import ANSWER_SHARE, Account, Journal
+from .meter import METER, Amount, Meter, OutOfBudget, Quota
 from .prices import FREE, Price
 
 __all__ = [
-    "FREE", "NOTHING", "Account", "Amount", "Book", "Budget", "Journal", "Ledger", "OutOfBudget", "Price", "Quota",
-    "Tab", "entries",
-]  # fmt: skip
+    "ANSWER_SHARE",
+    "FREE",
+    "METER",
+    "Account",
+    "Amount",
+    "Journal",
+    "Meter",
+    "OutOfBudget",
+    "Price",
+    "Quota",
+]

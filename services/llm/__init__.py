@@ -1,14 +1,13 @@
 """Models: one call to one of them, its prompt, its faults, and the embedded model."""
 
-from .agents import Agent, invoke
+from .agents import AgentModel, invoke
 from .call import Call, complete
 from .chat import QUIET, Chat, ChatModel, is_chat_model
 from .embedded.server import EMBEDDING_CONTEXT, serve
 from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose
-from .fitting import LEAST_CONTEXT, least_reply
 from .forms import LIST, Form, Number, Numbers, Text, between, one_of, record
 from .gate import Gate
-from .model import Model, OnText, surprises
+from .model import Model, OnText
 from .prompt import Part, Prompt
 from .replies import ModelRetry, Reply, as_list, bullets, choice, fields_of, named, numbers, storable
 from .request import Request
@@ -16,10 +15,9 @@ from .templates import Templates
 
 __all__ = [
     "EMBEDDING_CONTEXT",
-    "LEAST_CONTEXT",
     "LIST",
     "QUIET",
-    "Agent",
+    "AgentModel",
     "Call",
     "Chat",
     "ChatModel",
@@ -50,12 +48,10 @@ __all__ = [
     "fields_of",
     "invoke",
     "is_chat_model",
-    "least_reply",
     "named",
     "numbers",
     "one_of",
     "record",
     "serve",
     "storable",
-    "surprises",
 ]  # fmt: skip

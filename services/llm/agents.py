@@ -11,8 +11,8 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 
 from ...state.errors import RunError
 from ...state.usage import usage
-from ..budget import Account, Price
-from .chat import QUIET, Chat
+from ..budget import Price
+from .chat import QUIET
 from .model import Model, OnText
 from .replies import Reply, storable, without_thinking
 from .request import Request
@@ -28,20 +28,15 @@ def invoke(runnable: Runnable[Any, Any], argument: Any, config: RunnableConfig |
     return asyncio.run(runnable.ainvoke(argument, config))
 
 
-class Agent:
-    def __init__(self, runnable: Runnable[Any, Any]) -> None:
-        self._runnable = runnable
-
-    def model(self, account: Account, usual: Chat) -> Model:
-        """Its prompts are fitted as for the `usual` model."""
-        return _AgentModel(usual, account, self._runnable)
-
-
 @dataclass
-class _AgentModel(Model):
-    """An agent makes its own calls. They are counted afterwards, but cannot be reserved."""
+class AgentModel(Model):
+    """An agent makes its own calls. They are counted afterwards, but cannot be reserved.
+
+    Its prompts are fitted as for the usual model.
+    """
 
     runnable: Runnable[Any, Any]
+    is_agent = True
 
     def _send(self, request: Request, on_text: OnText | None, attempts: int = 1) -> Reply:
         system, user = self.fit(request).prompt.texts()
@@ -52,14 +47,9 @@ class _AgentModel(Model):
             answer = self.account.cancel.run(lambda: invoke(self.runnable, question, config))
         finally:
             for name, counts in counter.usage_metadata.items():
-                sent, received, price = (
-                    counts["input_tokens"],
-                    counts["output_tokens"],
-                    Price.find(name, None),
-                )
-                self.account.charge(
-                    usage(1, sent, 0, received, cost=price and price.of(sent, received)), name
-                )
+                sent, received = counts["input_tokens"], counts["output_tokens"]
+                cost = (price := Price.find(name, None)) and price.of(sent, received)
+                self.account.meter.charge(self.account.step, name, usage(1, sent, 0, received, cost=cost))
         if not isinstance(answer, dict) or "messages" not in answer:
             raise RunError(
                 f'An agent must return {{"messages": [...]}}, not {type(answer).__name__}. Wrap it.'

@@ -1,19 +1,19 @@
-"""Where to tell OpenAI and Anthropic to cache a prompt, and the messages that carry those marks."""
+"""What a server has seen of our prompts: how many tokens it counted in each prefix, and which it has cached."""
 
+import threading
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from .counts import remember
-from .request import Request
+from .request import TEMPLATE_TOKENS, Request
 
-KEPT = 24  # entries; they are stored with the run at every step
-WRITES = 4  # the most marks that one request can write
+KEPT = 20_000  # prefixes; the oldest go first
+WRITES = 4  # the most cache marks that one request can write
 BYTES_A_TOKEN = 4
+LONGEST_TOKEN = 10  # bytes on average; a count that says more is not believed
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,35 @@ class Rules:
     older_marks: int = 0  # that a request may carry besides those that it writes
 
 
-@dataclass
-class Cache:
-    """What the server holds, as far as this run can tell."""
+class Seen:
+    """Of one model. Forgetting it costs only room: a prefix that is not known counts a token a byte."""
 
-    learned: dict[str, Any]
-    key: str
-    rules: Rules | None
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+        self._cached: dict[tuple[str, int], float] = {}  # when it was last used
+        self._lock = threading.Lock()
 
-    def marks(self, request: Request) -> list[int]:
-        """Places in `request.prefixes`. A mark reads an entry if there is one, and else writes it."""
-        if not (rules := self.rules) or "cache marks" in request.without:
+    def bound(self, request: Request) -> int:
+        """The most input tokens that a request can take."""
+        return self._bounds(request)[-1] + TEMPLATE_TOKENS
+
+    def counted(self, request: Request) -> list[int]:
+        """The places in `request.prefixes` that the server has counted."""
+        return [at for at, prefix in enumerate(request.prefixes) if prefix.digest in self._counts]
+
+    def note_count(self, request: Request, counted: int) -> None:
+        """The count of a whole request is a bound for each of its prefixes, whatever follows them next time."""
+        bounds, ends = self._bounds(request), request.shared_ends
+        if request.tools:
+            ends.append(len(bounds) - 1)
+        self._remember(self._counts, {request.prefixes[at].digest: min(bounds[at], counted) for at in ends})
+
+    def marks(self, request: Request, rules: Rules | None) -> list[int]:
+        """Where to tell OpenAI and Anthropic to cache. A mark reads an entry if there is one, and else writes it."""
+        if not rules or "cache marks" in request.without:
             return []
-        used, since = dict(self.learned.get(self.key, ())), time.time() - rules.seconds
-        marks = [at for at in range(len(request.prefixes)) if used.get(_entry(request, at), 0) > since][-1:]
+        since, places = time.time() - rules.seconds, range(len(request.prefixes))
+        marks = [at for at in places if self._cached.get(_entry(request, at), 0) > since][-1:]
         # A shortened prompt is cut in other places next time, except in the rounds of one tool loop.
         if request.reused and (not request.fit or request.turns):
             marks += request.shared_ends[1 - WRITES :]
@@ -48,9 +63,23 @@ class Cache:
         least = rules.least_tokens * BYTES_A_TOKEN
         return sorted({at for at in marks if request.prefixes[at].size >= least})
 
-    def note(self, request: Request, marks: Sequence[int]) -> None:
-        now = int(time.time())
-        remember(self.learned, self.key, {_entry(request, at): now for at in marks[-WRITES:]}, KEPT)
+    def note_marks(self, request: Request, marks: Sequence[int]) -> None:
+        self._remember(self._cached, {_entry(request, at): time.time() for at in marks[-WRITES:]})
+
+    def _bounds(self, request: Request) -> list[int]:
+        saved, bounds = 0, []
+        for digest, size in request.prefixes:
+            saved = max(saved, size - max(self._counts.get(digest, size), size // LONGEST_TOKEN))
+            bounds.append(size - saved)
+        return bounds
+
+    def _remember(self, known: dict[Any, Any], new: dict[Any, Any]) -> None:
+        with self._lock:
+            for key, value in new.items():
+                known.pop(key, None)
+                known[key] = value
+            while len(known) > KEPT:
+                del known[next(iter(known))]
 
 
 def marked_messages(request: Request, marks: Collection[int], rules: Rules) -> list[BaseMessage]:
@@ -80,6 +109,6 @@ def marked_messages(request: Request, marks: Collection[int], rules: Rules) -> l
     return [SystemMessage(system or ""), HumanMessage(user or ""), *turns]
 
 
-def _entry(request: Request, at: int) -> str:
+def _entry(request: Request, at: int) -> tuple[str, int]:
     """Another schema or other tools make another entry."""
-    return sha256(f"{request.prefixes[at].digest} {request.shape}".encode()).hexdigest()[:8]
+    return request.prefixes[at].digest, hash(request.shape)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-from ...state.errors import InputError, RunError
+from ...state.errors import Fatal, InputError, RunError
 from ..text import clip, one_line
 from ..threads import Cancelled
 
@@ -31,10 +31,6 @@ BAD_KEY = re.compile(r"api.key.(not.valid|invalid|expired)")  # Gemini says so w
 FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt")
 SILENCE = re.compile(r"Timeout|Connect|Protocol|ReadError|WriteError|IncompleteStream|JSONDecode")
 NEVER_SENT = re.compile(r"Connect(Error|Timeout)|ConnectionRefused")
-
-
-class Fatal(RunError):
-    """No call can succeed until the user mends something."""
 
 
 class NoTools(Fatal):

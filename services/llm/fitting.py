@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..budget import OutOfBudget
-from .counts import Counts
+from .caching import Seen
 from .prompt import Prompt
 from .request import Request
 
@@ -46,19 +46,19 @@ def least_thinking(wanted: int, fixed: int) -> int:
 
 
 def to_budget(
-    request: Request, whole: Prompt, counts: Counts, affords: Callable[[int, int], bool], fixed_thinking: int
+    request: Request, whole: Prompt, seen: Seen, affords: Callable[[int, int], bool], fixed_thinking: int
 ) -> Request:
     """Lower the limits, then shorten the prompt, then lower them again. `whole` is the prompt before any shortening."""
-    if affords(counts.bound(request), request.limit):
+    if affords(seen.bound(request), request.limit):
         return request
     thinking, least = least_thinking(request.thinking, fixed_thinking), least_reply(request.max_tokens)
     usual = _last(range(int(request.max_tokens * USUAL_REPLY)), lambda n: affords(2 * n, n + thinking))
     for visible in (max(least, usual or 0), least):
-        if paid := _leaving(visible + thinking, request, whole, counts, affords):
+        if paid := _leaving(visible + thinking, request, whole, seen, affords):
             break
     else:
         raise OutOfBudget
-    sent, floor = counts.bound(paid), visible + thinking
+    sent, floor = seen.bound(paid), visible + thinking
     limit = _last(range(floor, request.limit + 1), lambda n: affords(sent, n))
     if limit is None:
         raise OutOfBudget
@@ -67,12 +67,12 @@ def to_budget(
 
 
 def _leaving(
-    limit: int, request: Request, whole: Prompt, counts: Counts, affords: Callable[[int, int], bool]
+    limit: int, request: Request, whole: Prompt, seen: Seen, affords: Callable[[int, int], bool]
 ) -> Request | None:
     """With the longest prompt that leaves this many tokens for the reply."""
 
     def fits(candidate: Request) -> bool:
-        return affords(counts.bound(candidate), limit)
+        return affords(seen.bound(candidate), limit)
 
     def longest(keep: int) -> Request | None:
         rooms = range(min(whole.size, whole.within(0, keep).size + LEAST_CONTEXT), request.prompt.size)
@@ -84,7 +84,7 @@ def _leaving(
     if request.turns:
         return None
     # What the server has counted is cheap only while it stays whole, so try to keep each such prefix.
-    kept = [0, *(at + 1 for at in counts.known(replace(request, prompt=whole)))]
+    kept = [0, *(at + 1 for at in seen.counted(replace(request, prompt=whole)))]
     return max(filter(None, map(longest, kept)), key=lambda shorter: shorter.prompt.size, default=None)
 
 

@@ -2,10 +2,10 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
+from weakref import WeakKeyDictionary
 
 from langchain_core.messages import AIMessage
 
@@ -16,11 +16,10 @@ from ..budget import Account, Amount, OutOfBudget
 from ..text import size
 from ..threads import Cancelled
 from . import fitting, ollama
-from .caching import Cache
+from .caching import Seen
 from .chat import Chat
-from .counts import Counts
 from .dialects import THINKING_TOKENS
-from .faults import CutStream, Fault, TooLong, as_error, diagnose
+from .faults import CutStream, Fatal, Fault, NoTools, TooLong, as_error, diagnose
 from .fitting import BYTES_A_TOKEN
 from .gate import ATTEMPTS
 from .prompt import Part, Prompt
@@ -31,6 +30,7 @@ from .request import Request
 OnText = Callable[[str], None]
 
 DRAFT_SECONDS = 0.08
+MOST_EMPTY = 6  # replies in a row, after which a model is taken to be broken
 MOST_THINKING = 16_000  # tokens
 OPTIONAL = {
     "response_format": r"response.format|json.schema|structured output|grammar|guided|output_config.format",
@@ -46,15 +46,15 @@ LIMITS = {"max_tokens", "max_completion_tokens"}
 PROBE = Request("probe", Prompt([Part("Answer in one word.")]).then("Ready?"), 16)
 
 
-def surprises(learned: Mapping[str, Any]) -> int:
-    """A number that grows whenever a run finds that a model takes more tokens than its profile told."""
-    return sum(value for fact, value in learned.items() if fact.endswith((" uncounted", " thinks")))
+_seen: WeakKeyDictionary[Chat, Seen] = WeakKeyDictionary()
+_empty: WeakKeyDictionary[Chat, int] = WeakKeyDictionary()
 
 
 @dataclass
 class Model:
     chat: Chat
     account: Account
+    is_agent = False
 
     def is_up(self) -> bool:
         """Tells an outage from a request that the server cannot handle."""
@@ -67,33 +67,45 @@ class Model:
     @property
     def window(self) -> int:
         """The bytes that a prompt and its reply may take."""
-        return self._learned("window") or self.chat.context * BYTES_A_TOKEN
+        return self.quirk("window") or self.chat.context * BYTES_A_TOKEN
 
     @property
     def thinking(self) -> int:
         """The tokens that a call allows for hidden reasoning."""
-        learned = self._learned("thinks")  # 1 in runs of format 1
-        return max(self.chat.thinking, max(learned, THINKING_TOKENS) if learned else 0)
+        return max(self.chat.thinking, self.quirk("thinks"))
 
-    @property
-    def uncounted(self) -> bool:
-        """Whether it has answered without a count of tokens."""
-        return bool(self._learned("uncounted"))
+    def least(self, request: Request) -> Usage:
+        """What a call must be able to reserve, with its shortest prompt and reply."""
+        visible, thinking = self._limits(fitting.least_reply(request.max_tokens))
+        thinking = fitting.least_thinking(thinking, self.chat.fixed_thinking)
+        return self._most(fitting.least_size(request.prompt) + request.overhead, visible + thinking)
 
-    def most_sent(self, request: Request) -> int:
-        """A bound on a request's input tokens."""
-        return self._counts.bound(self._in_window(request))
-
-    def needs(self, sent: int, received: int) -> Amount:
-        """What a call must be able to reserve, with the least room for thinking."""
-        visible, thinking = self._limits(received)
-        return self._amount(sent, visible + fitting.least_thinking(thinking, self.chat.fixed_thinking))
+    def affords(self, request: Request, reply_tokens: int, times: int = 1) -> bool:
+        """Whether the budget can pay for this many replies of this length, with the prompt as it is."""
+        most = self._most(self._seen.bound(self._in_window(request)), reply_tokens + self.thinking // 2)
+        return self.account.left.covers(Amount.of(most) * times)
 
     def reply(self, request: Request, on_text: OnText | None = None) -> Reply:
         """One reply, whatever it says. A request that an earlier attempt at this step made is not sent again."""
         # The end of a prompt says what is asked, and is the same however the rest is shortened.
         what = [request.name, len(request.turns), *(part.text for part in request.prompt.user[-3:])]
-        return Reply(**self.account.once(repr(what), lambda: asdict(self._send(request, on_text))))
+        stored = self.account.journal.once(
+            repr(what), lambda: asdict(self._send(request, on_text)), lambda reply: any(reply.values())
+        )
+        _empty[self.chat] = 0 if any(stored.values()) else _empty.get(self.chat, 0) + 1
+        if _empty[self.chat] >= MOST_EMPTY:
+            _empty[self.chat] = 0
+            raise Fatal(f"{self.chat.name} gives only empty replies. Check its server, or use another model.")
+        return Reply(**stored)
+
+    def quirk(self, name: str) -> int:
+        """What the run has found out about this model. 0 if nothing."""
+        return self.account.meter.quirks.get(f"{self.chat.name} {name}", 0)
+
+    def note_quirk(self, name: str, value: int, consequence: str) -> None:
+        if value != self.quirk(name):
+            self.account.meter.note_quirk(f"{self.chat.name} {name}", value)
+            self.account.warn(f"{self.chat.name} {consequence}.")
 
     def _send(self, request: Request, on_text: OnText | None, attempts: int = ATTEMPTS) -> Reply:
         """Get a reply, changing the request for as long as that may help."""
@@ -101,7 +113,7 @@ class Model:
         if request.schema and self.chat.profile.get("structured_output") is False:
             on_trial.add("response_format")
         while True:
-            without = frozenset(name for name in OPTIONAL if self._learned(name) or name in on_trial)
+            without = frozenset(name for name in OPTIONAL if self.quirk(name) or name in on_trial)
             fitted = self.fit(replace(request, without=without))
             try:
                 message = self.chat.gate.run(partial(self._attempt, fitted, on_text), self.account, attempts)
@@ -118,7 +130,7 @@ class Model:
                     raise as_error(fault) from None
                 continue
             for name in on_trial:
-                self._learn(name, 1, f"does not take {name}, so calls go without it")
+                self.note_quirk(name, 1, f"does not take {name}, so calls go without it")
             if reasoning_tokens(message) and not self.thinking:
                 self._allow_thinking(THINKING_TOKENS)
             reply, is_last = reply_in(message, fitted), request is PROBE or fitted.lowered
@@ -131,8 +143,9 @@ class Model:
         visible = max(1, min(wanted, most - self.chat.fixed_thinking))
         return visible, min(self.thinking, most - visible)
 
-    def _amount(self, sent: int, received: int) -> Amount:
-        return Amount(sent + received, self.chat.price.at_most(sent, received) if self.chat.price else 0.0)
+    def _most(self, sent: int, received: int) -> Usage:
+        cost = self.chat.price and self.chat.price.at_most(sent, received)
+        return usage(1, sent, 0, received, cost=cost, estimated=True)
 
     def _in_window(self, request: Request) -> Request:
         visible, thinking = self._limits(request.max_tokens)
@@ -141,15 +154,15 @@ class Model:
     def fit(self, request: Request) -> Request:
         """To the model's window, and then to what the budget can pay for."""
         fitted, left = self._in_window(request), self.account.left
-        if request.turns and fitting.overflows(fitted, self.window, self._counts.bound(fitted)):
+        if request.turns and fitting.overflows(fitted, self.window, self._seen.bound(fitted)):
             raise TooLong(f"The rounds of tool calls are too long for {self.chat.name}. Use a larger model.")
         if fitted.fit and not request.turns:
             self.account.warn(f"Some prompts were shortened to fit {self.chat.name}. What is saved is whole.")
         paid = fitting.to_budget(
             fitted,
             request.prompt,
-            self._counts,
-            lambda sent, received: left.covers(self._amount(sent, received)),
+            self._seen,
+            lambda sent, received: left.covers(Amount.of(self._most(sent, received))),
             self.chat.fixed_thinking,
         )
         if paid.fit != fitted.fit:
@@ -168,7 +181,9 @@ class Model:
                 f"Even the shortest prompt is too long for {self.chat.name} ({fault}). Use a larger model."
             )
         window = int(request.prompt.size * 0.7) + request.overhead + request.max_tokens * BYTES_A_TOKEN
-        self._learn("window", min(window, self.window), "found a prompt too long, so prompts are now shorter")
+        self.note_quirk(
+            "window", min(window, self.window), "found a prompt too long, so prompts are now shorter"
+        )
 
     def _think_longer(self, request: Request) -> bool:
         """Whether the request can go again with more room for thinking."""
@@ -177,7 +192,9 @@ class Model:
 
     def _allow_thinking(self, room: int) -> None:
         if room > self.thinking:
-            self._learn("thinks", room, f"spends tokens on reasoning, so calls now allow {room:,} for that")
+            self.note_quirk(
+                "thinks", room, f"spends tokens on reasoning, so calls now allow {room:,} for that"
+            )
 
     def _attempt(self, request: Request, on_text: OnText | None) -> AIMessage:
         account, chat, received, shown = self.account, self.chat, Received(), time.monotonic()
@@ -195,17 +212,16 @@ class Model:
                 shown = time.monotonic()
                 on_text(without_thinking(received.text))
 
-        account.cancel.check()
-        sent = self._counts.bound(request)
-        with account.reserve(self._amount(sent, request.limit)):
+        sent = self._seen.bound(request)
+        with account.reserve(chat.name, self._most(sent, request.limit)) as settle:
             if request.lowered:
                 account.warn("Some replies were given less room, to keep within the budget.")
-            marks = self._cache.marks(request)
+            marks = self._seen.marks(request, chat.cache_rules)
             send = partial(chat.send, model, request, marks, received, on_chunk)
             try:
                 message = account.cancel.run(send, chat.deadline(request))
-            except (Cancelled, KeyboardInterrupt):
-                account.charge(self._usage(request, sent, None), chat.name)
+            except NoTools:  # raised before anything is sent
+                settle(usage())
                 raise
             except Exception as error:
                 given_up = True
@@ -213,23 +229,21 @@ class Model:
                 fault = diagnose(
                     CutStream("the reply held nothing") if empty else error, chat.redact, chat.key_name
                 )
-                if fault.status != 429 and (fault.may_be_billed or received.chunks):
-                    account.charge(self._usage(request, sent, None), chat.name)
-                    account.save()
+                if fault.status == 429 or not (fault.may_be_billed or received.chunks):
+                    settle(usage())
                 if (fault.status or 0) >= 500 and self._refused_parameter(
                     replace(fault, status=None), request
                 ):
                     fault.kind = "rejected"
                 raise fault from None
-            used = self._usage(request, sent, message)
-            account.charge(used, chat.name)
+            settle(used := self._usage(request, sent, message))
         if ollama.wrote(message):
             self._check_ollama(request, used["input_tokens"])
         if used["estimated"]:
-            self._learn("uncounted", 1)
+            self.note_quirk("uncounted", 1, "gives no token counts, so each byte is counted as a token")
         elif not chat.has_fallbacks:  # those would count in other tokens
-            self._counts.note(request, used["input_tokens"])
-        self._cache.note(request, marks)
+            self._seen.note_count(request, used["input_tokens"])
+        self._seen.note_marks(request, marks)
         return message
 
     def _check_ollama(self, request: Request, counted: int) -> None:
@@ -242,20 +256,20 @@ class Model:
             tokens = self.chat.context
         if tokens * BYTES_A_TOKEN < self.window:
             why = f"has a context of {tokens:,} tokens, so prompts keep within that"
-            self._learn("window", tokens * BYTES_A_TOKEN, f"{why}. OLLAMA_CONTEXT_LENGTH raises it")
+            self.note_quirk("window", tokens * BYTES_A_TOKEN, f"{why}. OLLAMA_CONTEXT_LENGTH raises it")
         if ollama.may_have_cut(request, counted, tokens):
             raise Fault("overflow", f"Ollama cuts it to its context of {tokens:,} tokens")
 
-    def _usage(self, request: Request, most_sent: int, message: AIMessage | None) -> Usage:
+    def _usage(self, request: Request, most_sent: int, message: AIMessage) -> Usage:
         """The server's count. Without one, the most that the call can have taken."""
-        counts = message.usage_metadata if message else None
+        counts = message.usage_metadata
         if counts and counts["input_tokens"]:
             sent, received = counts["input_tokens"], output_tokens(counts)
             read, written = cache_counts(counts)
         else:
             counts, read, written = None, 0, 0
             sent, received = most_sent, request.limit
-            if message and not request.thinking and not (message.tool_calls or message.invalid_tool_calls):
+            if not request.thinking and not (message.tool_calls or message.invalid_tool_calls):
                 received = min(received, size(message.text) + 1)
         cost = self.chat.price and self.chat.price.of(sent, received, cache_read=read, cache_written=written)
         return usage(1, sent, read, received, cost=cost, estimated=not counts)
@@ -276,17 +290,5 @@ class Model:
         return suspects[0] if suspects and fault.status in (400, 422) else None
 
     @property
-    def _counts(self) -> Counts:
-        return Counts(self.account.learned, f"{self.chat.name} counts")
-
-    @property
-    def _cache(self) -> Cache:
-        return Cache(self.account.learned, f"{self.chat.name} cached", self.chat.cache_rules)
-
-    def _learned(self, fact: str) -> Any:
-        return self.account.learned.get(f"{self.chat.name} {fact}", 0)
-
-    def _learn(self, fact: str, value: int, consequence: str = "") -> None:
-        self.account.learned[f"{self.chat.name} {fact}"] = value
-        if consequence:
-            self.account.warn(f"{self.chat.name} {consequence}.")
+    def _seen(self) -> Seen:
+        return _seen.get(self.chat) or _seen.setdefault(self.chat, Seen())

@@ -21,6 +21,7 @@ class Part:
 
     text: str
     kind: Kind = "essential"
+    number: int | None = None  # of the turn that it holds
 
     @cached_property
     def size(self) -> int:

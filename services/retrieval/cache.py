@@ -9,8 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ...state.errors import RunError
-from ..budget import Account, OutOfBudget
-from ..text import size
+from ..budget import Account
 from .embedder import BATCH, Embedder
 
 IN_MEMORY, ON_DISK = 10_000, 50_000  # vectors; the oldest go first
@@ -33,9 +32,6 @@ class VectorCache:
             found = {key: self._memory[key] for key in wanted if key in self._memory}
         found |= self._read([key for key in wanted if key not in found], account)
         missing = [key for key in wanted if key not in found]
-        price = self._embedder.at_most(sum(size(wanted[key]) + 2 for key in missing))
-        if missing and self._embedder.hosted and not account.left.covers(price):
-            raise OutOfBudget
         total = len(missing)
         while missing:
             found |= self._advance(missing, wanted, account)
@@ -79,7 +75,6 @@ class VectorCache:
                 for key in mine:
                     del self._busy[key]
             done.set()
-            account.save()
 
     def _read(self, keys: list[bytes], account: Account) -> dict[bytes, str]:
         found: dict[bytes, str] = {}

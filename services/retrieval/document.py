@@ -14,7 +14,6 @@ from .splitting import LINE, blocks, ranges
 BLOCK = 500
 PASSAGE = 1200
 LONGEST_HEADING, LONGEST_HEADER = 200, 800  # bytes
-OLD_PIECE, OLD_OVERLAP = 480, 60  # how format 1 stored documents
 DELIMITED = re.compile(r"\.[ct]sv$", re.IGNORECASE)
 HASH_COMMENTS = re.compile(
     r"(\.(pyi?|sh|bash|zsh|rb|pl|r|jl|ex|ps1|tf|ya?ml|toml|ini|cfg|conf|env|mk|cmake)|(docker|make)file)$",
@@ -117,31 +116,19 @@ class Document:
 
 
 def _joined(entries: list[tuple[int, str]], paged: bool) -> Iterator[Part]:
-    """Entries that share a page, or whose lines meet, become one part, with any overlap held once."""
+    """Entries that share a page, or whose lines meet, become one part."""
     texts: list[str] = []
     first = last = 0
-    before = ""
     for place, text in entries:
         text = text.rstrip("\r\n")
-        shared = _overlap(before, text, None if paged else last - place) if place <= last else 0
-        if shared:
-            texts.append(text[shared:])
-        elif texts and (place == last if paged else 0 < place - last <= 10):
+        if texts and (place == last if paged else 0 < place - last <= 10):
             texts += ["\n" * (place - last or 1), text]
         else:
             if texts:
                 yield Part("".join(texts), first, last)
             texts, first = [text], place
-        before, last = text, place if paged else place + text.count("\n")
+        last = place if paged else place + text.count("\n")
     yield Part("".join(texts), first, last)
-
-
-def _overlap(before: str, text: str, line_ends: int | None) -> int:
-    if max(len(before), len(text)) <= OLD_PIECE:
-        for length in range(min(OLD_OVERLAP, len(text)), 3, -1):
-            if before.endswith(text[:length]) and line_ends in (None, text.count("\n", 0, length)):
-                return length
-    return 0
 
 
 def _skip(text: str, at: int, lines: int) -> int:

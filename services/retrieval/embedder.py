@@ -5,6 +5,7 @@ The models' clients are slow to import, so that waits for the first request.
 
 import base64
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,9 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from ...state.errors import RunError
+from ...state.records import Usage
 from ...state.usage import usage
-from ..budget import Account, Amount, Price
+from ..budget import Account, Price
 from ..settings import EMBEDDED_EMBEDDINGS, Settings, public_url
 from ..text import size
 
@@ -69,16 +71,12 @@ class Embedder:
 
         return Gate()
 
-    def at_most(self, sent: int) -> Amount:
-        """Only a server's embedder counts toward the budget."""
-        return Amount(sent, self.price.of(sent) if self.price else 0.0) if self.hosted else Amount(0, 0)
-
     def embed(self, texts: Sequence[str], account: Account, label: str | None = None) -> list[str]:
         """Packed vectors of each text's beginning. With a label, progress is reported."""
         vectors: list[str] = []
         for start in range(0, len(texts), BATCH):
             batch = [text[:LONGEST] or " " for text in texts[start : start + BATCH]]
-            vectors += account.once(repr(batch), lambda batch=batch: self.batch(batch, account))
+            vectors += account.journal.once(repr(batch), lambda batch=batch: self.batch(batch, account))
             if label:
                 account.emit({"event": "working", "text": label, "done": len(vectors), "total": len(texts)})
         return vectors
@@ -113,7 +111,9 @@ class Embedder:
         from ..llm import diagnose
 
         source, most = self._source, sum(size(text) + 2 for text in texts)
-        with account.reserve(self.at_most(most)):
+        # Only a server's embedder counts toward the budget.
+        paying = account.reserve(self.name, self._usage(None, most)) if self.hosted else nullcontext(bool)
+        with paying as settle:
             try:
                 if isinstance(source, Settings):
                     vectors, counted = account.cancel.run(lambda: self._request(source, texts, account))
@@ -121,22 +121,19 @@ class Embedder:
                     vectors, counted = account.cancel.run(lambda: source.embed_documents(texts)), None
             except Exception as error:
                 fault = diagnose(error, source.redact if isinstance(source, Settings) else str)
-                if fault.may_be_billed:
-                    self._charge(account, None, most)
+                if not fault.may_be_billed:
+                    settle(usage())
                 raise fault from None
-            self._charge(account, counted, most)
+            settle(self._usage(counted, most))
         if len(vectors) != len(texts):
             raise RunError(
                 f"The embedder {self.name} gave {len(vectors)} vectors for {len(texts)} texts. Use another."
             )
         return vectors
 
-    def _charge(self, account: Account, counted: int | None, most: int) -> None:
-        if self.hosted:
-            cost = self.price and self.price.of(counted or most)
-            account.charge(
-                usage(embedding_tokens=counted or most, cost=cost, estimated=not counted), self.name
-            )
+    def _usage(self, counted: int | None, most: int) -> Usage:
+        cost = self.price and self.price.of(counted or most)
+        return usage(embedding_tokens=counted or most, cost=cost, estimated=not counted)
 
     def _request(
         self, settings: Settings, texts: list[str], account: Account

@@ -79,7 +79,7 @@ def outside(
         }
 
     def run(**args: Any) -> str:
-        result = account.once(f"tool {tool.name} {args}", lambda: once(args))
+        result = account.journal.once(f"tool {tool.name} {args}", lambda: once(args))
         if result["failed"]:
             raise ToolFailed(result["output"])
         return (
@@ -95,8 +95,7 @@ def complete_with_tools(
     model: Model, call: Call, tools: Sequence[Tool], rounds: int, used: list[ToolCall], on_text: OnText | None
 ) -> str:
     """The model's answer. Each tool call is added to `used`, also when no answer comes."""
-    refused = f"{model.chat.name} tools"
-    if model.account.learned.get(refused) or used:
+    if model.quirk("no tools") or used:
         rounds = 0
     try:
         answer = _rounds(model, call, tools, rounds if tools else 0, used, on_text)
@@ -106,10 +105,8 @@ def complete_with_tools(
     except NoTools:
         if not all(tool.optional for tool in tools):
             raise
-        answer, model.account.learned[refused] = None, 1
-        model.account.warn(
-            f"{model.chat.name} takes no tools, so it cannot calculate, or search the documents."
-        )
+        answer = None
+        model.note_quirk("no tools", 1, "takes no tools, so it cannot calculate, or search the documents")
     if used:
         # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
         *context, instruction = call.prompt.tail

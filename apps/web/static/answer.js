@@ -6,59 +6,68 @@ import { verdict, wordsOf } from "./sources.js";
 const FORMATS = { docx: "Word", html: "Web page", md: "Markdown", json: "JSON" };
 const LETTER = /[\p{L}\p{N}]/u;
 
-export function answer(run) {
-  const body = prose(run.answer.html);
-  const doubtful = run.claims
-    .map((claim, at) => ({ ...claim, number: at + 1 }))
-    .filter((claim) => claim.status !== "supported");
-  markClaims(body, run.claims);
-  return h(
+export const answer = (run) =>
+  h(
     "section.card.answer",
     { id: "answer", tabIndex: -1, "aria-label": "Answer" },
-    h("div.heading", {}, h("h2.label", {}, "Answer"), copyButton(run.answer.text), downloads(run)),
+    h("div.heading", {}, h("h2.label", {}, "Answer"), copyButton(run.answer.answer), downloads(run)),
     run.follow_up && h("p.asked", { dir: "auto" }, run.follow_up),
+    withChecks(run.answer, run),
+  );
+
+export const earlierAnswers = (run) =>
+  run.earlier.toReversed().map((each) =>
+    h(
+      "details.card.earlier",
+      {},
+      h("summary", {}, h("span.soft", {}, "Earlier answer: "), each.question),
+      withChecks(each, run),
+      each.warnings.map((warning) => h("p.soft", {}, `Warning: ${warning}`)),
+    ),
+  );
+
+/** The claims of all of a run's answers, by the name in their marks. */
+export const claimsOf = (run) =>
+  new Map([run.answer, ...run.earlier].flatMap(numbered).map((claim) => [claim.name, claim]));
+
+const numbered = ({ claims, prefix }) =>
+  claims.map((claim, at) => ({ ...claim, number: at + 1, name: `${prefix}${at + 1}` }));
+
+function withChecks(record, run) {
+  const body = prose(record.html);
+  const doubtful = numbered(record).filter((claim) => claim.status !== "supported");
+  markClaims(body, claimsOf(run));
+  return [
     body,
     h(
       "div.checks",
       {},
-      h("p.soft", {}, checked(run, doubtful)),
+      h("p.soft", {}, checked(record.claims, doubtful, run.had_sources)),
       doubtful.map((claim) =>
         h(
           `button.doubt.${claim.status}`,
-          { "data-claim": claim.number },
+          { "data-claim": claim.name },
           verdict(claim),
           h("span", { dir: "auto" }, `${claim.number}. ${wordsOf(claim)}`),
           h("span.soft", {}, claim.why),
         ),
       ),
     ),
-  );
+  ];
 }
 
-export const earlierAnswers = (run) =>
-  run.earlier
-    .toReversed()
-    .map((each) =>
-      h(
-        "details.card.earlier",
-        {},
-        h("summary", {}, h("span.soft", {}, "Earlier answer: "), each.question),
-        prose(each.html),
-      ),
-    );
-
-function checked({ claims, had_sources }, doubtful) {
+function checked(claims, doubtful, hadSources) {
   if (claims.length)
     return `Supported by their sources: ${claims.length - doubtful.length} of ${count(claims.length, "cited claim")}. Select a number to see its source.`;
-  if (had_sources) return "No claim in this answer was checked against a source.";
+  if (hadSources) return "No claim in this answer was checked against a source.";
   return "This run had no documents and no tools. Any fact that you did not give it is the model's own, and unchecked.";
 }
 
 function markClaims(body, claims) {
   const doubts = { unsupported: [], unconfirmed: [] };
   for (const mark of body.querySelectorAll("[data-claim]")) {
-    const claim = claims[mark.dataset.claim - 1];
-    mark.ariaLabel = `Claim ${mark.dataset.claim}, ${claim.status}`;
+    const claim = claims.get(mark.dataset.claim);
+    mark.ariaLabel = `Claim ${claim.number}, ${claim.status}`;
     const sentence = sentenceBefore(mark, claim.text);
     doubts[claim.status]?.push(sentence);
     for (const link of body.querySelectorAll(".cite")) {
@@ -66,7 +75,8 @@ function markClaims(body, claims) {
         link.dataset.claim = mark.dataset.claim;
     }
   }
-  for (const [status, ranges] of Object.entries(doubts)) CSS.highlights?.set(status, new Highlight(...ranges));
+  for (const [status, ranges] of Object.entries(doubts))
+    CSS.highlights?.set(status, new Highlight(...(CSS.highlights.get(status) ?? []), ...ranges));
 }
 
 /** The claim is Markdown and the page is not, but the two have the same letters. */

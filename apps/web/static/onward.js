@@ -15,12 +15,14 @@ export function stopped(run, resume) {
   const way = run.error
     ? "All that was done is saved. Once the cause is mended, the run goes on from where it stopped."
     : "All that was done is saved, and the run can go on from where it stopped.";
+  const caps = capFields(run, run.needs ? budgetCaps(run) : [], true);
   return form(
     run.error ? "card.prompt.failed" : "card.prompt",
-    () => resume({}),
+    () => resume({ caps: caps.read() }),
     h("h2", {}, run.error ? "The run failed" : "The run was stopped"),
     run.error && h("p.cause", {}, run.error),
     h("p.soft", {}, way),
+    caps.fields,
     nextModel(run),
     h("div.actions", {}, h("button.primary", {}, "Resume")),
   );

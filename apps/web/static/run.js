@@ -1,5 +1,5 @@
 // One run, drawn from its events. It looks the same whether it is watched live, reloaded or opened later.
-import { answer, earlierAnswers } from "./answer.js";
+import { answer, claimsOf, earlierAnswers } from "./answer.js";
 import { api, watch } from "./api.js";
 import { dock, meter } from "./dock.js";
 import { button, count, date, fill, h, icon, KINDS, section, status } from "./dom.js";
@@ -43,7 +43,7 @@ export function runPage(main, id) {
       view.growsAtTheEnd ? [view.record, writing, next] : [next, writing, view.record],
     );
     fill(main, h("div.run", { lang: run.lang || null }, head, outcome, side, story), bar.element, offline);
-    showSources(run.id, { entry: view.entry, claims: () => run.claims });
+    showSources(run.id, { entry: view.entry, claims: () => claimsOf(run) });
   }
 
   function warn(text) {
@@ -81,6 +81,7 @@ export function runPage(main, id) {
       h(run.subject.length > 160 ? "h1.long" : "h1", { dir: "auto" }, run.subject),
       view.question,
     );
+    CSS.highlights?.clear();
     fill(
       outcome,
       ["failed", "interrupted"].includes(run.status) && stopped(run, resume),
@@ -113,7 +114,7 @@ export function runPage(main, id) {
       bar.show(run);
     },
     usage(event) {
-      if (event.usage.calls < calls) return; // parallel tasks each know only their own part
+      if (event.usage.calls < calls) return; // events of parallel tasks may pass each other
       calls = event.usage.calls;
       for (const show of [bar.spent, spent.show]) show(event);
     },
@@ -180,7 +181,7 @@ function aboutRun(run, spent) {
     [
       run.model,
       ...roles(run.models),
-      run.status === "finished" && run.ending && `Ended after ${time}, as ${run.ending}.`,
+      run.status === "finished" && `${run.verdict} It took ${time}.`,
     ].map((text) => text && h("p.soft", {}, text)),
     h("p.soft", {}, h("code", {}, `convener show ${run.id}`)),
   );

@@ -18,7 +18,7 @@ export const wordsOf = (claim) =>
 export const verdict = (claim) =>
   h(`p.verdict.${claim.status}`, {}, icon(claim.status === "supported" ? "check" : "alert"), VERDICTS[claim.status]);
 
-/** `page.entry(id)` gives a copy of a turn or a task, and `page.claims()` the answer's claims. */
+/** `page.entry(id)` gives a copy of a turn or a task, and `page.claims()` the answers' claims by name. */
 export function showSources(runId, page) {
   function passage(place) {
     const text = h("blockquote.passage", { dir: "auto", tabIndex: 0 }, place.quote && h("mark", {}, place.quote));
@@ -42,11 +42,11 @@ export function showSources(runId, page) {
     return figure;
   }
 
-  function showClaim(number) {
-    const claim = page.claims()[number - 1];
+  function showClaim(name) {
+    const claim = page.claims().get(name);
     dialog(
       "drawer",
-      `Claim ${number}`,
+      `Claim ${claim.number}`,
       verdict(claim),
       h("p.claimed", { dir: "auto" }, wordsOf(claim)),
       claim.why && h("p.why", {}, claim.why),
@@ -76,7 +76,7 @@ export function showSources(runId, page) {
     const clicked = event.target.closest("[data-claim], .cite, .node");
     if (!clicked) return;
     event.preventDefault();
-    if (clicked.dataset.claim) showClaim(Number(clicked.dataset.claim));
+    if (clicked.dataset.claim) showClaim(clicked.dataset.claim);
     else if (clicked.cited.entry) showEntry(clicked.cited.entry, clicked.cited.entry.replace("-", " "));
     else dialog("drawer", "Source", passage(clicked.cited.place));
   });

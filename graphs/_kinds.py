@@ -1,4 +1,4 @@
-"""What the command needs of a graph besides running it: an estimate, a result, a change of caps."""
+"""What the command needs of a graph besides running it: an estimate, and the setup under which a run goes on."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,17 +7,19 @@ from langgraph.types import Checkpointer
 
 from ..nodes import panel as panel_nodes
 from ..nodes import tasks as tasks_nodes
-from ..nodes.common.intake import new_documents
+from ..nodes.common.intake import Received, new_documents
 from ..nodes.common.step import Step
-from ..services.budget import Account
+from ..services.budget import Account, Meter
 from ..services.bundle import Services
+from ..services.estimate import Estimator
 from ..services.llm import Templates
 from ..state.inputs import Document, PanelInput, TasksInput
+from ..state.internals import Graph
 from ..state.panel import PanelState
-from ..state.records import Usage
+from ..state.records import DocumentText, Usage
+from ..state.run import RunState
 from ..state.tasks import TasksState
 from . import panel, tasks
-from ._schema import Graph
 
 KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
     "panel": (panel.wire, panel_nodes, PanelInput, PanelState),
@@ -25,31 +27,31 @@ KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
 }
 
 
-class Machine:
+class GraphKind:
     def __init__(self, kind: str, models: Mapping[str, str] | None = None, **services: Any) -> None:
-        self._graph, self._nodes, self._input, self._state = KINDS[kind]
+        self._wire, self._nodes, self._input, self._state = KINDS[kind]
         self.services = Services(
             Templates(self._nodes.__name__), models=panel.by_role(models or {}), **services
         )
 
     def graph(self, checkpointer: Checkpointer) -> Graph:
-        return self._graph(self.services, checkpointer)
+        return self._wire(self.services, checkpointer)
 
     def state(self, values: Mapping[str, Any]) -> Any:
         return self._state.of(values)
 
     def estimate(self, given: Mapping[str, Any]) -> dict[str, Usage]:
-        return self._nodes.estimate(self._input.parse(given), Step(self.services))
+        step, parsed = Step(self.services), self._input.parse(given)
+        received = Received(parsed, documents=new_documents(parsed.documents, [], step))
+        state, forecast = self._nodes.new_run(received, step)
+        return Estimator(self.services, step.account, forecast).estimate(state.setup)
 
-    def continued(self, state: Any, caps: Mapping[str, Any], follow_up: str = "") -> dict[str, Any]:
+    def continued(
+        self, state: RunState, meter: Meter, caps: Mapping[str, Any], follow_up: str = ""
+    ) -> dict[str, Any]:
         """The setup under which a run goes on, as it is stored."""
-        step = Step(self.services, Account(learned=dict(state.learned)))
+        step = Step(self.services, Account(meter=meter))
         return self._nodes.continued(state, caps, follow_up, step).model_dump(mode="json")
 
-    def with_documents(self, state: Any, documents: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        """The update that gives an unfinished run more documents."""
-        added = new_documents([Document.parse(each) for each in documents], state.texts, Step(self.services))
-        return {"library": added}
-
-    def result(self, state: Any) -> dict[str, Any]:
-        return self._nodes.result(state)
+    def new_documents(self, state: RunState, documents: Sequence[Mapping[str, Any]]) -> list[DocumentText]:
+        return new_documents([Document.parse(each) for each in documents], state.library, Step(self.services))

@@ -11,8 +11,9 @@ from ....services.budget import OutOfBudget
 from ....services.llm import LIST, Call, Form, Number, Part, Prompt, Text, TooLong
 from ....services.text import clip, size
 from ....state.errors import NoReply
-from ..calls import COMMON, Calls
-from .grounds import Ground, Grounds, best
+from ...common.calls import Calls
+from ..calls import PROMPTS
+from .grounds import Grounds, SourceText, best
 from .statements import Statement
 
 CLAIMS_A_CALL = 12
@@ -64,7 +65,7 @@ class Exhibit:
     passages: Sequence[tuple[str, str]]  # each one's label and text
 
 
-def judge(cases: Sequence[Case], user: Ground, worked: Sequence[str], calls: Calls[Any]) -> None:
+def judge(cases: Sequence[Case], user: SourceText, worked: Sequence[str], calls: Calls[Any]) -> None:
     """Give each case its verdict, or the reason why it has none. `worked` are the answer's own sums."""
     room = min(CALL_ROOM, calls.step.model(calls.role).window // 2)
     exhibits = [_exhibit(case, min(CLAIM_ROOM, room)) for case in cases]
@@ -134,9 +135,9 @@ def _call(facts: dict[str, str], calls: Calls[Any], batch: Sequence[Exhibit]) ->
         for exhibit in batch
     ]
     language = calls.language.name or "the claim's language"
-    rules = Part(COMMON.render("checker", {"language": language}))
+    rules = Part(PROMPTS.render("checker", {"language": language}))
     prompt = Prompt([rules, calls.circumstances[0]]).then(
-        COMMON.render("verify", facts | {"passages": passages, "claims": claims})
+        PROMPTS.render("verify", facts | {"passages": passages, "claims": claims})
     )
     tokens = VERDICT_TOKENS * (len(batch) + 1)
     return Call("verify", calls.role, prompt, tokens, Verdicts, reused=False)

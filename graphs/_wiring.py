@@ -1,4 +1,4 @@
-"""The schemas and the limits that both graphs are built with."""
+"""What every graph is built with: its schemas, its ending and its limits."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import field, fields, make_dataclass
@@ -9,16 +9,20 @@ from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, tool
 from langgraph.channels import EphemeralValue
-from langgraph.graph import START
-from langgraph.graph.state import CompiledStateGraph
+from langgraph.graph import END, StateGraph
+from langgraph.types import Checkpointer
 from pydantic import create_model
 
+from ..nodes import answer
+from ..nodes.common.calls import CallsFor
+from ..services.bundle import Services
 from ..state import limits
-from ..state.channels import Input
 from ..state.errors import InputError, suggestion
 from ..state.inputs import RunInput
+from ..state.internals import Graph, guard_input
+from ..state.run import RunState
+from ..state.validate import check_input
 
-Graph = CompiledStateGraph[Any, None, Any, Any]
 Tools = Sequence[BaseTool | Callable[..., Any]]
 
 # The step limit is above any run that the input allows: our own caps end a run, and LangGraph's never does.
@@ -52,8 +56,24 @@ def schemas(state: type, given: type[RunInput], output: type) -> dict[str, Any]:
     }
 
 
-def with_limits(graph: Graph) -> Graph:
-    graph.channels[START] = Input(graph.builder.input_schema)
+def add_ending(builder: StateGraph[Any], services: Services, calls_for: CallsFor, last: str) -> None:
+    """write → check → `last`, which is also the name of the answer with its appendix."""
+    builder.add_node(answer.write(services, calls_for=calls_for))
+    builder.add_node(answer.check(services, calls_for=calls_for))
+    builder.add_node(last, answer.finish(services, calls_for=calls_for, name=last))
+    builder.add_edge("write", "check")
+    builder.add_edge("check", last)
+    builder.add_edge(last, END)
+
+
+def to_the_answer(state: RunState, last: str) -> str:
+    """Under a caller's tight step limit, the last step writes the answer itself."""
+    return "write" if state.remaining_steps > 3 else last
+
+
+def compiled(builder: StateGraph[Any], checkpointer: Checkpointer, name: str) -> Graph:
+    graph = builder.compile(checkpointer, name=name)
+    guard_input(graph, check_input)
     return graph.with_config(LIMITS)
 
 

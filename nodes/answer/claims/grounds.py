@@ -10,10 +10,10 @@ from typing import Any, Literal
 from ....services.retrieval import Excerpt, Library, match
 from ....services.text import size
 from ....state.records import Quote
-from ..calls import Calls
-from ..citations import Addresses, Citation, doubt
-from ..evidence import BUILT_IN
-from .figures import Figures, held
+from ...common.calls import Calls
+from ...common.citations import Addresses, Citation, doubt
+from ...common.evidence import BUILT_IN
+from .figures import Figures, figures_in
 from .quotes import Wording
 from .statements import Statement, blanked, statements_in
 
@@ -27,7 +27,7 @@ Kind = Literal["document", "url", "tool", "entry", "user"]
 
 
 @dataclass(eq=False)
-class Ground:
+class SourceText:
     """Text that a claim may rest on. What is worked out from it is kept, as many claims cite the same."""
 
     kind: Kind
@@ -44,7 +44,7 @@ class Ground:
 
     @cached_property
     def figures(self) -> Figures:
-        return held(self.excerpt.text, delimited=self.excerpt.document.lower().endswith(".csv"))
+        return figures_in(self.excerpt.text, delimited=self.excerpt.document.lower().endswith(".csv"))
 
     @cached_property
     def wording(self) -> Wording:
@@ -74,10 +74,12 @@ class Ground:
 
 @dataclass
 class Grounds:
-    cited: list[Ground] = field(default_factory=list)  # the very places
-    near: list[Ground] = field(default_factory=list)  # the same with their margins, for the checker to read
-    around: list[Ground] = field(default_factory=list)  # the whole documents that they are in
-    said: list[Ground] = field(default_factory=list)  # turns and results: a model's words, and no proof
+    cited: list[SourceText] = field(default_factory=list)  # the very places
+    near: list[SourceText] = field(
+        default_factory=list
+    )  # the same with their margins, for the checker to read
+    around: list[SourceText] = field(default_factory=list)  # the whole documents that they are in
+    said: list[SourceText] = field(default_factory=list)  # turns and results: a model's words, and no proof
     unsourced: list[Figures] = field(default_factory=list)  # what those state with no citation
     is_partial: bool = False  # the checker gets only the best passages
 
@@ -91,8 +93,10 @@ class Tracer:
     def __init__(self, calls: Calls[Any]) -> None:
         self.evidence, self.record = calls.evidence, calls.record
         self.addresses = Addresses(calls.evidence, calls.record, calls.given)
-        self.user = Ground("user", Excerpt("the user", "\n".join(dict.fromkeys(filter(None, calls.given)))))
-        self._place, self._entry, self._ground = cache(self._place), cache(self._entry), cache(Ground)
+        self.user = SourceText(
+            "user", Excerpt("the user", "\n".join(dict.fromkeys(filter(None, calls.given))))
+        )
+        self._place, self._entry, self._ground = cache(self._place), cache(self._entry), cache(SourceText)
 
     def doubt(self, citation: Citation) -> str | None:
         if citation.kind == "address":
@@ -122,11 +126,11 @@ class Tracer:
         return grounds
 
     @cached_property
-    def everything(self) -> list[Ground]:
+    def everything(self) -> list[SourceText]:
         names = (*self.evidence.documents.names, *self.evidence.pages.names)
         return [ground for name in names for ground in self._place(name, None, None)]
 
-    def _narrowed(self, grounds: Sequence[Ground], words: str) -> list[Ground]:
+    def _narrowed(self, grounds: Sequence[SourceText], words: str) -> list[SourceText]:
         """By the run's own index, which is there already."""
         kinds: dict[str, Kind] = {g.excerpt.document: g.kind for g in grounds if g.is_placed}
         libraries = [library for library in (self.evidence.documents, self.evidence.pages) if library]
@@ -144,7 +148,7 @@ class Tracer:
         near = self._place(name, first and max(1, first - margin), last and last + margin)
         return Grounds([*self._place(name, first, last)], [*near], [*self._place(name, None, None)])
 
-    def _place(self, name: str, first: int | None, last: int | None) -> list[Ground]:
+    def _place(self, name: str, first: int | None, last: int | None) -> list[SourceText]:
         library = self.evidence.documents if name in self.evidence.documents.names else self.evidence.pages
         kind = "document" if library is self.evidence.documents else "url"
         return [
@@ -161,12 +165,12 @@ class Tracer:
         ]
         sourced = (s for s in statements if any(citation.kind != "entry" for citation in s.citations))
         rest = blanked(entry.text, ((s.start, s.start + len(s.text)) for s in sourced))
-        said = Ground("entry", Excerpt(name, entry.text))
-        grounds = Grounds(outputs, [*outputs], [], [said], [held(re.sub(r"\[[^\[\]]*+\]", "", rest))])
+        said = SourceText("entry", Excerpt(name, entry.text))
+        grounds = Grounds(outputs, [*outputs], [], [said], [figures_in(re.sub(r"\[[^\[\]]*+\]", "", rest))])
         return grounds, [citation for statement in statements for citation in statement.citations]
 
 
-def best(grounds: Sequence[Ground], words: str, room: int) -> Iterator[tuple[Ground, Excerpt]]:
+def best(grounds: Sequence[SourceText], words: str, room: int) -> Iterator[tuple[SourceText, Excerpt]]:
     """The passages that share most with these words, the best first."""
     filled = [ground for ground in grounds if ground.library]
     for at, passage in _ranked([ground.library for ground in filled], words):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ....services.text import count_words, sentences, terms, without_code
-from ..citations import SPANS, Citation, citations_in, spans
-from ..evidence import Evidence
+from ...common.citations import SPANS, Citation, citations_in, spans
+from ...common.evidence import Evidence
 from .quotes import QUOTATION
 
 LINE = re.compile(r"[^\n]+")

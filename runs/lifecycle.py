@@ -25,8 +25,8 @@ _quiet: Announce = lambda run, given, settings: None  # noqa: E731
 def estimate(request: Request, options: Options, announce: Announce = _quiet) -> tuple[Run, dict[str, Usage]]:
     """The run as it would be, and what it would use. Nothing is stored."""
     run, given = _new(request, options)
-    with options.equip(run, settings := options.settings()) as machine:
-        figures = machine.estimate(given)
+    with options.equip(run, settings := options.settings()) as kind:
+        figures = kind.estimate(given)
     announce(run, given, settings)
     return run, figures
 
@@ -38,10 +38,10 @@ def start(request: Request, options: Options, attended: bool = False, announce: 
     announce(run, given, settings)
     with ExitStack() as held:
         held.enter_context(run.created_with(given))
-        machine = held.enter_context(equipped)
+        kind = held.enter_context(equipped)
         from .job import Job
 
-        return Job(run, machine, held, lambda saved: given, attended, machine.estimate(given))
+        return Job(run, kind, held, lambda saved: given, attended, kind.estimate(given))
 
 
 def resume(
@@ -63,11 +63,11 @@ def resume(
         equipped = options.equip(run, settings := options.settings(run))
         first = run.input
         announce(run, first | {"documents": [*first.get("documents", []), *added]}, settings)
-        machine, repriced = held.enter_context(equipped), (run.model, run.models) != before
+        kind, repriced = held.enter_context(equipped), (run.model, run.models) != before
         from .job import Job
         from .resuming import next_input
 
-        return Job(run, machine, held, partial(next_input, machine, say, asked, added, repriced), attended)
+        return Job(run, kind, held, partial(next_input, kind, say, asked, added, repriced), attended)
 
 
 def load(name: str) -> "Saved":
@@ -106,7 +106,7 @@ def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
     kind, subject = request.kind, SUBJECTS[request.kind]
     given = _checked(kind, request.input)
     if not (text := given.get(subject) or INPUTS[kind].parse(given).implied_subject):
-        raise InputError(f"There is no {subject}. Give one.")
+        raise InputError(f"There is no {subject}. Give one.", subject)
     if seats := council_seats(options.council if kind == "panel" else ()):
         members = [{"name": name, "description": "Gives an independent answer."} for name in seats]
         given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})

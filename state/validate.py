@@ -1,6 +1,6 @@
-"""Whether a state makes sense. A server's API lets a caller write anything into it."""
+"""Whether an input and a state make sense. A server's API lets a caller write anything into them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from functools import cache
 from typing import Any, get_type_hints
@@ -15,6 +15,17 @@ from .run import RunState
 from .tasks import TasksState
 
 CHECKED_ELSEWHERE = {"setup", "messages", "remaining_steps"}
+
+
+def check_input(given: Any) -> None:
+    sent = given.get("messages") if isinstance(given, Mapping) else getattr(given, "messages", None)
+    sent = sent if isinstance(sent, list) else [sent]
+    if len(sent) > limits.MESSAGES or sum(map(_length, sent)) > limits.MESSAGE_TEXT:
+        raise InputError.at(
+            "messages",
+            f"at most {limits.MESSAGES:,} messages and {limits.MESSAGE_TEXT:,} characters. "
+            'Send the last ones alone, or give long texts as "documents".',
+        )
 
 
 def check_state(state: RunState) -> None:
@@ -45,9 +56,8 @@ def _adapter(kind: type, name: str) -> TypeAdapter[Any]:
 
 def _problems(state: RunState) -> Iterator[tuple[str, str]]:
     """What the types do not rule out."""
-    for name in ("spent", "spent_on"):
-        if not all(_is_amount(count) for used in getattr(state, name).values() for count in used.values()):
-            yield name, "a count is below 0"
+    if not all(_is_amount(count) for used in state.spent_on.values() for count in used.values()):
+        yield "spent_on", "a count is below 0"
     if isinstance(state, TasksState):
         ids = range(1, len(state.tasks) + 1)
         if [task["id"] for task in state.tasks] != [*ids]:
@@ -64,6 +74,11 @@ def _problems(state: RunState) -> Iterator[tuple[str, str]]:
             yield "transcript", "it lacks the question"
         if not {*state.minutes.get("to_open", [])} <= {*state.names}:
             yield "minutes.to_open", "it names somebody who is no guest"
+
+
+def _length(message: Any) -> int:
+    content = message.get("content") if isinstance(message, Mapping) else getattr(message, "content", message)
+    return len(str(content))
 
 
 def _is_amount(count: Any) -> bool:

@@ -6,16 +6,16 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
-from .figures import CURRENCIES, Figure, Figures, held, is_reference, stated
-from .grounds import Ground, Grounds, Tracer
+from .figures import CURRENCIES, Figure, Figures, figures_in, is_reference, stated
+from .grounds import Grounds, SourceText, Tracer
 from .sums import Sum, sums_in, worked_out
 
 ROUNDS = 4  # of sums that use each other's results
 MOST_GIVEN = 30  # of the user's figures, that a step left unwritten may start from
 
 
-class Ledger:
-    def __init__(self, answer: str, tracer: Tracer, cited: Sequence[Ground]) -> None:
+class FigureAudit:
+    def __init__(self, answer: str, tracer: Tracer, cited: Sequence[SourceText]) -> None:
         self._answer, self._tracer, self._cited = answer, tracer, cited
         self._given = tracer.user.figures
 
@@ -31,8 +31,10 @@ class Ledger:
         """The figures of a claim that nothing accounts for. `quotes` and `sums` are the checker's."""
         if not stated(words):
             return []
-        direct = [*(ground.figures for ground in grounds.cited), held("\n".join(quotes)), self._given]
-        direct += (held(f"{g.excerpt.document} {g.excerpt.context}") for g in grounds.cited[:MOST_GIVEN])
+        direct = [*(ground.figures for ground in grounds.cited), figures_in("\n".join(quotes)), self._given]
+        direct += (
+            figures_in(f"{g.excerpt.document} {g.excerpt.context}") for g in grounds.cited[:MOST_GIVEN]
+        )
 
         def is_sourced(figure: Figure) -> bool:
             return any(figure in figures for figures in direct)

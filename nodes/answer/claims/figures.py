@@ -112,7 +112,7 @@ def stated(text: str) -> list[Figure]:
     ]
 
 
-def held(text: str, *, delimited: bool = False) -> Figures:
+def figures_in(text: str, *, delimited: bool = False) -> Figures:
     """Every number that a source can be read to hold. Where commas part cells, 200,300 may be two."""
     figures = [*_in_digits(text), *_in_words(text)]
     if delimited:

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from ....services.text import clip, one_line, overlap, sentences, size, terms
 from ....state.records import Claim, Quote
-from ..calls import Calls
+from ...common.calls import Calls
+from .audit import FigureAudit
 from .checker import Case, judge
-from .figures import Figure, held
-from .grounds import Ground, Grounds, Tracer, best
-from .ledger import Ledger
+from .figures import Figure, figures_in
+from .grounds import Grounds, SourceText, Tracer, best
 from .quotes import quotations
 from .statements import statements_in
 from .sums import EVERYDAY, sums_in
@@ -41,16 +41,16 @@ def check_claims(answer: str, calls: Calls[Any], known: Sequence[Claim] = ()) ->
             grounds = tracer.follow(statement)
             cited |= dict.fromkeys([*grounds.cited, *grounds.around])
             cases += [Case(statement, grounds)] * (text not in claims)
-    ledger = Ledger(answer, tracer, [*cited])
+    audit = FigureAudit(answer, tracer, [*cited])
     readable = [case for case in cases if case.grounds.near or case.grounds.said]
     if readable and calls.judges_claims:
-        worked = [f"{each.text} = {each.result.text}" for each in ledger.written if each.result]
+        worked = [f"{each.text} = {each.result.text}" for each in audit.written if each.result]
         judge(readable, tracer.user, worked, calls)
-    claims |= {case.statement.text: _claim(case, tracer.user, ledger, say) for case in cases}
+    claims |= {case.statement.text: _claim(case, tracer.user, audit, say) for case in cases}
     return [claims[text] for text in statements if text in claims]
 
 
-def _claim(case: Case, user: Ground, ledger: Ledger, say: Callable[..., str]) -> Claim:
+def _claim(case: Case, user: SourceText, audit: FigureAudit, say: Callable[..., str]) -> Claim:
     grounds, verdict, text = case.grounds, case.verdict, case.statement.text
     if not (grounds.near or grounds.said):
         why = say("No text was read at the place that it cites.")
@@ -58,7 +58,7 @@ def _claim(case: Case, user: Ground, ledger: Ledger, say: Callable[..., str]) ->
     offered = verdict.quotes[:MOST_QUOTES] if verdict else []
     proof = _verified(offered, [*grounds.near, *[user] * bool(grounds.said)])
     hearsay = _verified(offered, grounds.said)
-    doubts = [*_of_quotations(case, user, say), *_of_figures(case, proof, ledger, say)]
+    doubts = [*_of_quotations(case, user, say), *_of_figures(case, proof, audit, say)]
     if not verdict:
         doubts.append(Doubt("unconfirmed", say(case.unjudged)))
     elif verdict.verdict == "absent" and grounds.is_partial:
@@ -83,13 +83,13 @@ def _claim(case: Case, user: Ground, ledger: Ledger, say: Callable[..., str]) ->
     return Claim(text=text, status=status, why=why, evidence=evidence)
 
 
-def _verified(offered: Sequence[str], grounds: Sequence[Ground]) -> list[Quote]:
+def _verified(offered: Sequence[str], grounds: Sequence[SourceText]) -> list[Quote]:
     found = (next(filter(None, (ground.quotes(words) for ground in grounds)), []) for words in offered)
     quotes = (quote for pieces in found for quote in pieces if size(quote["quote"]) >= SHORTEST_QUOTE)
     return [*{quote["quote"]: quote for quote in quotes}.values()]
 
 
-def _of_quotations(case: Case, user: Ground, say: Callable[..., str]) -> Iterator[Doubt]:
+def _of_quotations(case: Case, user: SourceText, say: Callable[..., str]) -> Iterator[Doubt]:
     statement, grounds = case.statement, case.grounds
     places = [*grounds.near, *grounds.said, user, *grounds.around]
     for quotation in quotations(statement.words):
@@ -103,13 +103,15 @@ def _of_quotations(case: Case, user: Ground, say: Callable[..., str]) -> Iterato
 
 
 def _of_figures(
-    case: Case, proof: Sequence[Quote], ledger: Ledger, say: Callable[..., str]
+    case: Case, proof: Sequence[Quote], audit: FigureAudit, say: Callable[..., str]
 ) -> Iterator[Doubt]:
     statement, grounds, verdict = case.statement, case.grounds, case.verdict
-    sums, own = (verdict.sums[:20], held(" ; ".join(verdict.own_figures))) if verdict else ([], held(""))
+    sums, own = (
+        (verdict.sums[:20], figures_in(" ; ".join(verdict.own_figures))) if verdict else ([], figures_in(""))
+    )
     wrong = {each.result.start: each for each in sums_in(statement.words) if each.result}
     is_report = bool(verdict and verdict.verdict == "reported")
-    for figure in ledger.lacking(statement.words, grounds, [quote["quote"] for quote in proof], sums):
+    for figure in audit.lacking(statement.words, grounds, [quote["quote"] for quote in proof], sums):
         is_cited = figure.start < statement.cited_until
         if (figure in own and not is_cited) or (is_report and any(figure in g.figures for g in grounds.said)):
             continue

@@ -1,0 +1,36 @@
+"""The answer's claims are checked. If one fails, the writer gets one chance to mend it."""
+
+from collections.abc import Sequence
+
+from ...state.records import Claim
+from ...state.run import Draft, RunState, Update
+from ..common.calls import CallsFor
+from ..common.node import node
+from ..common.step import Step
+from .calls import mend, whole_answer
+from .claims import check_claims
+
+SHORTEST_MEND = 0.6  # of the answer's length; less is no longer the whole answer
+
+
+@node
+def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
+    """Check the answer's claims against their sources."""
+    if not (state.setup.check and state.draft):
+        return {}
+    step.account.release()
+    writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
+    text = state.draft["text"]
+    claims = check_claims(text, checker)
+    if (failed := _unsupported(claims)) and writer.evidence.exists and writer.reworks_answers:
+        mended = step.try_call(mend(whole_answer(writer), text, failed), "The answer stands as first written")
+        if mended and mended != text and len(mended) >= SHORTEST_MEND * len(text):
+            again = check_claims(mended, checker, known=claims)
+            if len(_unsupported(again)) < len(failed):
+                text, claims = mended, again
+    step.emit({"event": "claims", "claims": claims})
+    return {"draft": Draft(text=text, claims=claims)}
+
+
+def _unsupported(claims: Sequence[Claim]) -> list[Claim]:
+    return [claim for claim in claims if claim["status"] == "unsupported"]

@@ -1,0 +1,65 @@
+"""The answer is written, in one piece or in parts."""
+
+from typing import Any
+
+from ...services.llm import Call
+from ...state.errors import RunError
+from ...state.run import Draft, RunState, Update
+from ..common.calls import Calls, CallsFor
+from ..common.node import node
+from ..common.step import Step
+from .calls import PART_WORDS, count_parts, outline, part, whole_answer
+
+SHORTER = (PART_WORDS, 1_500, 1_000, 700, 500, 300, 200, 100)  # words
+
+
+@node
+def write(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
+    """Write the answer, for someone who was not there."""
+    update = Update(draft=drafted(calls_for("writer", state, step)))
+    return update | {"stop_reason": "budget"} if step.is_out_of_budget else update
+
+
+def drafted(calls: Calls[Any]) -> Draft:
+    step = calls.step
+    step.account.release()
+    whole = _within_the_budget(calls)
+    text = _in_parts(calls, whole) if count_parts(calls) > 1 else None
+    otherwise = "Code put the answer together. The model wrote none"
+    text = text or step.try_call(whole, otherwise, lambda text: step.emit({"event": "writing", "text": text}))
+    if not text and step.is_out_of_budget:
+        step.account.check_losses(tolerated=0)
+    if not (text := text or calls.stand_in()):
+        raise RunError(
+            "The model wrote no answer, and the run has no other work to show. Try again, or use another model."
+        )
+    return Draft(text=text, claims=[])
+
+
+def _within_the_budget(calls: Calls[Any]) -> Call:
+    """A shorter answer that is whole beats one that breaks off, or lacks parts."""
+    whole, asked, model = whole_answer(calls), calls.answer_words, calls.step.model(calls.role)
+
+    def affords(words: int, parts: int = 1) -> bool:
+        return model.affords(whole.request, calls.language.bytes(words) // 3 // parts, parts + (parts > 1))
+
+    if not asked or affords(asked, count_parts(calls)):
+        return whole
+    words = next((words for words in SHORTER if words < asked and affords(words)), min(asked, 200))
+    if words < asked:
+        calls.step.warn(f"The budget leaves room for an answer of about {words:,} words, not {asked:,}.")
+        calls.state.setup = calls.state.setup.but(length=words)
+    return whole_answer(calls)
+
+
+def _in_parts(calls: Calls[Any], whole: Call) -> str | None:
+    step = calls.step
+    if not (plan := step.try_call(outline(calls, whole), "The answer is written in one piece")):
+        return None
+
+    def write_part(number: int) -> str | None:
+        return step.try_call(
+            part(calls, whole, plan.parts, number), f"Part {number} of the answer is missing"
+        )
+
+    return "\n\n".join(filter(None, step.account.each(write_part, range(1, len(plan.parts) + 1))))
