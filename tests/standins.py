@@ -1,4 +1,4 @@
-"""Loopback stand-ins for OpenAI, Anthropic, Gemini and Ollama. They play a script, and keep each provider's rules.
+"""Loopback stand-ins for OpenAI, Anthropic, Gemini, DeepSeek and Ollama. They play a script, and keep their rules.
 
 A scripted AIMessage may have `tool_calls`, `invalid_tool_calls` and, in its `response_metadata`, `thinking`: the
 tokens that it spends unseen. `served` has the counts of each call, with what the cache read and wrote.
@@ -51,6 +51,8 @@ class Provider(Handler):
             return self.chat(body)
         except Refuse as refusal:
             self.server.refused.append(refusal.message)
+            if refusal.status == 200:
+                return self.events([{"type": "error", **self.error(refusal)}])
             return self.send(refusal.status, self.error(refusal), refusal.headers)
         except Break as fault:
             self.close_connection = True
@@ -182,9 +184,33 @@ class OpenAIHandler(Provider):
         return self.use_cache(marks[:2] + marks[-50:], marks[-4:])
 
 
+class DeepSeekHandler(OpenAIHandler):
+    def chat(self, body):
+        for message in body["messages"]:
+            need(
+                message.get("reasoning_content") == ("Let me look." if "tool_calls" in message else None),
+                "The `reasoning_content` in the thinking mode must be passed back to the API.",
+            )
+        messages = [blocks_of(m["role"], m["content"]) for m in body["messages"]]
+        chunks = self.chunks(body, self.answer(body, messages, body["max_tokens"], None, None))
+        if body["stream"]:
+            thoughts = [
+                self.chunk(body, {"reasoning_content": words}) for words in ("Let me ", "look.", None)
+            ]
+            return self.send_events(thoughts + chunks)
+        message = {name: value for chunk in chunks for name, value in chunk["choices"][0]["delta"].items()}
+        choice = {
+            "index": 0,
+            "finish_reason": "stop",
+            "message": message | {"reasoning_content": "Let me look."},
+        }
+        return self.send(200, chunks[0] | {"choices": [choice]})
+
+
 class AnthropicHandler(Provider):
     def error(self, refusal):
-        return {"type": "error", "error": {"type": "invalid_request_error", "message": refusal.message}}
+        kind = refusal.code or "invalid_request_error"
+        return {"type": "error", "error": {"type": kind, "message": refusal.message}}
 
     def chat(self, body):
         thinks = not re.match(r"claude-\w+-4", body["model"])
@@ -241,7 +267,7 @@ class AnthropicHandler(Provider):
                 {"type": "content_block_delta", "index": at, "delta": delta},
                 {"type": "content_block_stop", "index": at},
             ]
-        stop = "max_tokens" if answer.cut else "tool_use" if answer.calls else "end_turn"
+        stop = self.server.cut_reason if answer.cut else "tool_use" if answer.calls else "end_turn"
         events.append({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage})
         self.events([*events, {"type": "message_stop"}])
 
@@ -372,8 +398,13 @@ class Responses(OpenAI):
     model = "openai:gpt-6-astra"  # it takes tools on Responses alone
 
 
+class DeepSeek(OpenAI):
+    handler, model = DeepSeekHandler, "openai:deepseek-reasoner"
+
+
 class Anthropic(StandIn):
     handler, model, least_cached = AnthropicHandler, "anthropic:claude-sonnet-5-5", 512
+    cut_reason = "max_tokens"
     variables = (("ANTHROPIC_BASE_URL", "{root}"), ("ANTHROPIC_API_KEY", KEY))
 
 

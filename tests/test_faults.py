@@ -23,10 +23,9 @@ def guest_texts(document):
 @pytest.mark.parametrize(
     ("fault", "billed"),
     [
-        (Refuse(429), False),
         (Refuse(500), False),
         (Refuse(503, headers={}), False),
-        (Break("drop"), True),
+        (Break("drop"), False),
         (Break("cut"), True),
         (Break("hang"), True),
         (Refuse(200), True),
@@ -95,6 +94,26 @@ def test_an_outage_stops_the_run_and_fails_no_task(serve, cli):
     server.gate = None
     assert [task["status"] for task in cli("resume", "last", "--json").json["tasks"][:3]] == ["done"] * 3
     assert len({call.text for call in server.served}) == len(server.served)
+
+
+def test_a_rate_limit_is_waited_out_with_one_notice_and_costs_nothing(serve, cli):
+    server = serve(Script(speak=[Refuse(429)] * 10 + ["Whole at last."]))
+    outcome = cli(*PANEL)
+    assert (outcome.status, guest_texts(outcome.json)[0]) == (0, "Whole at last.")
+    assert outcome.err.count("has a rate limit") == 1 and outcome.json["usage"]["calls"] == len(server.served)
+
+
+def test_a_rate_limit_that_a_probe_would_pass_stops_the_run_and_fails_no_task(serve, cli):
+    def execute(call):
+        return Refuse(429) if throttled else None
+
+    throttled = True
+    serve(Script(plan=plan("Alpha", "Bravo"), execute=execute))
+    failed = cli(*TASKS)
+    assert failed.status == 1 and "rate limit has not lifted" in failed.err
+    assert [task["status"] for task in failed.json["tasks"]] == ["pending"] * 2
+    throttled = False
+    assert [task["status"] for task in cli("resume", "last", "--json").json["tasks"][:2]] == ["done"] * 2
 
 
 def test_a_server_that_is_down_costs_nothing(serve, cli):

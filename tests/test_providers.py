@@ -7,18 +7,22 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import httpx
+import openai
 import pytest
 from convener.graphs import build_panel, build_tasks
 from convener.services.budget import FREE, Account, Amount, Budget, OutOfBudget, Price
-from convener.services.llm import Chat, Fatal, Model, NoTools, Part, Prompt, Reply, Request
+from convener.services.llm import Chat, Fatal, Model, NoTools, Part, Prompt, Reply, Request, diagnose
 from convener.services.settings import Settings
 from convener.state.errors import InputError
 from convener.state.usage import tokens
+from langchain_core.exceptions import ModelAuthenticationError, ModelRateLimitError
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_openai import ChatOpenAI
 
 from scripted import Script, WordEmbeddings
 from scripted_server import Break, Refuse
-from standins import KEY, Anthropic, Gemini, Ollama, OpenAI, Responses
+from standins import KEY, Anthropic, DeepSeek, Gemini, Ollama, OpenAI, Responses
 
 ALL = [OpenAI, Responses, Anthropic, Gemini, Ollama]
 SCHEMA = {
@@ -160,10 +164,115 @@ def test_geminis_compatible_route_is_told_apart_when_it_refuses_a_tool_turn(star
 
 @pytest.mark.parametrize("kind", [OpenAI, Anthropic, Gemini])
 def test_a_refused_key_is_named_and_never_shown(start, kind):
-    model = start(kind, Refuse(403), Refuse(404, f"No model for {KEY}"))[1]
+    model = start(kind, Refuse(401), Refuse(404, f"No model for {KEY}"))[1]
     for words in (kind.variables[1][0], r"for \*\*\*"):
         with pytest.raises(Fatal, match=words):
             model.reply(request())
+
+
+@pytest.mark.parametrize("kind", [OpenAI, Anthropic, Gemini])
+def test_a_403_gives_the_servers_reason(start, kind):
+    model = start(kind, Refuse(403, f"Your region is not supported for {KEY}"))[1]
+    with pytest.raises(Fatal, match=r"denies access .*region is not supported for \*\*\*"):
+        model.reply(request())
+
+
+@pytest.mark.parametrize(
+    ("kind", "refusal"),
+    [
+        (OpenAI, Refuse(400, "Too many tokens, please wait before trying again.")),
+        (
+            OpenAI,
+            Refuse(402, "This would exceed your available credit balance", "in_flight_budget_exhausted"),
+        ),
+        (OpenAI, Refuse(200, "Slow down", "rate_limit_exceeded")),
+        (OpenAI, Refuse(200, "Provider returned error", 429)),
+        (Anthropic, Refuse(200, "Slow down", "rate_limit_error")),
+        (Ollama, Refuse(429)),
+    ],
+    ids=str,
+)
+def test_a_rate_limit_in_any_guise_is_waited_out_and_changes_nothing(start, kind, refusal):
+    server, model = start(kind, *[refusal] * 8)
+    assert model.reply(request(facts=500)).text == "Yes." and server.requests == server.requests[:1] * 9
+    assert (Amount.of(model.account.spent).tokens, model.account.warnings) == (server.tokens, [])
+
+
+@pytest.mark.parametrize(
+    ("error", "kind", "status", "billed"),
+    [
+        (
+            RuntimeError("An error occurred (ThrottlingException): Too many tokens, please wait"),
+            "transient",
+            429,
+            False,
+        ),
+        (ValueError("rate_limit_exceeded: Slow down"), "transient", 429, False),
+        (ModelRateLimitError("No"), "transient", 429, False),
+        (ModelAuthenticationError("No"), "fatal", None, False),
+        (ValueError("Cannot generate limited output"), "rejected", None, False),
+        (httpx.ConnectTimeout("timed out"), "transient", None, False),
+        (httpx.ReadError("Connection reset by peer"), "transient", None, False),
+        (httpx.ReadTimeout("timed out"), "transient", None, True),
+        (httpx.RemoteProtocolError("closed without sending complete message body"), "transient", None, True),
+    ],
+    ids=repr,
+)
+def test_an_error_without_a_status_is_sorted(error, kind, status, billed):
+    fault = diagnose(error, str)
+    assert (fault.kind, fault.status, fault.may_be_billed) == (kind, status, billed)
+
+
+@pytest.mark.parametrize(
+    ("headers", "words", "seconds"),
+    [
+        ({"retry-after-ms": "1500", "retry-after": "2"}, "", 1.5),
+        ({"retry-after": "2"}, "Please try again in 1.2s.", 2),
+        ({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, "", 0),
+        ({}, "Please try again in 1.2s.", 1.2),
+        ({"retry-after": "soon"}, "", None),
+    ],
+)
+def test_the_servers_hint_is_read(headers, words, seconds):
+    response = httpx.Response(429, headers=headers, request=httpx.Request("POST", "http://127.0.0.1/"))
+    assert diagnose(openai.RateLimitError(words, response=response, body=None), str).retry_after == seconds
+
+
+@pytest.mark.parametrize("status", [413, 429])
+def test_a_request_above_a_whole_minutes_limit_is_shortened(start, status):
+    words = "Request too large on tokens per min (TPM). The input or output tokens must be reduced"
+    server, model = start(OpenAI, Refuse(status, words, "rate_limit_exceeded"))
+    assert model.reply(request(facts=2000)).text == "Yes." and "shorter" in model.account.warnings[0]
+    assert len(str(server.requests[1])) < 0.8 * len(str(server.requests[0]))
+
+
+def test_a_spending_limit_stops_the_run_at_once(start):
+    server, model = start(Anthropic, Refuse(429, "No more this month", "enforced_spend_limit_reached"))
+    with pytest.raises(Fatal, match=r"spending limit is reached \(No more this month"):
+        model.reply(request())
+    assert len(server.requests) == 1
+
+
+def test_a_reply_that_fills_the_window_is_cut(start):
+    server, model = start(Anthropic, "long " * 9000)
+    server.cut_reason = "model_context_window_exceeded"
+    assert model.reply(request()).cut
+
+
+def test_reasoning_in_thought_tags_is_no_part_of_the_reply(start):
+    assert start(OpenAI, "<thought>Let me see.</thought>Yes.")[1].reply(request()).text == "Yes."
+
+
+@pytest.mark.parametrize("streams", [True, False])
+def test_reasoning_content_goes_back_with_its_tool_call(start, streams):
+    server, model = start(DeepSeek, CALL)
+    model.chat.open(id).disable_streaming = not streams
+    turns = [model.reply(request(tools=TOOLS)).as_message(), ToolMessage("Found.", tool_call_id="call_1")]
+    asked = replace(request(tools=TOOLS), turns=turns)
+    assert model.reply(asked).text == "Yes." and server.refused == []
+    model.chat = Chat(ChatOpenAI(model="deepseek-reasoner", base_url=server.url))
+    with pytest.raises(NoTools, match="without its reasoning"):
+        model.reply(asked)
 
 
 def test_ollamas_cut_prompt_is_sent_again_and_its_refusal_of_tools_is_told_apart(start):

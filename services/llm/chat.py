@@ -22,7 +22,7 @@ from .caching import Rules, marked_messages
 from .dialects import dialect, unwrapped
 from .embedded.server import CHAT_CONTEXT, serve
 from .faults import CutStream
-from .gate import Gate
+from .gate import Gate, gate_of
 from .received import Received
 from .request import Request
 
@@ -42,7 +42,6 @@ class Chat:
         self._source = source
         self._model = None if isinstance(source, Settings | str) else source
         self._lock = threading.Lock()
-        self.gate = Gate()
 
     def check(self) -> None:
         """Raise InputError for a name, a package or a key that is missing."""
@@ -64,6 +63,10 @@ class Chat:
             return self._source
         names = (getattr(self._inner, attribute, None) for attribute in ("model_name", "model", "model_id"))
         return next((name for name in names if isinstance(name, str)), type(self._inner).__name__)
+
+    @cached_property
+    def gate(self) -> Gate:
+        return gate_of(dialects.url_of(self._inner) or type(self._inner).__name__, self._bare_name)
 
     @cached_property
     def small(self) -> bool:

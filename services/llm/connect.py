@@ -5,6 +5,7 @@ from typing import Any
 
 import openai
 from langchain_core.language_models import BaseChatModel
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
@@ -12,6 +13,36 @@ from ...state.errors import InputError
 from ..providers import PROVIDERS
 from ..settings import Endpoint, Settings, is_openai
 from ..text import clip, one_line
+
+
+class ChatCompatible(ChatOpenAI):
+    """DeepSeek and Kimi want the reasoning behind a tool call sent back with it, and ChatOpenAI drops it."""
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict, *args: Any, **kwargs: Any
+    ) -> ChatGenerationChunk | None:
+        generation = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        if generation and chunk.get("choices"):
+            generation.message.additional_kwargs |= _reasoning(chunk["choices"][0]["delta"])
+        return generation
+
+    def _create_chat_result(self, response: Any, *args: Any, **kwargs: Any) -> ChatResult:
+        result = super()._create_chat_result(response, *args, **kwargs)
+        message = dict(dict(response)["choices"][0])["message"]
+        result.generations[0].message.additional_kwargs |= _reasoning(dict(message))
+        return result
+
+    def _get_request_payload(self, input_: Any, **kwargs: Any) -> dict:
+        payload = super()._get_request_payload(input_, **kwargs)
+        messages = self._convert_input(input_).to_messages()
+        for sent, message in zip(payload.get("messages", ()), messages, strict=False):
+            sent |= _reasoning(message.additional_kwargs)
+        return payload
+
+
+def _reasoning(fields: dict[str, Any]) -> dict[str, str]:
+    text = fields.get("reasoning_content")
+    return {"reasoning_content": text} if isinstance(text, str) else {}
 
 
 def connect(endpoint: Endpoint, settings: Settings) -> BaseChatModel:
@@ -40,7 +71,7 @@ def connect(endpoint: Endpoint, settings: Settings) -> BaseChatModel:
 
 
 def openai_model(endpoint: Endpoint, timeout: float) -> ChatOpenAI:
-    model = ChatOpenAI(
+    model = ChatCompatible(
         model=endpoint.name or "",
         base_url=endpoint.url,
         api_key=SecretStr(endpoint.key or "none"),

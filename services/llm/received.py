@@ -13,6 +13,7 @@ from .replies import Reply, storable, without_thinking
 from .request import Request
 
 WRITTEN = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+CUTS = {"length", "max_tokens", "model_context_window_exceeded"}
 REFUSALS = {"content_filter", "refusal", "safety", "prohibited_content"}
 
 
@@ -81,7 +82,7 @@ def reply_in(message: AIMessage, request: Request) -> Reply:
     }
     return Reply(
         without_thinking(storable(message.text)),
-        cut=bool(endings & {"length", "max_tokens"}),
+        cut=bool(endings & CUTS),
         refused=bool(endings & REFUSALS or message.additional_kwargs.get("refusal")),
         tool_calls=_plain(calls),
         invalid_tool_calls=_plain(invalid),

@@ -15,7 +15,7 @@ from ..text import DENSE
 Schema = dict[str, Any]
 
 # Reasoning counts only where it leads. Some chat templates put its opening tag in the prompt.
-THINKING = re.compile(r"\A\s*+<(think|thinking)>.*?(?:</\1>|\Z)|\A[^`<]*+(?<=\n)</think>", re.DOTALL)
+THINKING = re.compile(r"\A\s*+<(think|thinking|thought)>.*?(?:</\1>|\Z)|\A[^`<]*+(?<=\n)</think>", re.DOTALL)
 BULLET = re.compile(r"\s*+(?:(\d++)\s*+[.):](?!\d)|[-*•](?=\s)|・)\s*+(.*)")
 # The whole reply, since one that declines a part and gives the rest is a good one.
 REFUSAL = re.compile(
