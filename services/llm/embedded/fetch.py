@@ -104,10 +104,9 @@ def _download(repository: str, work: Path, emit: Emit) -> Path:
             return _pull(repository, [build], work, emit)
         if published := _published_build(repository, work, emit):
             return published
-        wanted = [name for name in files if any(fnmatch(name, pattern) for pattern in SOURCES)]
-        check(
-            json.loads(_get(repository, "config.json", work, lambda n: None).read_text("utf-8")), repository
-        )
+        wanted = [name for name in files if "/" not in name and any(fnmatch(name, like) for like in SOURCES)]
+        config = _get(repository, "config.json", work, lambda received: None)
+        check(json.loads(config.read_text("utf-8")), repository)
         _pull(repository, wanted, work, emit, ", to convert into a smaller file")
     except InputError:
         raise
@@ -145,11 +144,14 @@ def _pull(repository: str, names: list[str], work: Path, emit: Emit, purpose: st
         _get(repository, name, work, lambda n, before=done: report(min(before + n, total - 1), total))
         done += size
     report(total, total)
-    return work / names[0]
+    return work / Path(names[0]).name
 
 
 def _get(repository: str, name: str, work: Path, received: Callable[[int], None]) -> Path:
-    from huggingface_hub import hf_hub_download
+    """`hf_hub_download` throws a partial file away, so this uses the request under it, which can go on."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils import build_hf_headers  # pyright: ignore[reportPrivateImportUsage]
     from tqdm import tqdm
 
     class Relay(tqdm):  # pyright: ignore[reportMissingTypeArgument]
@@ -162,4 +164,18 @@ def _get(repository: str, name: str, work: Path, received: Callable[[int], None]
             self.n += n or 0
             received(int(self.n))
 
-    return Path(hf_hub_download(repository, name, local_dir=work, tqdm_class=Relay))
+    url, whole = hf_hub_url(repository, name), work / Path(name).name
+    file = get_hf_file_metadata(url)
+    if whole.exists() and whole.stat().st_size == file.size:
+        return whole
+    part = work / f"{sha256(f'{name} {file.etag}'.encode()).hexdigest()[:16]}.part"  # of this version alone
+    with part.open("ab") as out:
+        http_get(
+            url,
+            out,
+            resume_size=out.tell(),
+            headers=build_hf_headers(),
+            expected_size=file.size,
+            tqdm_class=Relay,  # pyright: ignore[reportArgumentType]
+        )
+    return part.replace(whole)
