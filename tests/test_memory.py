@@ -1,18 +1,25 @@
 """What a task recalls: of its own run, and through a named memory."""
 
+import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from convener.graphs import InputError, build_tasks
+from convener.graphs import InputError, RunError, build_tasks
+from convener.services.budget import Account
+from convener.services.retrieval import Embedder, Memories, connect, forget_vectors
+from convener.services.retrieval.cache import VectorCache
+from convener.services.settings import Settings, home
 from qdrant_client import QdrantClient
 
 from running import (
     work,
 )
 from scripted import Script, WordEmbeddings, judged, plan
+from scripted_server import Handler, Server
 
 NOTHING_NEW = judged()
 
@@ -140,3 +147,58 @@ def test_a_strict_qdrant_server_gets_an_index_for_each_filtered_field():
     loop = build_tasks(model=Script().model, embeddings=WordEmbeddings(), qdrant=Strict(":memory:"))
     loop.invoke({"objective": "Launch", "max_tasks": 4, "memory": "team"})
     assert len(searched) == 2
+
+
+@pytest.mark.parametrize(
+    ("url", "used"),
+    [
+        ("https://127.0.0.1/qdrant", "https://127.0.0.1:443/qdrant"),
+        ("https://127.0.0.1:6333", "https://127.0.0.1:6333"),
+        ("http://127.0.0.1", "http://127.0.0.1:6333"),
+    ],
+)
+def test_qdrants_address_gets_the_usual_port(url, used):
+    assert connect(Settings.read({"CONVENER_MODEL": "local", "QDRANT_URL": url}))._client.rest_uri == used
+
+
+def test_qdrants_rate_limit_is_waited_out_and_named_if_it_lasts(tmp_path):
+    class Busy(Handler):
+        def do_GET(self):
+            self.server.requests.append(self.path)
+            if len(self.server.requests) == 4:
+                return self.send(200, {"result": {"collections": []}})
+            return self.send(429, {"status": {"error": "Rate limiting exceeded"}}, {"Retry-After": "0"})
+
+    with Server() as server:
+        server.RequestHandlerClass = Busy
+        memories = Memories(
+            connect(Settings.read({"CONVENER_MODEL": "local", "QDRANT_URL": server.url})), tmp_path
+        )
+        assert memories.all() == []
+        with pytest.raises(RunError, match="Rate limiting exceeded"):
+            memories.all()
+
+
+def test_a_runs_vectors_leave_the_disk_with_it_unless_another_run_uses_them(serve):
+    def vectors(run, *texts):
+        return VectorCache(Embedder(Settings.read())).vectors(texts, Account(), run, "Embedding")
+
+    def stored(vector):
+        return vector.encode() in (home() / "vectors.sqlite").read_bytes()
+
+    server = serve()
+    forget_vectors(home(), "none yet")
+    secret, shared = vectors("one", "A secret plan", "Known to both")
+    assert vectors("two", "Known to both") == [shared] and len(server.embedded) == 2 and stored(secret)
+    forget_vectors(home(), "one")
+    assert stored(shared) and not stored(secret)
+    forget_vectors(home(), "two")
+    assert not stored(shared)
+
+
+def test_vectors_that_name_no_run_go_with_any_run():
+    home().mkdir()
+    with closing(sqlite3.connect(home() / "vectors.sqlite")) as disk:
+        disk.executescript("CREATE TABLE vectors (key, vector); INSERT INTO vectors VALUES ('k', 'unowned')")
+    forget_vectors(home(), "any")
+    assert b"unowned" not in (home() / "vectors.sqlite").read_bytes()

@@ -1,5 +1,6 @@
 """Search in documents, in a run's results and in named memories."""
 
+from .cache import forget_vectors
 from .embedder import LONGEST, Embedder, cosine, unpack
 from .excerpt import Excerpt
 from .index import Index, RunKey, connect, forget
@@ -21,6 +22,7 @@ __all__ = [
     "connect",
     "cosine",
     "forget",
+    "forget_vectors",
     "match",
     "unpack",
 ]

@@ -1,44 +1,54 @@
-"""Vectors by content and embedder, so that no text is paid for twice and no checkpoint has to hold them."""
+"""Vectors by content and embedder, so that no text is paid for twice and no checkpoint has to hold them.
+
+On disk each run has its own rows, which go when it is deleted. Any run may read them until then.
+"""
 
 import sqlite3
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 from ...state.errors import RunError
-from ..budget import Account, OutOfBudget
-from ..text import size
+from ..budget import Account
 from .embedder import BATCH, Embedder
 
+T = TypeVar("T")
+
+FILE = "vectors.sqlite"
 IN_MEMORY, ON_DISK = 10_000, 50_000  # vectors; the oldest go first
+SETUP = """
+PRAGMA secure_delete = ON;
+DROP TABLE IF EXISTS vectors; -- its rows name no run, so nothing could delete them
+CREATE TABLE IF NOT EXISTS run_vectors (key BLOB, run TEXT, vector TEXT NOT NULL, PRIMARY KEY (key, run));
+"""
 
 
 class VectorCache:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._file = embedder.home and embedder.home / "vectors.sqlite"
+        self._file = embedder.home and embedder.home / FILE
         self._memory: OrderedDict[bytes, str] = OrderedDict()
         self._busy: dict[bytes, threading.Event] = {}
         self._lock = threading.Lock()
 
-    def vectors(self, texts: Sequence[str], account: Account, label: str) -> list[str]:
-        """Raises OutOfBudget before it spends anything, if the budget cannot pay for all that is missing."""
+    def vectors(self, texts: Sequence[str], account: Account, run_id: str, label: str) -> list[str]:
         origin = self._embedder.origin
         keys = [sha256(f"{origin}\n{text}".encode("utf-8", "replace")).digest() for text in texts]
         wanted = dict(zip(keys, texts, strict=True))
         with self._lock:
             found = {key: self._memory[key] for key in wanted if key in self._memory}
         found |= self._read([key for key in wanted if key not in found], account)
+        self._write(found, run_id, account)
         missing = [key for key in wanted if key not in found]
-        price = self._embedder.at_most(sum(size(wanted[key]) + 2 for key in missing))
-        if missing and self._embedder.hosted and not account.left.covers(price):
-            raise OutOfBudget
         total = len(missing)
         while missing:
-            found |= self._advance(missing, wanted, account)
+            more = self._advance(missing, wanted, account)
+            self._write(more, run_id, account)
+            found |= more
             missing = [key for key in missing if key not in found]
             if total > BATCH:
                 account.emit(
@@ -47,8 +57,7 @@ class VectorCache:
         if len(set(map(len, found.values()))) > 1:
             with self._lock:
                 self._memory.clear()
-            with self._open(account) as disk:
-                disk.execute("DELETE FROM vectors")
+            self._on_disk(lambda disk: disk.execute("DELETE FROM run_vectors"), account)
             raise RunError(
                 f"The embedder {self._embedder.name} now gives vectors of another width. "
                 "The cached ones are dropped, so try again."
@@ -69,7 +78,6 @@ class VectorCache:
             return {}
         try:
             found = dict(zip(mine, self._embedder.batch([texts[key] for key in mine], account), strict=True))
-            self._write(found, account)
             return found
         finally:
             with self._lock:
@@ -79,49 +87,54 @@ class VectorCache:
                 for key in mine:
                     del self._busy[key]
             done.set()
-            account.save()
 
     def _read(self, keys: list[bytes], account: Account) -> dict[bytes, str]:
-        found: dict[bytes, str] = {}
-        with self._open(account) as disk:
-            for key in keys:
-                found.update(disk.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
-        return found
-
-    def _write(self, vectors: dict[bytes, str], account: Account) -> None:
-        with self._open(account) as disk:
-            disk.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
-            disk.execute("DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", [ON_DISK])
-
-    @contextmanager
-    def _open(self, account: Account) -> Iterator[sqlite3.Connection]:
-        """Without a file that works, an empty database stands in: a cache's fault must not stop a run."""
-        try:
-            disk = _connect(self._file)
-        except (OSError, sqlite3.Error) as error:
-            self._warn(error, account)
-            disk = _connect(None)
-        try:
-            with closing(disk), disk:
-                yield disk
-        except sqlite3.Error as error:
-            self._warn(error, account)
-
-    def _warn(self, error: Exception, account: Account) -> None:
-        account.warn(
-            f"Vectors are not kept for later runs ({getattr(error, 'strerror', None) or error}). "
-            "Delete vectors.sqlite in CONVENER_HOME, or make room there."
+        query = "SELECT key, vector FROM run_vectors WHERE key = ? LIMIT 1"
+        return (
+            self._on_disk(
+                lambda disk: dict(row for key in keys for row in disk.execute(query, [key])), account
+            )
+            or {}
         )
 
+    def _write(self, vectors: dict[bytes, str], run_id: str, account: Account) -> None:
+        def write(disk: sqlite3.Connection) -> None:
+            rows = [(key, run_id, vector) for key, vector in vectors.items()]
+            disk.executemany("INSERT OR IGNORE INTO run_vectors VALUES (?, ?, ?)", rows)
+            disk.execute(
+                "DELETE FROM run_vectors WHERE rowid <= (SELECT max(rowid) FROM run_vectors) - ?", [ON_DISK]
+            )
 
-def _connect(file: Path | None) -> sqlite3.Connection:
-    if file and not file.exists():
+        self._on_disk(write, account)
+
+    def _on_disk(self, work: Callable[[sqlite3.Connection], T], account: Account) -> T | None:
+        """A cache's fault must not stop a run."""
+        try:
+            return _transact(self._file, work) if self._file else None
+        except (OSError, sqlite3.Error) as error:
+            account.warn(
+                f"Vectors are not kept for later runs ({getattr(error, 'strerror', None) or error}). "
+                f"Delete {FILE} in CONVENER_HOME, or make room there."
+            )
+            return None
+
+
+def forget_vectors(home: Path, run_id: str) -> None:
+    try:
+        if (home / FILE).exists():
+            _transact(
+                home / FILE, lambda disk: disk.execute("DELETE FROM run_vectors WHERE run = ?", [run_id])
+            )
+    except sqlite3.Error as error:
+        raise RunError(
+            f"The vectors of run {run_id} stay in {home / FILE} ({error}). Delete that file."
+        ) from error
+
+
+def _transact(file: Path, work: Callable[[sqlite3.Connection], T]) -> T:
+    if not file.exists():
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         file.touch(0o600)
-    disk = sqlite3.connect(file or ":memory:", timeout=30)
-    try:
-        disk.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector TEXT NOT NULL)")
-    except sqlite3.Error:
-        disk.close()
-        raise
-    return disk
+    with closing(sqlite3.connect(file, timeout=30)) as disk, disk:
+        disk.executescript(SETUP)
+        return work(disk)

@@ -15,15 +15,19 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import NAMESPACE_OID, uuid5
 
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
+
 from ...state.errors import InputError, RunError
 from ...state.records import Passage, cite
 from ..settings import Settings
 from ..text import clip, one_line
+from ..threads import Cancel, Cancelled, current_cancel
 from . import qdrant
 from .embedder import unpack
 
 RESULTS = "convener_runs_"  # followed by the width of the vectors
 FILTERED = {"run", "key", "kind"}  # the payload fields that filters name
+ATTEMPTS = 8  # at a request that a rate limit refuses, which takes two minutes
 MOST_OPEN = 256  # runs; bounds what those that were abandoned midway can hold
 # Qdrant's local mode is not thread-safe, and a caller's client may be a local one.
 _shared_client = threading.RLock()
@@ -47,9 +51,33 @@ def scope(run: RunKey) -> str:
 
 
 def connect(settings: Settings) -> qdrant.QdrantClient:
-    return qdrant.QdrantClient(
-        settings.qdrant_url, api_key=settings.qdrant_key, timeout=60, check_compatibility=False
+    url = settings.qdrant_url or ""
+    client = qdrant.QdrantClient(
+        url,
+        port=443 if url.lower().startswith("https:") else 6333,  # where the address names none
+        api_key=settings.qdrant_key,
+        timeout=60,
+        check_compatibility=False,
     )
+    client.http.client.add_middleware(_through_rate_limits)
+    return client
+
+
+def _through_rate_limits(request: Any, send: Callable[[Any], Any]) -> Any:
+    def response(state: RetryCallState) -> Any:
+        return state.outcome and state.outcome.result()
+
+    def pause(state: RetryCallState) -> float:
+        asked = response(state).headers.get("retry-after", "")
+        return min(60, int(asked) if asked.isdecimal() else 2 ** (state.attempt_number - 1))
+
+    return Retrying(
+        retry=retry_if_result(lambda reply: reply.status_code == 429),
+        stop=stop_after_attempt(ATTEMPTS),
+        wait=pause,
+        sleep=(current_cancel.get() or Cancel()).sleep,
+        retry_error_callback=response,
+    )(send, request)
 
 
 @contextmanager
@@ -57,7 +85,7 @@ def guarded(lock: Any = _shared_client) -> Iterator[None]:
     with lock:
         try:
             yield
-        except (InputError, RunError):
+        except (Cancelled, InputError, RunError):
             raise
         except Exception as error:
             raise RunError(

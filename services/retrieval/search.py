@@ -61,7 +61,7 @@ class Search:
         """A passage is as near as its nearest window. A small embedder blurs a longer text, or refuses it."""
         windows = [(at, text) for at, passage in enumerate(passages) for text in _windows(passage)]
         texts = [query[:LONGEST], *(text for _, text in windows)]
-        asked, *vectors = self._cache.vectors(texts, account, "Searching documents")
+        asked, *vectors = self._cache.vectors(texts, account, run.run, "Searching documents")
         items = [
             Passage(source=passages[at].source, text=text, vector=vector)
             for (at, text), vector in zip(windows, vectors, strict=True)
