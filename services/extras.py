@@ -2,7 +2,8 @@
 
 import re
 import sys
-from importlib.metadata import distribution
+from importlib.metadata import requires
+from importlib.util import find_spec
 
 from ..state.errors import InputError
 
@@ -12,13 +13,12 @@ def missing(extra: str, what: str) -> InputError:
 
     Its own name is never given to an installer: on an index, that name may be a stranger's.
     """
-    package = distribution("convener")
-    marked = (line.partition(";") for line in package.requires or [])
+    marked = (line.partition(";") for line in requires("convener") or [])
     needed = [name.strip() for name, _, marker in marked if f'extra == "{extra}"' in marker]
-    if (package.read_text("INSTALLER") or "").strip() == "uv":  # its environments have no pip
-        command = ["uv", "pip", "install", "--python", sys.executable, *needed]
-    else:
+    if find_spec("pip"):
         command = [sys.executable, "-m", "pip", "install", *needed]
+    else:  # an environment that uv made
+        command = ["uv", "pip", "install", "--python", sys.executable, *needed]
     return InputError(f'{what} needs the extra "{extra}". Install it: {" ".join(map(_quoted, command))}')
 
 
