@@ -11,6 +11,7 @@ from ..runs.job import Asked, Job
 from ..runs.request import INPUTS, SUBJECTS
 from ..runs.saved import Saved
 from ..runs.store import Kind
+from ..services.extras import missing
 from ..services.threads import spawn
 from ..state.errors import InputError, RunError, describe, suggestion
 from ..state.events import Event
@@ -24,7 +25,7 @@ try:
     from mcp.server.lowlevel import Server
     from mcp.server.stdio import stdio_server
 except ImportError:
-    raise InputError('convener mcp needs the extra "mcp". Install convener[mcp].') from None
+    raise missing("mcp", "convener mcp") from None
 
 DESCRIPTIONS: dict[Kind, str] = {
     "panel": "Get a second opinion on a decision, a plan or a document. Guests answer on their own, a director "

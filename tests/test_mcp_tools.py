@@ -12,6 +12,8 @@ from convener.services.tools import connections, mcp_server, tools_of
 from convener.state.errors import InputError
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
+pytestmark = pytest.mark.server
+
 SERVER = """
 import json, os, sys, time
 from pathlib import Path
@@ -139,7 +141,7 @@ def test_names_are_legal_and_unique_and_reach_the_right_tool():
 
 def test_a_slow_call_is_cancelled_at_the_server_which_goes_on():
     os.environ["CONVENER_TIMEOUT"] = "0.5"
-    with tools_of(servers(one=["sleep", "echo"]), pytest.fail) as (sleep, echo):
+    with tools_of(servers(one=["sleep", "echo"])) as (sleep, echo):
         status, answer = call(sleep)
         assert status == "error" and "no answer in 0.5 seconds" in answer
         wait_for("cancelled")
@@ -149,7 +151,7 @@ def test_a_slow_call_is_cancelled_at_the_server_which_goes_on():
 @pytest.mark.parametrize("name", ["sleep", "block"])
 def test_leaving_ends_a_call_under_way_and_its_server(name):
     with ThreadPoolExecutor() as threads:
-        with tools_of(servers(one=[name]), pytest.fail) as (tool,):
+        with tools_of(servers(one=[name])) as (tool,):
             answer = threads.submit(call, tool)
             wait_for("called")
             left = time.monotonic()
@@ -157,13 +159,12 @@ def test_leaving_ends_a_call_under_way_and_its_server(name):
     assert time.monotonic() - left < 10 and has_ended()
 
 
-def test_a_server_that_dies_is_named_once_and_the_other_goes_on():
-    warnings = []
-    with tools_of(servers(**{"my srv": ["die", "echo"], "other": ["echo"]}), warnings.append) as tools:
+def test_a_server_that_dies_is_warned_of_and_the_other_goes_on():
+    with tools_of(servers(**{"my srv": ["die", "echo"], "other": ["echo"]})) as tools:
         assert [tool.name for tool in tools] == ["my_srv_die", "my_srv_echo", "other_echo"]
         stopped = ("error", 'The MCP server "my srv" has stopped. Do without its tools.')
         assert [call(tool) for tool in tools] == [stopped, stopped, ("success", "echo {}")]
-    assert len(warnings) == 1 and '"my srv"' in warnings[0]
+        assert '"my srv" stopped' in tools[1].invoke({}).artifact["warning"]
 
 
 @pytest.mark.parametrize(
