@@ -1,15 +1,21 @@
 """A line of output. All text for the terminal passes through here, and stays text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.console import Console, RenderableType
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import Markdown, TableElement
 from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from ...state.records import Claim, ToolCall
+from ..views import markup
 from ..views.wording import safe
+
+MARKS = {"supported": "[{}]", "unsupported": "[{} ✗ unsupported]", "unconfirmed": "[{}?]"}
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,7 @@ class Prose:
         return str(Line(self.text, indent=self.indent))
 
     def __rich__(self) -> RenderableType:
-        from .markdown import drawn
-
-        return Padding(drawn(self.text, self.claims), (0, 0, 0, self.indent))
+        return Padding(_drawn(self.text, self.claims), (0, 0, 0, self.indent))
 
 
 def tool_lines(calls: Sequence[ToolCall]) -> list[Line]:
@@ -62,3 +66,38 @@ def tail(text: str, console: Console, rows: int, indent: int = 2) -> list[Line]:
     lines = safe(f"{text[-4 * width * rows :]} ▌").expandtabs(4).split("\n")
     wrapped = [row for line in lines for row in Text(line).wrap(console, width)]
     return [Line(row.plain.rstrip(), indent=indent, clipped=True) for row in wrapped[-rows:]]
+
+
+class _WholeTable(TableElement):
+    """Rich would cut a word or a figure that is wider than its column."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            for column in table.columns if isinstance(table, Table) else ():
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(Markdown):
+    elements = Markdown.elements | {"table_open": _WholeTable}
+
+
+def _drawn(text: str, claims: Sequence[Claim]) -> Markdown:
+    markdown = _Markdown("", code_theme="ansi_dark", hyperlinks=False)
+    markdown.parsed = markup.tokens(text, claims)
+    for token in markdown.parsed:
+        token.children = token.children and [*_spelled_out(token.children)]
+    return markdown
+
+
+def _spelled_out(children: list[Token]) -> Iterator[Token]:
+    """Line breaks stay, and an address or a claim's number is written as text."""
+    for token in children:
+        if token.type == "claim":
+            yield Token("text", "", 0, content=MARKS[token.meta["status"]].format(token.meta["number"]))
+        elif token.type == "softbreak":
+            yield Token("hardbreak", "br", 0)
+        elif "url" in token.meta:
+            yield Token("text", "", 0, content=f" ({token.meta['url']})")
+        elif not token.type.startswith("link_"):
+            yield token

@@ -1,7 +1,7 @@
 """A file and flags to one checked input. No engine is imported, so a refusal is quick."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,20 @@ from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
 from ...state.fields import SEPARATOR, folded, spelling
-from ...state.inputs import Caps, Person
-from .babyagi import translate
+from ...state.inputs import Caps, Person, TasksInput
+
+BABYAGI_INPUT = {"initial_task": "first_task", "openai_temperature": "temperature"}
+BABYAGI_SETTINGS = {
+    "llm_model": "CONVENER_MODEL",
+    "openai_api_model": "CONVENER_MODEL",
+    "convener_model": "CONVENER_MODEL",
+    "convener_embeddings": "CONVENER_EMBEDDINGS",
+    "openai_api_key": "OPENAI_API_KEY",
+    "openai_api_base": "OPENAI_BASE_URL",
+    "openai_base_url": "OPENAI_BASE_URL",
+    "qdrant_url": "QDRANT_URL",
+    "qdrant_api_key": "QDRANT_API_KEY",
+}
 
 
 def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
@@ -19,7 +31,7 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     request, model, subject, file, env = Request(kind, {}), INPUTS[kind], SUBJECTS[kind], typed["file"], {}
     data = formats.read(file, request.warnings.append) if file else {}
     if file and kind == "tasks" and formats.is_env_file(file):
-        data, env = translate(data, str(file), request.warnings.append)
+        data, env = _from_babyagi(data, str(file), request.warnings.append)
     try:
         models = _take_models(data)
         data = model.respelled(data)
@@ -75,6 +87,27 @@ def operator_options(typed: Mapping[str, Any]) -> Options:
     """For an app that starts runs for others. Its caps hold for each of them."""
     caps = Caps.parse({name: typed.get(name) for name in Caps.model_fields})
     return replace(options_of(typed), caps=caps)
+
+
+def _from_babyagi(
+    env: Mapping[str, Any], file: str, warn: Callable[[str], None]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The input and the settings in a BabyAGI `.env` file."""
+    values = {spelling(name): value for name, value in env.items() if value}
+    if len({spelling(name) for name in env}) < len(env):
+        raise InputError(f"{file}: a setting is given twice, in two spellings. Remove one.")
+    if "initial_task" in values:  # BabyAGI prefers it to the older name
+        values.pop("first_task", None)
+    if values.get("llm_model"):
+        values.pop("openai_api_model", None)
+    if values.get("llm_model", "").lower().startswith("llama") and "llama_model_path" in values:
+        values["llm_model"] = f"local:{values.pop('llama_model_path')}"
+    renamed = {BABYAGI_INPUT.get(name, name): value for name, value in values.items()}
+    given = {name: value for name, value in renamed.items() if name in TasksInput.model_fields}
+    settings = {BABYAGI_SETTINGS[name]: value for name, value in values.items() if name in BABYAGI_SETTINGS}
+    if ignored := [name.upper() for name in renamed if name not in BABYAGI_SETTINGS and name not in given]:
+        warn(f"{file}: these settings have no meaning here, and are ignored: {', '.join(ignored)}.")
+    return given, settings
 
 
 def _take_models(data: dict[str, Any]) -> dict[str, str]:
