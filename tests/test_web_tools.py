@@ -15,8 +15,8 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from convener.services.tools import download, pages, search, web_tools
-from convener.services.tools.addresses import is_public, may_reach
+from convener.services.tools import download, pages, web, web_tools
+from convener.services.tools.download import is_public, may_reach
 from convener.state.errors import InputError
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -281,7 +281,7 @@ def test_searxng_gives_plain_lines_in_any_language(site):
 
 
 def test_a_silent_searxng_is_given_up(site, monkeypatch):
-    monkeypatch.setattr(search, "SECONDS", 0.1)
+    monkeypatch.setattr(web, "SEARCH_SECONDS", 0.1)
     site.pages["/"] = (time.sleep(1) or b"" for _ in "1")
     os.environ["SEARX_HOST"] = site.url()
     with pytest.raises(ToolException, match="no answer"):
@@ -308,7 +308,7 @@ def test_ddgs_is_asked_for_any_year_and_no_results_is_an_answer(monkeypatch):
 
 def test_the_extra_is_needed_only_without_searxng(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "ddgs", None)
-    with pytest.raises(InputError, match=r"convener\[web\]"):
+    with pytest.raises(InputError, match=r'extra "web".*install.*ddgs'):
         web_tools()
     os.environ["SEARX_HOST"] = site.url()
     assert [tool.name for tool in web_tools()] == ["web_search", "read_page"]

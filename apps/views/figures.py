@@ -1,11 +1,11 @@
 """Where things go in the drawings of a run."""
 
 from collections import Counter
+from graphlib import TopologicalSorter
 from itertools import groupby, pairwise
 from statistics import mean
 from typing import Any
 
-import networkx as nx
 from rich.cells import cell_len, chop_cells
 
 from ...state.records import Task
@@ -39,20 +39,19 @@ def who_follows_whom(speakers: list[str], names: list[str]) -> list[tuple[int, i
 
 
 def _graph(tasks: list[Task]) -> dict[str, Any]:
-    graph: Any = nx.DiGraph()
-    graph.add_nodes_from(task["id"] for task in tasks)
-    for task in tasks:
-        if task["parent"]:
-            graph.add_edge(task["parent"], task["id"], kind="parent")
-        graph.add_edges_from(((other, task["id"]) for other in task["depends_on"]), kind="needs")
-    layers = [sorted(layer) for layer in nx.topological_generations(graph)]
+    before = {task["id"]: _edges_into(task) for task in tasks}
+    sorter, layers = TopologicalSorter(before), []
+    sorter.prepare()
+    while layer := sorter.get_ready():
+        layers.append(sorted(layer))
+        sorter.done(*layer)
     labelled = len(tasks) <= LABELLED_UP_TO
     (width, height), (across, down) = ((150, 62), (162, 100)) if labelled else ((40, 26), (48, 50))
     widest = max(map(len, layers), default=1)
     x: dict[int, float] = {}
     y: dict[int, float] = {}
     for depth, layer in enumerate(layers):  # each task under the middle of those that lead to it
-        layer.sort(key=lambda task: mean([x[other] for other in graph.predecessors(task)] or [0]))
+        layer.sort(key=lambda task: mean([x[other] for other in before.get(task, ())] or [0]))
         for place, task_id in enumerate(layer):
             x[task_id] = (place + (widest - len(layer) + 1) / 2) * across
             y[task_id] = depth * down + 4
@@ -76,10 +75,17 @@ def _graph(tasks: list[Task]) -> dict[str, Any]:
             for t in tasks
         ],
         "edges": [
-            {"from": a, "to": b, "kind": kind, "path": curve(a, b)} for a, b, kind in graph.edges(data="kind")
+            {"from": a, "to": b, "kind": kind, "path": curve(a, b)}
+            for b in before
+            for a, kind in before[b].items()
         ],
         "labelled": labelled,
     }
+
+
+def _edges_into(task: Task) -> dict[int, str]:
+    parent = {task["parent"]: "parent"} if task["parent"] else {}
+    return parent | dict.fromkeys(task["depends_on"], "needs")
 
 
 def _wrapped(title: str, cells: int = 19) -> list[str]:

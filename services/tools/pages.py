@@ -1,15 +1,15 @@
 """A page's main text, as documents that can be searched and cited."""
 
-import contextlib
 import re
 import warnings
 from collections.abc import Callable, Collection
 from typing import Any
 
+from bs4 import UnicodeDammit
 from langchain_core.tools import ToolException
 
 from ...state.errors import InputError
-from ..readers import decode, read_data
+from ..readers import read_data
 from ..text import clip, one_line
 from .download import Download, download
 
@@ -57,22 +57,20 @@ def _entries(page: Download, warn: Callable[[str], None]) -> tuple[str, list[dic
     if "html" in page.media_type or (untyped and start.startswith((b"<!doctype html", b"<html"))):
         if len(page.data) > LARGEST_HTML:
             raise ToolException(f"The page has over {LARGEST_HTML:,} bytes of HTML. Try another source.")
-        title, text = _main_text(_text(page, "download.html", warn))
+        title, text = _main_text(_text(page))
         return title, [{"text": text}]
     if TEXT.fullmatch(page.media_type) or (untyped and b"\0" not in start):
-        return "", [{"text": _text(page, "download.txt", warn)}]
+        return "", [{"text": _text(page)}]
     kind = clip(page.media_type, 100) or "binary"
     raise ToolException(
         f"The page is {kind}, and only HTML, PDF, text and JSON are read. Try another source."
     )
 
 
-def _text(page: Download, name: str, warn: Callable[[str], None]) -> str:
-    # Servers say Latin-1 by default, whatever they send, and it decodes any bytes.
-    if page.charset and page.charset not in ("iso-8859-1", "latin1", "latin-1"):
-        with contextlib.suppress(LookupError, ValueError):
-            return page.data.decode(page.charset).removeprefix("\ufeff")
-    return decode(page.data, name, warn)
+def _text(page: Download) -> str:
+    # UTF-8 first, as servers say Latin-1 by default, whatever they send.
+    encodings = ["utf-8", page.charset or "utf-8"]
+    return UnicodeDammit(page.data, user_encodings=encodings, is_html=True).unicode_markup or ""
 
 
 def _main_text(html: str) -> tuple[str, str]:
