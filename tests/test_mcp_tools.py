@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -182,6 +183,39 @@ def test_a_server_that_does_not_start_is_named(entry, monkeypatch):
         tools_of(connections({"mcpServers": {"gone": entry}}, "mcp.json")),
     ):
         pass
+
+
+OVER_HTTP = """
+import socket, sys, uvicorn
+from mcp.server.fastmcp import Context, FastMCP
+
+server = FastMCP("test", log_level="ERROR")
+
+@server.tool()
+def key(context: Context) -> str:
+    return context.request_context.request.headers["X-Key"]
+
+listener = socket.create_server(("127.0.0.1", 0))
+print(listener.getsockname()[1], flush=True)
+app = server.sse_app() if sys.argv[1] == "sse" else server.streamable_http_app()
+uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
+"""
+
+
+@pytest.mark.parametrize("kind", ["mcp", "sse"])
+def test_a_server_over_http_gets_its_headers_and_its_death_is_warned_of(kind):
+    os.environ["TICKETS_KEY"] = "sesame"
+    with subprocess.Popen([sys.executable, "-c", OVER_HTTP, kind], stdout=subprocess.PIPE) as process:
+        try:
+            url = f"http://127.0.0.1:{int(process.stdout.readline())}/{kind}"
+            entry = {"url": url, "type": kind, "headers": {"X-Key": "${TICKETS_KEY}"}}
+            with tools_of(connections({"mcpServers": {"far": entry}}, "mcp.json")) as (tool,):
+                assert call(tool) == ("success", "sesame")
+                process.kill()
+                process.wait()
+                assert '"far" stopped' in tool.invoke({}).artifact["warning"]
+        finally:
+            process.kill()
 
 
 def test_the_callers_own_error_passes_through_unchanged():

@@ -99,13 +99,14 @@ def lookups(monkeypatch):
     return asked
 
 
-def read(url, allow="127.0.0.1"):
+def opened(url, allow="127.0.0.1"):
     os.environ["CONVENER_ALLOW_HOSTS"] = allow
-    message = web_tools()[1].invoke(
-        {"type": "tool_call", "id": "1", "name": "read_page", "args": {"url": url}}
-    )
-    assert "\n" not in message.content
-    return message.content, message.artifact["documents"]
+    return web_tools()[1].invoke({"type": "tool_call", "id": "1", "name": "read_page", "args": {"url": url}})
+
+
+def read(url, allow="127.0.0.1"):
+    message = opened(url, allow)
+    return message.content.partition("\nLinks")[0], message.artifact["documents"]
 
 
 def refusal(url, allow="127.0.0.1"):
@@ -123,6 +124,48 @@ def test_a_page_gives_its_main_text_and_tables_under_the_address_asked_for(site)
     assert account == f'Read "Halls to let" ({len(text)} characters), redirected to {final}.'
     assert "# Halls" in text and "café" in text and "| K-47 | 900 |" in text
     assert "Sign in" not in text and "spy" not in text
+
+
+def test_a_pages_links_are_absolute_and_those_of_its_text_come_first(site):
+    targets = [
+        "prices?a=1&amp;b=2#top",
+        "//other.test/a b",
+        "#top",
+        "mailto:a@b.test",
+        "http://[oops",
+        "prices?a=1&b=2",
+    ]
+    anchors = "".join(f'<a href="{target}">Link\n{at}</a>' for at, target in enumerate(targets))
+    site.add(ARTICLE.replace("</article>", f"{anchors}</article>"), "text/html", "/halls/all")
+    message = opened(site.add(status=302, Location="/halls/all", path="/old"))
+    prices = site.url("/halls/prices?a=1&b=2")
+    assert message.artifact["links"] == [prices, "http://other.test/a%20b", site.url("/"), site.url("/in")]
+    assert message.content.splitlines()[1:3] == ["Links (4 of 4):", f"{prices} Link 0"]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (
+            ARTICLE.replace("<head>", '<head><base href="http://a.test/b/">').replace('"/"', '"c"'),
+            "text/html",
+        ),
+        ("See (http://a.test/b/c).", "text/plain"),
+        ('{"next": "http://a.test/b/c"}', "application/json"),
+        (pdf(["See http://a.test/b/c."]), "application/pdf"),
+    ],
+    ids=["base", "text", "json", "pdf"],
+)
+def test_each_kind_of_page_gives_its_links(site, body, kind):
+    assert opened(site.add(body, kind)).artifact["links"][0] == "http://a.test/b/c"
+
+
+def test_a_page_of_links_alone_lists_what_fits_and_keeps_all(site):
+    items = "".join(f'<li><a href="/hall/{n}">Hall {n}</a></li>' for n in range(1000))
+    message = opened(site.add(f"<html><body><ul>{items}</ul></body></html>", "text/html"))
+    assert message.artifact["links"] == [site.url(f"/hall/{n}") for n in range(1000)]
+    assert f"{site.url('/hall/100')} Hall 100\n" in message.content and " of 1000):" in message.content
+    assert len(message.content) < 9000
 
 
 @pytest.mark.parametrize("kind", ["application/pdf", "application/octet-stream"])
@@ -265,45 +308,65 @@ def test_one_private_address_refuses_a_host_unless_it_is_named():
 
 
 def searched(query="halls"):
-    return web_tools()[0].invoke({"query": query})
+    return web_tools()[0].invoke(
+        {"type": "tool_call", "id": "1", "name": "web_search", "args": {"query": query}}
+    )
+
+
+def failure():
+    """The cause, which the model and the user are both told."""
+    message = searched()
+    problem = message.content.partition(" That does not")[0]
+    assert message.status == "error" and message.artifact["warning"].startswith(problem)
+    return problem
 
 
 def test_searxng_gives_plain_lines_in_any_language(site):
-    hit = {"title": "Halls", "content": "K-47\nis free", "url": site.url("/a"), "engines": [], "category": ""}
+    hit = {"title": "Halls", "content": "K-47\nis free", "url": site.url("/a")}
     os.environ["SEARX_HOST"] = site.add(json.dumps({"results": [hit, {**hit, "content": None}]}))
-    assert searched("회의장") == f"Halls\n{hit['url']}\nK-47 is free\n\nHalls\n{hit['url']}"
+    assert searched("회의장").content == f"Halls\n{hit['url']}\nK-47 is free\n\nHalls\n{hit['url']}"
     assert parse_qs(urlsplit(site.requests[0].path).query) == {"q": ["회의장"], "format": ["json"]}
-    site.add('{"results": []}')
-    assert searched().startswith("No results")
-    site.add("Forbidden\nhere", status=403)
-    with pytest.raises(ToolException, match=r"search failed .*Forbidden here"):
-        searched()
+    site.add('{"results": [], "unresponsive_engines": []}')
+    assert (searched().content, searched().artifact) == ("No results. Try other words.", None)
+
+
+def test_a_refusal_of_searxng_or_its_engines_is_a_failure_and_a_warning(site):
+    os.environ["SEARX_HOST"] = site.add("Forbidden\nhere", status=403)
+    assert "403: Forbidden here" in failure()
+    refused = {"results": [], "unresponsive_engines": [["brave", "too many requests"]]}
+    site.add(json.dumps(refused))
+    assert "brave: too many requests" in failure()
+    site.add(json.dumps(refused | {"results": [{"title": "Halls", "url": site.url()}]}))
+    message = searched()
+    assert message.status == "success" and message.content.startswith("Halls")
+    assert "in part (brave" in message.artifact["warning"]
 
 
 def test_a_silent_searxng_is_given_up(site, monkeypatch):
     monkeypatch.setattr(web, "SEARCH_SECONDS", 0.1)
     site.pages["/"] = (time.sleep(1) or b"" for _ in "1")
     os.environ["SEARX_HOST"] = site.url()
-    with pytest.raises(ToolException, match="no answer"):
-        searched()
+    assert "no answer" in failure()
 
 
-def test_ddgs_is_asked_for_any_year_and_no_results_is_an_answer(monkeypatch):
+def test_ddgs_has_time_to_answer_and_its_silence_is_not_taken_for_no_results(monkeypatch):
     hit = {"title": "Halls", "href": "https://halls.test/", "body": "Free"}
     answers = [[hit], DDGSException("No results found."), TimeoutException("timed out")]
 
     class Client:
-        def text(self, query, region, timelimit, **_):
-            assert (query, region, timelimit) == ("halls", "us-en", None)
+        def __init__(self, timeout):
+            assert timeout == 20
+
+        def text(self, query, region, max_results):
+            assert (query, region) == ("halls", "us-en")
             if isinstance(answer := answers.pop(0), Exception):
                 raise answer
             return answer
 
-    monkeypatch.setattr("ddgs.DDGS", lambda: contextlib.nullcontext(Client()))
-    assert searched() == "Halls\nhttps://halls.test/\nFree"
-    assert searched().startswith("No results")
-    with pytest.raises(ToolException, match="timed out"):
-        searched()
+    monkeypatch.setattr("ddgs.DDGS", Client)
+    assert searched().content == "Halls\nhttps://halls.test/\nFree"
+    assert "refuse" in failure()
+    assert "timed out" in failure()
 
 
 def test_the_extra_is_needed_only_without_searxng(site, monkeypatch):
