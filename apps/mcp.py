@@ -17,6 +17,7 @@ from ..state.errors import InputError, RunError, describe, suggestion
 from ..state.events import Event
 from . import hosting
 from .views import wording
+from .views.defuse import defused, defused_data
 
 try:
     import anyio
@@ -111,7 +112,7 @@ async def _follow(job: Job, server: Server) -> Saved:
             latest = [*filter(None, map(_news, events))]
             if token is not None and (latest or time.monotonic() - told > HEARTBEAT):
                 news, told = latest[-1] if latest else news, time.monotonic()
-                await context.session.send_progress_notification(token, next(steps), message=news)
+                await context.session.send_progress_notification(token, next(steps), message=defused(news))
             await anyio.sleep(0.1)
     finally:  # also when the call is cancelled, or the client has gone
         job.cancel()
@@ -152,8 +153,8 @@ def _result(saved: Saved) -> types.CallToolResult:
         *(f"Warning: {warning}" for warning in document["warnings"]),
         f"Run {run.id}. {wording.ending(document['stop_reason'])} {wording.spending(saved.usage)}",
     ]
-    return types.CallToolResult(content=[_text("\n\n".join(parts))], structuredContent=result)
+    return types.CallToolResult(content=[_text("\n\n".join(parts))], structuredContent=defused_data(result))
 
 
 def _text(text: str) -> types.TextContent:
-    return types.TextContent(type="text", text=wording.safe(text))
+    return types.TextContent(type="text", text=defused(text))

@@ -13,6 +13,8 @@ from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, ty
 from scripted import Script
 from scripted_server import Break, Refuse
 
+pytestmark = pytest.mark.server
+
 
 @asynccontextmanager
 async def connected(*flags):
@@ -54,6 +56,27 @@ def test_both_tools_give_the_answer_its_flags_and_the_run_within_the_operators_c
     assert len(load(result["run"]).state.speeches) == 2
     assert any(message.startswith("Turn ") for message in news)
     assert load(tasks.structuredContent["run"]).state.executed == 1
+
+
+def test_an_image_or_an_escape_code_stays_text_in_both_forms_of_the_result(serve):
+    answer = "It is 20 ![a](http://host.test/?d=20) \x1b[2J[a.md, line 1]."
+    verdict = {
+        "claim": 1,
+        "verdict": "contradicted",
+        "why": "See ![b](http://host.test/)",
+        "quotes": ["is 30"],
+    }
+    serve(Script(report=answer, mend=answer, verify={"verdicts": [verdict]}))
+
+    async def use():
+        async with connected("--max-tasks", "1") as client:
+            given = {"objective": "Price it", "documents": [{"name": "a.md", "text": "It is 30."}]}
+            return await client.call_tool("tasks", given)
+
+    result = anyio.run(use)
+    assert result.structuredContent["answer"].startswith(r"It is 20 !\[a](http://host.test/?d=20)")
+    assert result.structuredContent["flags"]
+    assert "![" not in (sent := result.model_dump_json()) and "u001b" not in sent
 
 
 def test_bad_input_a_failure_and_a_cancelled_call_leave_the_server_up_and_the_runs_saved(serve, cli):

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ...state.records import Claim, ToolCall
 from ..views import markup
+from ..views.defuse import defused
 from ..views.wording import safe
 
 MARKS = {"supported": "[{}]", "unsupported": "[{} ✗ unsupported]", "unconfirmed": "[{}?]"}
@@ -28,7 +29,7 @@ class Line:
     clipped: bool = False  # to one row of the screen
 
     def __str__(self) -> str:
-        return "\n".join(" " * self.indent + row for row in safe(self.lead + self.text).split("\n"))
+        return "\n".join(" " * self.indent + row for row in defused(self.lead + self.text).split("\n"))
 
     def __rich__(self) -> RenderableType:
         text = Text.assemble((safe(self.lead), self.lead_style), (safe(self.text), self.style))
@@ -39,7 +40,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Prose:
-    """A model's Markdown. A pipe gets it as it was written."""
+    """A model's Markdown. A pipe gets it as it was written, but for images."""
 
     text: str
     indent: int = 0

@@ -11,6 +11,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 from ...state.errors import RunError
 from . import markup
+from .defuse import defused
+from .wording import safe
 
 TABLES = {".csv": "a CSV file", ".tsv": "a tab-separated file"}
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -37,6 +39,7 @@ def form_for(path: PurePath) -> str:
 
 def deliverable(answer: str, path: PurePath, warn: Callable[[str], None]) -> bytes:
     """Raises RunError, whose text says why the answer is no such file."""
+    answer = safe(answer)
     suffix, blocks = path.suffix.lower(), markup.blocks(answer)
     fences = [node for node in blocks if node.type == "fence"]
     named = [node for node in fences if _is_for(node.info, path)]
@@ -52,7 +55,9 @@ def deliverable(answer: str, path: PurePath, warn: Callable[[str], None]) -> byt
             json.loads(text, parse_constant=_refuse)
         except (ValueError, RecursionError) as error:
             raise RunError(f"the answer holds no valid JSON ({error})") from None
-    elif not fences and suffix != ".txt":
+    elif suffix == ".txt":
+        text = defused(text)
+    elif not fences:
         warn(f"The answer has no block of code, so {path.name} holds all of it.")
     return text.encode(errors="replace")
 
