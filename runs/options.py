@@ -1,6 +1,5 @@
 """What the operator chooses, and the settings and tools that follow from it."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -29,20 +28,16 @@ class Options:
 
     def settings(self, run: Run | None = None) -> Settings:
         """A saved run keeps its own model and servers, whatever the environment now says."""
-        env = dict(self.env)
+        flags, stored = {}, {}
         if run:
-            url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or ""
-            env |= {
-                "OPENAI_BASE_URL": url
-                if (self.model or self.models) and not run.base_url
-                else _same(run.base_url, url),
-                "OPENAI_API_BASE": "",
-                "QDRANT_URL": _same(run.qdrant_url, os.environ.get("QDRANT_URL", "")),
-                "CONVENER_MODEL": "" if self.base_url and run.model.startswith("local:") else run.model,
-                "CONVENER_EMBEDDINGS": run.embeddings,
-            }
-        flags = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
-        return Settings.read(env | {name: value for name, value in flags.items() if value})
+            flags["CONVENER_MODEL"] = "" if self.base_url and run.model.startswith("local:") else run.model
+            flags["CONVENER_EMBEDDINGS"] = run.embeddings
+            stored["QDRANT_URL"] = run.qdrant_url or ""
+            if run.base_url or not (self.model or self.models):
+                stored["OPENAI_BASE_URL"] = run.base_url or ""
+        typed = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
+        flags |= {name: value for name, value in typed.items() if value}
+        return Settings.read(flags, file=self.env, stored=stored)
 
     def equip(self, run: Run, settings: Settings) -> AbstractContextManager["Machine"]:
         """Record the model and the tools in `run`. The engine loads only when the result is entered."""
@@ -87,8 +82,3 @@ def _warn(run: Run, text: str) -> None:
     if text not in run.warnings:
         run.warnings.append(text)
     get_stream_writer()({"event": "warning", "text": text})
-
-
-def _same(stored: str | None, now: str) -> str:
-    """The stored address lacks any password, so the environment's is used where it is the same one."""
-    return now if now and public_url(now).rstrip("/") == stored else stored or ""

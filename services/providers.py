@@ -10,17 +10,24 @@ class Provider:
     key_variables: tuple[str, ...] = ()
     extra: str | None = None  # of this package, which installs the provider's
     example: str | None = None
+    client_variables: tuple[str, ...] = ()  # what its client takes from the environment unasked, and sends
 
 
 OPENAI_URL = "https://api.openai.com/v1"
 PROVIDERS = {
-    "openai": Provider(OPENAI_URL, ("OPENAI_BASE_URL", "OPENAI_API_BASE"), ("OPENAI_API_KEY",)),
+    "openai": Provider(
+        OPENAI_URL,
+        ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+        ("OPENAI_API_KEY",),
+        client_variables=("OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY"),
+    ),
     "anthropic": Provider(
         "https://api.anthropic.com",
         ("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"),
         ("ANTHROPIC_API_KEY",),
         "anthropic",
         "claude-sonnet-5-5",
+        ("ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_AUTH_TOKEN"),
     ),
     "google_genai": Provider(
         "https://generativelanguage.googleapis.com",
@@ -29,7 +36,9 @@ PROVIDERS = {
         "google",
         "gemini-3.8-flash",
     ),
-    "ollama": Provider("http://127.0.0.1:11434", ("OLLAMA_HOST",), extra="ollama"),
+    "ollama": Provider(
+        "http://127.0.0.1:11434", ("OLLAMA_HOST",), extra="ollama", client_variables=("OLLAMA_API_KEY",)
+    ),
     # The rest of what `init_chat_model` knows. Their packages read their own variables.
     **dict.fromkeys(
         (

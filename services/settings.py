@@ -4,7 +4,7 @@ import ipaddress
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from ..state.errors import InputError, suggestion
+from .environment import merged, public_url
 from .providers import OPENAI_URL, PROVIDERS
 
 OPENAI_MODEL = "gpt-6-luna"
@@ -46,12 +47,25 @@ class Settings:
     context: int | None
     # The providers' keys and addresses.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    # Each address that the user did not give, with what to say if it lacks a key for that reason.
+    foreign: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def read(cls, overrides: Mapping[str, str | None] | None = None) -> Self:
-        """From the environment. An override of "" unsets a variable, and None leaves it."""
+    def read(
+        cls,
+        overrides: Mapping[str, str | None] | None = None,
+        *,
+        file: Mapping[str, str] = {},
+        stored: Mapping[str, str] = {},
+        trusted: Collection[str] = (),
+    ) -> Self:
+        """From the environment. An override of "" unsets a variable, and None leaves it.
+
+        `file` has the settings in an input file, and `stored` a saved run's addresses. Of those, the
+        `trusted` ones were the user's own choice.
+        """
         given = {name: value for name, value in (overrides or {}).items() if value is not None}
-        env = {name: value.strip() for name, value in (os.environ | given).items() if value.strip()}
+        env, foreign = merged(given, file, stored, trusted)
         key = _key(env, "OPENAI_API_KEY")
         url = _url(env, "OPENAI_BASE_URL") or _url(env, "OPENAI_API_BASE") or (OPENAI_URL if key else None)
         model = env.get("CONVENER_MODEL") or (OPENAI_MODEL if is_openai(url) else None if url else "local")
@@ -71,6 +85,7 @@ class Settings:
             timeout=_positive(env, "CONVENER_TIMEOUT") or TIMEOUT,
             context=int(_positive(env, "CONVENER_CONTEXT") or 0) or None,
             variables={name: env[name] for name in env if name in addresses or SECRET.search(name)},
+            foreign=foreign,
         )
         settings.endpoint(None)
         if not _is_local(embeddings):
@@ -81,6 +96,13 @@ class Settings:
     def embedded(self) -> str | None:
         """The repository, folder or file of the chat model, if it runs in this process."""
         return self.model.removeprefix("local:") if self.model and self.model.startswith("local:") else None
+
+    @property
+    def trusted(self) -> list[str]:
+        """The addresses that a saved run may send the shell's keys to again."""
+        return [
+            public_url(url) for url in (self.base_url, self.qdrant_url) if url and url not in self.foreign
+        ]
 
     def endpoint(self, model: str | None) -> Endpoint:
         """Of a role's model, or with None of the run's own. Only in the latter does a base URL beat a prefix."""
@@ -173,12 +195,6 @@ def is_on_this_machine(url: str) -> bool:
 def is_ollama_cloud(model: str) -> bool:
     """Ollama passes such a model's calls on to its own hosts."""
     return bool(re.search(r":(.*-)?cloud$", model))
-
-
-def public_url(url: str) -> str:
-    """Without the parts that can hold a secret."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def _is_local(model: str) -> bool:

@@ -36,6 +36,7 @@ def services(run: Run, given: Mapping[str, Any], settings: Settings) -> list[Lin
     leaving = privacy.summary(receivers)
     lines = [Line(f"Model: {wording.model_name(run.model)}{where}. {leaving}", "dim"), *models(run)[1:]]
     lines += [Line(f"To {who}: {'; '.join(what)}.", "dim", 2) for who, what in receivers.items()]
+    lines += [Line(note, "yellow") for note in settings.foreign.values() if note]
     if settings.embedded and None in privacy.players(run, given).values():
         is_small = "smollm" in run.model.lower()
         advice = f"{SMALL} {settings.hint() or BETTER}" if is_small else settings.hint()

@@ -10,6 +10,7 @@ from io import StringIO
 from itertools import takewhile
 from pathlib import Path
 
+from ...services.environment import with_dotenv
 from ...state.errors import InputError, describe
 
 
@@ -34,8 +35,8 @@ def run(arguments: list[str]) -> int:
         from .commands import app
 
         _refuse_false_hyphens(arguments)
-        _load_dotenv()
-        return app(arguments or ["--help"], prog_name="convener", standalone_mode=False) or 0
+        with with_dotenv(_dotenv(), lambda text: print(f"Warning: {text}", file=sys.stderr)):
+            return app(arguments or ["--help"], prog_name="convener", standalone_mode=False) or 0
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -65,10 +66,12 @@ def _refuse_false_hyphens(arguments: list[str]) -> None:
             )
 
 
-def _load_dotenv() -> None:
-    if Path(".env").is_file():
-        from dotenv import load_dotenv
+def _dotenv() -> dict[str, str | None]:
+    if not Path(".env").is_file():
+        return {}
+    from dotenv import dotenv_values
 
-        from ...services.readers import read_text
+    from ...services.readers import read_text
 
-        load_dotenv(stream=StringIO(read_text(Path(".env"), 10**6, lambda warning: None)))
+    text = read_text(Path(".env"), 10**6, lambda warning: None)
+    return dotenv_values(stream=StringIO(text), interpolate=False)  # which would fill in the shell's secrets

@@ -1,5 +1,6 @@
 """Which text of a run leaves the machine, and for whom."""
 
+import os
 from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -45,11 +46,26 @@ def receivers(run: Run, given: Mapping[str, Any], settings: Settings) -> dict[st
         (stored and _host(run.qdrant_url), f"{stored}, to store in Qdrant"),
         (run.web and "a search engine", "the models' queries, and to web sites the addresses that they open"),
         (run.mcp and "your MCP servers", "the arguments of tool calls"),
+        (_tracer(), "every prompt, reply, document and note, as tracing is on in your environment"),
     ]
     for receiver, what in others:
         if receiver:
             found.setdefault(receiver, []).append(what)
     return found
+
+
+def _tracer() -> str | None:
+    """By LangSmith's own rules. Its package is slow to load."""
+
+    def setting(name: str) -> str:
+        return (
+            os.environ.get(f"LANGSMITH_{name}", "").strip() or os.environ.get(f"LANGCHAIN_{name}", "").strip()
+        )
+
+    if (setting("TRACING_V2") or setting("TRACING")) != "true":
+        return None
+    host = urlsplit(setting("ENDPOINT")).hostname
+    return f"LangSmith at {host}" if host else "LangSmith"
 
 
 def _host(url: str | None) -> str | None:
