@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +36,7 @@ class Options:
                 stored["OPENAI_BASE_URL"] = run.base_url or ""
         typed = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
         flags |= {name: value for name, value in typed.items() if value}
-        return Settings.read(flags, file=self.env, stored=stored)
+        return Settings.read(flags, file=self.env, stored=stored, trusted=run.trusted if run else ())
 
     def equip(self, run: Run, settings: Settings) -> AbstractContextManager["GraphKind"]:
         """Record the model and the tools in `run`. The engine loads only when the result is entered."""
@@ -49,13 +48,14 @@ class Options:
         url = None if all(name.split(":")[0] == "local" for name in used) else settings.base_url
         run.model, run.embeddings, run.web = settings.model or "", settings.embeddings, run.web or self.web
         run.base_url, run.qdrant_url = (each and public_url(each) for each in (url, settings.qdrant_url))
+        run.trusted = settings.trusted
         run.mcp, servers = str(self.mcp.absolute()) if self.mcp else run.mcp, nullcontext([])
         if file := self.mcp or run.mcp:
             from ..services import tools
             from . import formats
 
             if named := tools.connections(formats.read(Path(file), lambda warning: None), str(file)):
-                servers = tools.tools_of(named, partial(_warn, run))
+                servers = tools.tools_of(named)
 
         @contextmanager
         def kind() -> Iterator["GraphKind"]:
@@ -73,12 +73,3 @@ class Options:
                 )
 
         return kind()
-
-
-def _warn(run: Run, text: str) -> None:
-    """From within a tool's call. The record keeps it, and the stream shows it at once."""
-    from langgraph.config import get_stream_writer
-
-    if text not in run.warnings:
-        run.warnings.append(text)
-    get_stream_writer()({"event": "warning", "text": text})

@@ -42,6 +42,7 @@ class Run:
     embeddings: str = ""
     base_url: str | None = None  # with no password or query
     qdrant_url: str | None = None
+    trusted: list[str] = field(default_factory=list)  # of those two, what no .env file chose
     web: bool = False
     mcp: str | None = None  # the file's path; its content may hold keys
     models: dict[str, str] = field(default_factory=dict)  # by role, or by a guest's name

@@ -1,7 +1,6 @@
 """The most that any input may ask for. docs/limits.md lists these."""
 
 FILE_BYTES = 20_000_000
-NESTING = 20
 VALUES = 500_000  # in one file, after YAML's aliases are expanded
 
 NAME = 200

@@ -179,3 +179,10 @@ def test_a_pipe_and_a_text_file_get_no_image_and_no_escape_code(serve, cli, form
     outcome = cli(*SHORT, "--output", "a.txt")
     assert Path("a.txt").read_text() == "Done !\\[a](http://host.test/?d=1)]0;x\n"
     assert "\x1b" not in outcome.out and "<img" not in MarkdownIt().render(outcome.out)
+
+
+def test_a_typed_server_gets_the_shells_key_on_a_resume(serve, cli):
+    server = serve()
+    os.environ["OPENAI_API_KEY"] = "sk-shell"
+    assert cli(*SHORT, "--base-url", os.environ.pop("OPENAI_BASE_URL")).status == 0
+    assert (cli("resume", "last", "--say", "Why?").status, server.keys) == (0, {"Bearer sk-shell"})

@@ -226,7 +226,7 @@ def test_a_missing_extra_is_named(serve, cli, monkeypatch):
     serve()
     monkeypatch.setitem(sys.modules, "ddgs", None)
     outcome = cli("tasks", "Find a hall", "--web")
-    assert outcome.status == 2 and "convener[web]" in outcome.err
+    assert outcome.status == 2 and 'the extra "web"' in outcome.err
 
 
 @KINDS

@@ -10,6 +10,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from ...state.errors import InputError
+from ..extras import missing
 from ..providers import PROVIDERS
 from ..settings import Endpoint, Settings, is_openai
 from ..text import clip, one_line
@@ -107,9 +108,7 @@ def only_model(settings: Settings) -> str:
 def _check(endpoint: Endpoint) -> None:
     provider, model = PROVIDERS[endpoint.provider], f"{endpoint.provider}:{endpoint.name}"
     if provider.extra and not find_spec(f"langchain_{endpoint.provider}"):
-        raise InputError(
-            f"{model} needs one more package. Install it: pip install 'convener[{provider.extra}]'"
-        )
+        raise missing(provider.extra, model)
     needs_key = provider.key_variables and (endpoint.provider != "openai" or is_openai(endpoint.url))
     if needs_key and not endpoint.key:
         raise InputError(f"{model} needs a key. Set {' or '.join(provider.key_variables)}.")

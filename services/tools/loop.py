@@ -70,6 +70,8 @@ def outside(
         except Exception as error:
             return {"output": f"The tool failed: {type(error).__name__}: {error}", "failed": True}
         artifact = getattr(message, "artifact", None)
+        if isinstance(artifact, dict) and isinstance(artifact.get("warning"), str):
+            account.warn(artifact["warning"])
         return {
             "output": clip(storable(str(getattr(message, "text", message))), LONGEST_OUTPUT),
             "failed": getattr(message, "status", "") == "error",
