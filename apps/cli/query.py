@@ -1,0 +1,56 @@
+"""`convener query`: SQL over the user's tables, as a model would run it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from ...services.readers import load
+from ...services.tables import QueryFailed, QueryResult, Tables, cell_text
+from ...services.text import one_line
+from ...state.errors import InputError
+from ..views import wording
+from .terminal import Terminal
+
+MOST_ROWS = 100_000
+WIDEST = 60  # a longer cell is printed whole, and does not widen its column
+
+
+def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
+    if not paths:
+        raise InputError("There is no table to query. Name a file or a folder with --docs.")
+    if sql is not None and not sql.strip():
+        raise InputError("The query is empty. Give one SELECT, or leave it out to see the tables.")
+    with Terminal(stderr=True) as view, Tables(load(paths, view.show, view.warn)) as tables:
+        names, failures = tables.names(), list(tables.failures().values())
+        if not names:
+            raise InputError(" ".join(failures) or "--docs holds no table. Give CSV, TSV, Excel, Parquet or JSON lines.")
+        for failure in failures:
+            view.warn(failure)
+        if sql is None:
+            profiles = {document: tables.profile(document) for document in names.values()}
+            text = wording.json_text({"tables": names, "profiles": profiles}) if as_json else "\n\n".join(profiles.values())
+        else:
+            try:
+                result = tables.query(sql, most_rows=MOST_ROWS)
+            except QueryFailed as error:
+                raise InputError(one_line(str(error))) from None
+            for note in result["notes"]:
+                view.say(note, "dim")
+            if (shown := len(result["rows"])) < result["row_count"]:
+                view.warn(f"Only the first {shown:,} of {result['row_count']:,} rows are shown. OFFSET gives the rest.")
+            text = wording.json_text({key: result[key] for key in ("columns", "rows")}) if as_json else _aligned(result)
+    print(wording.safe(text))
+
+
+def _aligned(result: QueryResult) -> str:
+    columns = []
+    for n, name in enumerate(result["columns"]):
+        values = [row[n] for row in result["rows"]]
+        cells = [one_line(wording.safe(cell_text(value))) for value in (name, *values)]
+        width = min(WIDEST, max(map(cell_len, cells)))
+        cells.insert(1, "-" * width)
+        gaps = (" " * (width - cell_len(cell)) for cell in cells)
+        is_numbers = all(type(value) in (int, float) for value in values if value is not None)
+        columns.append([gap + cell if is_numbers else cell + gap for gap, cell in zip(gaps, cells, strict=True)])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -1,0 +1,17 @@
+"""The documents that are tables: loaded into DuckDB, described, and queried."""
+
+from .grid import is_table, parquet_as_csv
+from .query import QueryFailed, QueryResult, as_text, cell_text
+from .tables import Tables
+from .values import read_values
+
+__all__ = [
+    "QueryFailed",
+    "QueryResult",
+    "Tables",
+    "as_text",
+    "cell_text",
+    "is_table",
+    "parquet_as_csv",
+    "read_values",
+]

@@ -1,0 +1,188 @@
+"""A document as the temporary table `grid`: each record's `line`, and its cells as text in `c0`, `c1`…"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from ...state import limits
+from .sql import Database, connect, first, literal
+
+SUFFIX = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(?: \(\d+\))?$", re.IGNORECASE)
+MOST_COLUMNS = 2_000
+HEAD = 200_000  # characters, from which the separator is told
+LONGEST_RECORD = 8_000_000
+
+
+class Grid(NamedTuple):
+    width: int
+    exact: bool  # a program wrote its numbers, so 1.234 is a fraction
+    tidy: bool  # it is a header and rows, and nothing else
+
+
+def is_table(entry: Mapping[str, Any]) -> bool:
+    return "cells" in entry or bool(SUFFIX.search(entry["name"]))
+
+
+def parquet_as_csv(data: bytes) -> str:
+    """Nested values become JSON. Raises ValueError for a damaged file, or one that unpacks to too much."""
+    import duckdb
+
+    with TemporaryDirectory(prefix="convener-") as folder, connect() as db:
+        file = Path(folder, "table.parquet")
+        file.write_bytes(data)
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        try:
+            table = db.read_parquet(str(file))
+            nested = ("list", "array", "struct", "map")
+            cells = [f"to_json(#{n})" if t.id in nested else f"#{n}" for n, t in enumerate(table.types, 1)]
+            writer.writerow(table.columns)
+            rows = table.select(", ".join(f"{cell}::VARCHAR" for cell in cells))
+            while batch := rows.fetchmany(1_000):
+                writer.writerows(batch)
+                if text.tell() > limits.TABLE_TEXT:
+                    raise ValueError(f"it holds over {limits.TABLE_TEXT:,} characters")
+        except duckdb.Error as error:
+            raise ValueError(str(error).replace(str(file), "").partition("\n")[0]) from None
+        return text.getvalue()
+
+
+def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
+    """`file` is scratch space."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+    if "cells" in entry:
+        width = _load_numbered(db, csv.reader(_lines(entry["cells"])), file)
+        return Grid(width, exact=True, tidy=bool(entry.get("tidy")))
+    text, start = entry["text"].removeprefix("\ufeff"), entry.get("line") or 1
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    kind = SUFFIX.findall(entry["name"])[0].lower()
+    if kind in ("jsonl", "ndjson"):
+        return Grid(_load_json(db, text, start, file), exact=True, tidy=True)
+    parquet = kind == "parquet"
+    separator = "," if parquet else _separator(text[:HEAD], "\t,;|" if kind == "tsv" else ",;\t|")
+    width = _load_lines(db, text, separator, start, file)
+    width = width or _load_numbered(db, _records(text, separator, start), file)
+    return Grid(width, exact=parquet, tidy=parquet)
+
+
+def _separator(head: str, choices: str) -> str:
+    """The one that gives the most lines the same number of cells, a line of words among them."""
+    if stated := re.match(r'"?sep=(.)"?\n', head):
+        return stated[1]
+
+    def score(separator: str) -> tuple[int, int]:
+        rows = [cells for _, *cells in islice(_records(head, separator, 1), 100) if any(cells)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths or widths.total() * 4 < len(rows):
+            return 0, 0
+        width, count = widths.most_common(1)[0]
+        # The comma of 1,5 or of "Ames, Bo" cuts every line but the header.
+        cut = [row for row in rows if len(row) > 1]
+        if separator == "," and all(re.search(r"\d,\d", ",".join(row)) for row in cut) and len(rows[0]) == 1:
+            count *= bool(re.search(r"(^|,)[^\W\d]", ",".join(cut[0][1:])))
+        return (count, separator != ",") if count else (0, 0)
+
+    best = max(choices, key=score)
+    return best if score(best)[0] else "\x1f"  # a list of one column
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (found[0] for found in re.finditer(r".*\n|.+", text))
+
+
+def _records(text: str, separator: str, start: int) -> Iterator[list[str]]:
+    """Each after its line's number. A quote that is never closed spoils no other line."""
+    lines, at = text.split("\n"), 0
+    while at < len(lines):
+        rest, begun = (lines[n] + "\n" for n in range(at, len(lines))), at
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                yield [str(start + at), *cells]
+                at = begun + reader.line_num
+        except csv.Error:
+            quoting = csv.QUOTE_NONE if lines[at].count('"') % 2 else csv.QUOTE_MINIMAL
+            cells = next(csv.reader([lines[at]], delimiter=separator, skipinitialspace=True, quoting=quoting))
+            yield [str(start + at), *cells]
+            at += 1
+
+
+def _load_lines(db: Database, text: str, separator: str, start: int, file: Path) -> int | None:
+    """The quick way, for a file with one record on each line. DuckDB cannot number the lines of another."""
+    import duckdb
+
+    width = max(len(record) - 1 for record in islice(_records(text[:HEAD], separator, 1), 100)) or 1
+    if f'{separator}  "' in text[:HEAD]:
+        return None
+    _write(file, re.sub(r"(?m)^\n", '""\n', text) if "\n\n" in text or text[:1] == "\n" else text)
+    try:
+        _read(db, file, separator, width, f"row_number() OVER () + {start - 1}", skip=0)
+    except duckdb.InvalidInputException:
+        return None
+    return width if first(db, "SELECT count(*) FROM grid")[0] == text.count("\n") + (text[-1:] != "\n") else None
+
+
+def _load_numbered(db: Database, records: Iterable[list[str]], file: Path) -> int:
+    width = 1
+    with file.open("w", encoding="utf-8", errors="replace", newline="") as opened:
+        writer = csv.writer(opened)
+        for record in records:
+            width = max(width, len(record) - 1)
+            writer.writerow(record if len(record) > 1 else ["", ""])
+    # An empty row of a sheet has no line, and takes the place after the row above it.
+    line = "coalesce(f0::BIGINT, last_value(f0::BIGINT IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING), 0)"
+    _read(db, file, ",", width, line, skip=1, parallel=False)
+    return width
+
+
+def _read(db: Database, file: Path, separator: str, width: int, line: str, skip: int, parallel: bool = True) -> None:
+    _check_width(width)
+    fields = {f"f{n}": "VARCHAR" for n in range(skip + width)}
+    cells = ", ".join(f"nullif(trim(f{skip + n}), '') AS c{n}" for n in range(width))
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE grid AS SELECT {line} AS line, {cells}
+        FROM read_csv({literal(file)}, columns = {fields}, sep = {literal(separator)}, quote = '"', escape = '"',
+            auto_detect = false, header = false, null_padding = true, parallel = {parallel},
+            max_line_size = {LONGEST_RECORD}, buffer_size = {LONGEST_RECORD})""")
+
+
+def _load_json(db: Database, text: str, start: int, file: Path) -> int:
+    """The keys become a header, in the order in which they first appear."""
+    _write(file, text)
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE objects AS
+        SELECT * FROM (
+            SELECT row_number() OVER () + {start - 1} AS line, object
+            FROM read_csv({literal(file)}, columns = {{object: 'VARCHAR'}}, sep = '\x1f', quote = '',
+                auto_detect = false, header = false, max_line_size = {LONGEST_RECORD})
+        ) WHERE trim(object) != ''""")
+    if bad := first(db, "SELECT line FROM objects WHERE try(json_type(object)) IS DISTINCT FROM 'OBJECT' LIMIT 1"):
+        raise ValueError(f"line {bad[0]} is not a JSON object. Mend that line, or delete it")
+    lists = db.execute("SELECT json_keys(object) FROM objects GROUP BY 1 ORDER BY min(line) LIMIT 100000")
+    keys = list(dict.fromkeys(key for (keys,) in lists.fetchall() for key in keys)) or [""]
+    _check_width(len(keys))
+    pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    header = ", ".join(f"{literal(key)} AS c{n}" for n, key in enumerate(keys))
+    cells = ", ".join(f"nullif(trim(cells[{n + 1}]), '')" for n in range(len(keys)))
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE grid AS SELECT 0::BIGINT AS line, {header};
+        INSERT INTO grid SELECT line, {cells} FROM (SELECT line, object ->> [{pointers}] AS cells FROM objects);
+        DROP TABLE objects""")
+    return len(keys)
+
+
+def _check_width(width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise ValueError(f"it has {width:,} columns, and a table may have {MOST_COLUMNS:,}. Give fewer")
+
+
+def _write(file: Path, text: str) -> None:
+    with file.open("w", encoding="utf-8", errors="replace", newline="") as opened:
+        opened.writelines(text[at : at + 2**20] for at in range(0, len(text), 2**20))

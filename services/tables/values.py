@@ -1,0 +1,209 @@
+"""Text to numbers, dates and booleans. A column gets a type only if each value can be read in just one way.
+
+Each way to read is a SQL macro, which gives NULL for a value that is not written that way. Queries can call them too.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..text import clip
+from .sql import Database, connect, first, identifier, literal
+
+CURRENCY = "(?:[A-Z]{0,2}[$]|[€£¥₩₹₽₺₪₫฿円元원]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|KRW|SEK|NOK|DKK|PLN|BRL|kr|zł|Kč)"
+UNIT = f"{CURRENCY}|%"
+GAP = r"(?i)n/?a|n\.a\.|nan|null|none|nil|tb[cd]|unknown|missing|\\N|[$€£]? *[-–—?.]+ *€?|#[a-z/0]+[!?]|#n/a"
+WHOLE = r"(?:0|[1-9]\d{0,17})"  # 007 is a code, and so is what a BIGINT cannot hold
+PLAIN = rf"-?{WHOLE}(?:\.\d+)?"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# A glance, which tells a header from a row, and which macros are worth a try.
+LOOKS = {
+    "gap": re.compile(GAP),
+    "date": re.compile(
+        rf"(?i)(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?[- ]{MONTH}\.?[-, ]+\d+|{MONTH}\.? \d\d?,? \d+"
+        r"|\d{4}[年년.] ?\d\d?[月월.] ?\d\d?[日일.]?)(?:[T, ]+\d\d?:.*)?"
+    ),
+    "number": re.compile(rf"(?:[-−+(\s]|{CURRENCY})*[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?(?:[-)\s]|{UNIT})*"),
+    "boolean": re.compile("(?i)true|false"),
+}
+
+
+def _number_macro(name: str, point: str, groups: str, unless: str = "false") -> str:
+    """It gives the number as plain text, so that no digit is lost before its type is known."""
+    whole = rf"{WHOLE}|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}}){{1,5}}|[1-9]\d?(?:[{groups}]\d\d){{1,5}}[{groups}]\d{{3}}"
+    digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+|\d[{point}]\d+[eE][-+]?\d+|\d[eE][-+]\d+)"
+    return rf"""
+        CREATE MACRO {name}_of(v, bare) AS CASE
+            WHEN regexp_full_match(bare, {literal(rf"[-+]?{digits}|{digits}-|[(]{digits}[)]")}) AND NOT ({unless})
+            THEN signed(v, bare, replace(regexp_replace(trim(bare, '()+-'), {literal(f"[{groups}]")}, '', 'g'), ',', '.'))
+        END;
+        CREATE MACRO {name}(v) AS list_transform([bare_number(v)], lambda bare: {name}_of(v, bare))[1];"""
+
+
+def _date_macro(name: str, *orders: tuple[str, str]) -> str:
+    """Each order is a pattern with its format. Spellings that have one meaning are read by every such macro."""
+    orders += (
+        (r"\d{4}\D+\d\d?\D+\d\d?", "%Y %m %d"),
+        (rf"\d\d?\W+{MONTH}\W+\d{{4}}", "%d %b %Y"),
+        (rf"\d\d?\W+{MONTH}\W+\d\d", "%d %b %y"),
+        (rf"{MONTH}\W+\d\d?\W+\d{{4}}", "%b %d %Y"),
+    )
+    times = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+    cases = " ".join(
+        rf"WHEN regexp_matches(v, '(?i)^{pattern}[日일.]?(?:$|,? )') THEN try_strptime(spaced_date(v), {[day + t for t in times]})"
+        for pattern, day in orders
+    )
+    iso = r"WHEN regexp_matches(v, '^\d{4}-\d\d-\d\d') THEN try_cast(v AS TIMESTAMPTZ)::TIMESTAMP"
+    return f"CREATE MACRO {name}(v) AS CASE {iso} {cases} END;"
+
+
+LONG_YEAR, SHORT_YEAR = r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"(?:\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)"
+GROUPS = " '’\u00a0\u202f\u2009"
+MACROS = rf"""
+    CREATE MACRO narrow(v) AS CASE WHEN strlen(v) = length(v) THEN v
+        ELSE translate(v, '０１２３４５６７８９．，％−–－', '0123456789.,%---') END;
+    CREATE MACRO bare_number(v) AS trim(regexp_replace(narrow(v), '\pZ*(?:{CURRENCY}|%)\pZ*', ''));
+    CREATE MACRO signed(v, bare, digits) AS if(bare[1] IN ('-', '(') OR bare[-1] = '-', '-', '') || CASE
+        WHEN regexp_matches(v, '[%％]') THEN try_cast(digits || 'e-2' AS DOUBLE)::VARCHAR
+        WHEN regexp_matches(bare, '[eE]') THEN try_cast(digits AS DOUBLE)::VARCHAR
+        ELSE digits END;
+    CREATE MACRO spaced_date(v) AS trim(regexp_replace(
+        regexp_replace(v, '^([[:alnum:]]{{1,4}})[a-z]*[^[:alnum:]]+([[:alnum:]]{{1,3}})[a-z]*[^[:alnum:]]+(\d+)[日일.,]?', '\1 \2 \3'),
+        '(?i)^([a-z]{{3}})[a-z]|(\d) ?([ap]m)$', '\1\2 \3', 'g'));
+    {_number_macro("decimal_point", ".", "," + GROUPS)}
+    {_number_macro("decimal_comma", ",", "." + GROUPS, unless=r"regexp_matches(v, '[$£¥₩₹] ?[0-9]+,[0-9]{3}[)]?$|[円원]')")}
+    {_date_macro("day_first", (LONG_YEAR, "%d %m %Y"), (SHORT_YEAR, "%d %m %y"))}
+    {_date_macro("month_first", (LONG_YEAR, "%m %d %Y"), (SHORT_YEAR, "%m %d %y"))}
+    {_date_macro("year_first", (r"[0-9][0-9][-/.][0-9][0-9][-/.][0-9][0-9]", "%y %m %d"))}
+"""
+WAYS = {"number": ("decimal_point", "decimal_comma"), "date": ("day_first", "month_first", "year_first")}
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    sql: str  # its value, from the grid
+    note: str = ""
+    doubtful: bool = False  # it looks like numbers or dates, and is text
+
+
+def look(cell: str | None) -> str:
+    return next((kind for kind, form in LOOKS.items() if form.fullmatch(cell)), "word") if cell else "gap"
+
+
+def read_column(db: Database, rows: str, cell: str, name: str, exact: bool) -> Column:
+    """`rows` is a relation of the grid's rows, and `cell` its column."""
+    values = f"(SELECT line, {cell} AS v FROM {rows} WHERE {cell} IS NOT NULL)"
+    head = [v for (v,) in db.execute(f"SELECT v FROM {values} LIMIT 100").fetchall()]
+    if not (looks := Counter(kind for v in head if (kind := look(v[:80])) != "gap")):
+        rest = db.execute(f"SELECT v FROM {values} WHERE NOT regexp_full_match(v, '{GAP}') LIMIT 100")
+        looks = Counter(look(v[:80]) for (v,) in rest.fetchall())
+    kind = max(["number", "date", "boolean", "word"], key=looks.__getitem__) if looks else "word"
+    text = Column(name, "VARCHAR", f"nfc_normalize({cell})")
+    if kind == "word":
+        return text
+
+    fits = {
+        "number": f"regexp_full_match(v, '{PLAIN}')",
+        "date": "strlen(v) = 10 AND v[5] = '-' AND try_cast(v AS DATE) IS NOT NULL",
+        "boolean": "lower(v) IN ('true', 'false')",
+    }[kind]
+    misfits = db.execute(f"SELECT v FROM {values} WHERE NOT ({fits}) LIMIT 10000").fetchall()
+    if all(look(v) == "gap" for (v,) in set(misfits)) and (
+        len(misfits) < 10000 or not first(db, f"FROM {values} WHERE NOT ({fits} OR regexp_full_match(v, '{GAP}')) LIMIT 1")
+    ):
+        plain = f"if(regexp_full_match({cell}, '{GAP}'), NULL, {cell})" if misfits else cell
+        type_, scale = _number_type(db, plain, rows) if kind == "number" else (kind.upper(), 0)
+        if exact or scale != 3:
+            return Column(name, type_, f"try_cast({plain} AS {type_})", _gaps([v for (v,) in misfits]))
+    return _read_written(db, values, cell, text, kind, exact) if kind in WAYS else text
+
+
+def _read_written(db: Database, values: str, cell: str, text: Column, kind: str, exact: bool) -> Column:
+    """Read each distinct value in every way, and see which ways fit them all."""
+
+    def read(way: str, v: str) -> str:
+        plain = exact and kind == "number"
+        return f"if(regexp_full_match({v}, '{PLAIN}'), {v}, {way}({v}))" if plain else f"{way}({v})"
+
+    def advice(way: str) -> str:
+        return f"{read(way, identifier(text.name))}{'::DECIMAL(38,6)' * (kind == 'number')}"
+
+    def doubtful(why: str) -> Column:
+        return text._replace(note=f"left as text, as {why}", doubtful=True)
+
+    ways = WAYS[kind]
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE readings AS
+        SELECT *, regexp_full_match(v, '{GAP}') AS gap, {", ".join(f"{read(way, 'v')} AS {way}" for way in ways)}
+        FROM (SELECT v, min(line) AS line, count(*) AS times FROM {values} GROUP BY v)""")
+    misses = {way: first(db, f"SELECT sum(times), arg_min(v, line), min(line) FROM readings WHERE {way} IS NULL AND NOT gap") for way in ways}
+    fitting = [way for way in ways if not misses[way][0]]
+    if not fitting:
+        way = min(ways, key=lambda way: misses[way][0])
+        count, value, line = misses[way]
+        if kind == "number" and re.fullmatch(r"\+?0\d+|\d{19,}", value):
+            return text._replace(note=f"left as text, as {clip(value, 40)} on line {line} is a code")
+        others = f", nor can {count - 1:,} more" * (count > 1)
+        return doubtful(
+            f"{clip(value, 40)!r} on line {line} cannot be read as a {kind} like the rest{others}. "
+            f"{advice(way)} reads the rest, and gives NULL there"
+        )
+    way = fitting[0]
+    differ = " OR ".join(f"{way} != {other}" for other in fitting)
+    if found := first(db, f"SELECT v, line, {', '.join(fitting)} FROM readings WHERE {differ} ORDER BY line LIMIT 1"):
+        value, line, *meanings = found
+        choices = (f"{advice(w)} gives {str(m).removesuffix(' 00:00:00')}" for w, m in zip(fitting, meanings, strict=True))
+        return doubtful(f"{value} on line {line} is ambiguous: {', and '.join(choices)}")
+
+    notes = [_gaps([v for (v,) in db.execute("SELECT v FROM readings WHERE gap").fetchall()])]
+    if kind == "number":
+        unit = f"regexp_extract(narrow(v), '{UNIT}')"
+        units = {u for (u,) in db.execute(f"SELECT DISTINCT {unit} FROM readings WHERE NOT gap AND v != '0'").fetchall()}
+        if len(units) > 1 and ("%" in units or len(units - {""}) > 1):
+            mixed = " and ".join(sorted(u or "bare numbers" for u in units))
+            return doubtful(f"it mixes {mixed}. {advice(way)} gives the number without its unit")
+        notes += ["per cent, so 12% is 0.12" if u == "%" else f"in {u}" for u in units - {""}]
+        type_, _ = _number_type(db, way, "readings")
+    else:
+        timed, zoned, short = first(db, rf"""
+            SELECT bool_or({way} != {way}::DATE), bool_or(regexp_matches(v, ':\d\d.*([-+]\d\d|Z)')),
+                bool_or(NOT regexp_matches(v, '\d{{4}}'))
+            FROM readings WHERE NOT gap""")  # fmt: skip
+        type_ = "TIMESTAMP" if timed else "DATE"
+        notes += ["in UTC" * zoned, "a year of two digits is read as 1969 to 2068" * short]
+    return Column(text.name, type_, f"try_cast({read(way, cell)} AS {type_})", "; ".join(filter(None, notes)))
+
+
+def _number_type(db: Database, plain: str, rows: str) -> tuple[str, int]:
+    """With the most decimals that a value has."""
+    decimals = "CASE WHEN contains(n, 'e') THEN 99 WHEN contains(n, '.') THEN strlen(n) - strpos(n, '.') ELSE 0 END"
+    scale = first(db, f"SELECT max({decimals}) FROM (SELECT {plain} AS n FROM {rows})")[0] or 0
+    # DuckDB cuts a median or a quartile of decimals to their scale, so two more are kept.
+    return "DOUBLE" if scale > 9 else f"DECIMAL(38,{scale + 2})" if scale else "BIGINT", scale
+
+
+def _gaps(words: Sequence[str]) -> str:
+    return f"{', '.join(sorted(set(words))[:5])} read as NULL" if words else ""
+
+
+def read_values(cells: Sequence[str]) -> dict[str, tuple[Any, str]]:
+    """For each cell that has one reading, its number (as plain text) or its time, and its unit.
+
+    One writer wrote them all, so where 2.5 or 25/03/2024 stands among them, it settles 1,200 or 03/04/2024.
+    """
+    found = {}
+    with connect() as db:
+        db.execute(MACROS)
+        for kind, ways in WAYS.items():
+            calls = ", ".join(f"{way}(v)" for way in ways)
+            rows = db.execute(
+                f"SELECT v, regexp_extract(narrow(v), '{UNIT}'), [{calls}] FROM unnest(?::VARCHAR[]) AS cells(v)",
+                [[cell for cell in set(cells) if look(cell[:80]) == kind]],
+            ).fetchall()
+            shared = [n for n in range(len(ways)) if all(read[n] for *_, read in rows if any(read))]
+            for cell, unit, read in rows:
+                if len(meanings := {read[n] for n in shared or range(len(ways))} - {None}) == 1:
+                    found[cell] = (meanings.pop(), unit)
+    return found
