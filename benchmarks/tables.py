@@ -29,7 +29,10 @@ def write(path, rows, style):
             date, price, total = f"2024-{month:02}-{day:02}", f"{cents / 100:.2f}", total + cents
             if style == "german":
                 date, price = f"{day:02}.{month:02}.2024", f"{cents / 100:,.2f}".translate({44: ".", 46: ","})
-            region, customer = pick.choice(["North", "South", "East", "West"]), f"Customer {pick.randint(1, 50_000)}"
+            region, customer = (
+                pick.choice(["North", "South", "East", "West"]),
+                f"Customer {pick.randint(1, 50_000)}",
+            )
             note = pick.choice(["", "late", '"gift\nwrap"' if style == "notes" else "gift wrap"])
             print(n, date, region, customer, pick.randint(1, 99), price, note, sep=separator, file=file)
         file.write(f"Total,,,,,{total / 100:.2f},\n" * (style == "report"))
@@ -71,7 +74,9 @@ def main(sizes):
         for rows in sizes:
             write(path, rows, "clean")
             base = measure("alone", path)
-            print(f"{rows:,} rows. DuckDB alone, clean: {base['wall']:.2f} s, {base['cpu']:.2f} CPU s, {base['MB']} MB")
+            print(
+                f"{rows:,} rows. DuckDB alone, clean: {base['wall']:.2f} s, {base['cpu']:.2f} CPU s, {base['MB']} MB"
+            )
             for style in STYLES:
                 write(path, rows, style)
                 run = measure("ours", path)
@@ -86,7 +91,9 @@ def main(sizes):
 if __name__ == "__main__":
     if contender := {"alone": alone, "ours": ours}.get("".join(sys.argv[1:2])):
         run = contender(sys.argv[2])
-        peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        peak = max(
+            resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        )
         print(json.dumps(run | {"MB": peak // (10**6 if sys.platform == "darwin" else 10**3)}))
     else:
         main([int(size) for size in sys.argv[1:]] or [100_000, 1_000_000])

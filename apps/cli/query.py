@@ -24,12 +24,18 @@ def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
     with Terminal(stderr=True) as view, Tables(load(paths, view.show, view.warn)) as tables:
         names, failures = tables.names(), list(tables.failures().values())
         if not names:
-            raise InputError(" ".join(failures) or "--docs holds no table. Give CSV, TSV, Excel, Parquet or JSON lines.")
+            raise InputError(
+                " ".join(failures) or "--docs holds no table. Give CSV, TSV, Excel, Parquet or JSON lines."
+            )
         for failure in failures:
             view.warn(failure)
         if sql is None:
             profiles = {document: tables.profile(document) for document in names.values()}
-            text = wording.json_text({"tables": names, "profiles": profiles}) if as_json else "\n\n".join(profiles.values())
+            text = (
+                wording.json_text({"tables": names, "profiles": profiles})
+                if as_json
+                else "\n\n".join(profiles.values())
+            )
         else:
             try:
                 result = tables.query(sql, most_rows=MOST_ROWS)
@@ -38,8 +44,14 @@ def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
             for note in result["notes"]:
                 view.say(note, "dim")
             if (shown := len(result["rows"])) < result["row_count"]:
-                view.warn(f"Only the first {shown:,} of {result['row_count']:,} rows are shown. OFFSET gives the rest.")
-            text = wording.json_text({key: result[key] for key in ("columns", "rows")}) if as_json else _aligned(result)
+                view.warn(
+                    f"Only the first {shown:,} of {result['row_count']:,} rows are shown. OFFSET gives the rest."
+                )
+            text = (
+                wording.json_text({key: result[key] for key in ("columns", "rows")})
+                if as_json
+                else _aligned(result)
+            )
     print(wording.safe(text))
 
 
@@ -52,5 +64,7 @@ def _aligned(result: QueryResult) -> str:
         cells.insert(1, "-" * width)
         gaps = (" " * (width - cell_len(cell)) for cell in cells)
         is_numbers = all(type(value) in (int, float) for value in values if value is not None)
-        columns.append([gap + cell if is_numbers else cell + gap for gap, cell in zip(gaps, cells, strict=True)])
+        columns.append(
+            [gap + cell if is_numbers else cell + gap for gap, cell in zip(gaps, cells, strict=True)]
+        )
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -39,10 +39,17 @@ def workbook(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
             for y, row in enumerate(rows):
                 for x, (value, format_) in enumerate(map(_cell, row)):
                     if (key := (format_, y == 0)) not in styles:
-                        look = {"bold": y == 0, "bottom": int(y == 0), "valign": "top", "text_wrap": format_ == "@"}
+                        look = {
+                            "bold": y == 0,
+                            "bottom": int(y == 0),
+                            "valign": "top",
+                            "text_wrap": format_ == "@",
+                        }
                         styles[key] = book.add_format({"num_format": format_, **look})
                     if value is not None:
-                        (sheet.write_string if isinstance(value, str) else sheet.write)(y, x, value, styles[key])
+                        (sheet.write_string if isinstance(value, str) else sheet.write)(
+                            y, x, value, styles[key]
+                        )
                         widths[x] = max(widths.get(x, 6), _width(value, format_))
             for x, width in widths.items():
                 sheet.set_column(x, x, min(width + 3, WIDEST))
@@ -65,7 +72,10 @@ def typed_rows(rows: Sequence[Sequence[str]]) -> list[list[Any]]:
             return value.date() if value.time() == time() else value
         return _number(cell, Decimal(value), unit)
 
-    return [*map(list, rows[:1]), *([typed(x, cell.strip()) for x, cell in enumerate(row)] for row in rows[1:])]
+    return [
+        *map(list, rows[:1]),
+        *([typed(x, cell.strip()) for x, cell in enumerate(row)] for row in rows[1:]),
+    ]
 
 
 def result_rows(result: Mapping[str, Any]) -> list[list[Any]]:
@@ -92,8 +102,14 @@ def _number(cell: str, number: Decimal, unit: str) -> Formatted | str:
         format_ += "%"
     elif unit:
         space = " " * (f"{unit} " in cell or f" {unit}" in cell)
-        format_ = f'{format_}"{space}{unit}"' if re.search(r"\d", cell.partition(unit)[0]) else f'"{unit}{space}"{format_}'
-    return Formatted(float(number) if number % 1 else int(number), f"{format_};({format_})" if "(" in cell else format_)
+        format_ = (
+            f'{format_}"{space}{unit}"'
+            if re.search(r"\d", cell.partition(unit)[0])
+            else f'"{unit}{space}"{format_}'
+        )
+    return Formatted(
+        float(number) if number % 1 else int(number), f"{format_};({format_})" if "(" in cell else format_
+    )
 
 
 def _cell(value: Any) -> tuple[Any, str]:
@@ -109,7 +125,11 @@ def _cell(value: Any) -> tuple[Any, str]:
             return value, "0"
         case float() | Decimal() if math.isfinite(value):
             return value, "General"
-    text = safe(cell_text(value) if isinstance(value, list | dict) else str(value)).encode(errors="replace").decode()
+    text = (
+        safe(cell_text(value) if isinstance(value, list | dict) else str(value))
+        .encode(errors="replace")
+        .decode()
+    )
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…", "@"
 
 

@@ -6,6 +6,7 @@ It is run as a script, and imports nothing of the package.
 import faulthandler
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from datetime import date, time
@@ -22,7 +23,11 @@ def open_locked(file: str, memory: int) -> Any:
     import duckdb
 
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "allow_community_extensions")
-    config: dict[str, Any] = {"memory_limit": f"{memory * 7 // 10}B", "threads": 4, **dict.fromkeys(off, False)}
+    config: dict[str, Any] = {
+        "memory_limit": f"{memory * 7 // 10}B",
+        "threads": 4,
+        **dict.fromkeys(off, False),
+    }
     return duckdb.connect(file, read_only=True, config=config).execute("""
         SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET explain_output = 'all';
         SET temp_directory = ''; SET python_enable_replacements = false; SET enable_external_access = false;
@@ -38,27 +43,42 @@ def answer(db: Any, sql: str, most: int) -> dict[str, Any]:
     if tree["error"]:
         raise ValueError(f"Give exactly one SELECT. {tree['error_message']}")
     for node in walk(tree):
-        if node.get("type") == "TABLE_FUNCTION" and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS:
-            raise ValueError(f"A query reads the documents' tables and nothing else, so {name} cannot be used.")
+        if (
+            node.get("type") == "TABLE_FUNCTION"
+            and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS
+        ):
+            raise ValueError(
+                f"A query reads the documents' tables and nothing else, so {name} cannot be used."
+            )
 
     result = db.execute(sql)
     columns, rows, room = [column[0] for column in result.description], [], most * ROW_BYTES
     while len(rows) < most and room > 0 and (row := result.fetchone()):
         rows.append(plain(row))
         room -= len(str(rows[-1]))
-    count = db.sql(sql).aggregate("count(*)").fetchone()[0] if result.fetchone() else len(rows)
+    count = len(rows)
+    if result.fetchone():
+        count = db.execute("SELECT count(*) FROM query(?)", [sql]).fetchone()[0]
     # The plan before it is optimised has each table that the query reads, and no unused or shadowed one.
     plan = json.loads(db.execute("SELECT json_serialize_plan(?)", [sql]).fetchone()[0])
-    tables = [node["table"] for node in walk(plan) if node.get("schema") == "lined" and "table" in node]
+    schemas = [node.get("schema") for node in walk(plan) if "table" in node]
     literal = [name for n, name in enumerate(columns) if is_literal(tree, n, [row[n] for row in rows])]
-    return {"columns": columns, "rows": rows, "row_count": count, "tables": tables, "literal_columns": literal}
+    return {
+        "columns": columns,
+        "rows": rows,
+        "row_count": count,
+        "schemas": schemas,
+        "literal_columns": literal,
+    }
 
 
 def is_literal(tree: dict[str, Any], column: int, values: list[Any]) -> bool:
     """Whether it names no column, or one of its values is written in a SELECT list or in VALUES."""
     lists = [node.get("select_list") or node.get("values") for node in walk(tree)]
-    written = {node["literal"].get("text") for node in walk(lists) if "literal" in node}
-    if any(str(value) in written for value in values):
+    written = {text for node in walk(lists) if (text := node.get("literal", {}).get("text"))}
+    written |= {float(text) for text in written if re.fullmatch(r"\d+\.?\d*", text)}
+    written -= set(range(11))  # as in round(x, 2) and x - 1
+    if any(value in written for value in values if type(value) in (str, int, float)):
         return True
     own = tree["statements"][0]["node"].get("select_list", [])
     if column >= len(own) or any(node.get("class") == "STAR" for node in walk(own)):
@@ -103,7 +123,9 @@ def main() -> None:
     request = json.load(sys.stdin)
     faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)  # should the parent be killed
     try:
-        text = json.dumps(answer(open_locked(request["file"], request["memory"]), request["sql"], request["rows"]))
+        text = json.dumps(
+            answer(open_locked(request["file"], request["memory"]), request["sql"], request["rows"])
+        )
         if len(text) > 2 * ROW_BYTES * max(request["rows"], 1_000) * 6:
             raise ValueError("A row of the result is too large. Select fewer columns, or shorter lists.")
     except Exception as error:

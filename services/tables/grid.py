@@ -1,4 +1,4 @@
-"""A document as the temporary table `grid`: each record's `line`, and its cells as text in `c0`, `c1`…"""
+"""A document as the table `grid`: each record's `line`, and its cells as text in `c0`, `c1`…"""
 
 import csv
 import io
@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 
 from ...state import limits
 from .sql import Database, connect, first, literal
+from .values import look
 
 SUFFIX = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(?: \(\d+\))?$", re.IGNORECASE)
 MOST_COLUMNS = 2_000
 HEAD = 200_000  # characters, from which the separator is told
 LONGEST_RECORD = 8_000_000
+NO_SEPARATOR = "\x1f"  # for a list of one column
 
 
 class Grid(NamedTuple):
@@ -43,7 +45,9 @@ def parquet_as_csv(data: bytes) -> str:
             nested = ("list", "array", "struct", "map")
             cells = [f"to_json(#{n})" if t.id in nested else f"#{n}" for n, t in enumerate(table.types, 1)]
             writer.writerow(table.columns)
-            rows = table.select(", ".join(f"{cell}::VARCHAR" for cell in cells))
+            rows = db.execute(
+                f"SELECT {', '.join(f'{c}::VARCHAR' for c in cells)} FROM read_parquet({literal(file)})"
+            )
             while batch := rows.fetchmany(1_000):
                 writer.writerows(batch)
                 if text.tell() > limits.TABLE_TEXT:
@@ -73,24 +77,21 @@ def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
 
 
 def _separator(head: str, choices: str) -> str:
-    """The one that gives the most lines the same number of cells, a line of words among them."""
+    """The one that gives the most lines the same number of cells."""
     if stated := re.match(r'"?sep=(.)"?\n', head):
         return stated[1]
 
-    def score(separator: str) -> tuple[int, int]:
-        rows = [cells for _, *cells in islice(_records(head, separator, 1), 100) if any(cells)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths or widths.total() * 4 < len(rows):
-            return 0, 0
-        width, count = widths.most_common(1)[0]
-        # The comma of 1,5 or of "Ames, Bo" cuts every line but the header.
+    def score(separator: str) -> tuple[int, bool]:
+        rows = [cells for _, *cells in islice(_records(head, separator, 1), 100) if any(cells) or cells[1:]]
         cut = [row for row in rows if len(row) > 1]
-        if separator == "," and all(re.search(r"\d,\d", ",".join(row)) for row in cut) and len(rows[0]) == 1:
-            count *= bool(re.search(r"(^|,)[^\W\d]", ",".join(cut[0][1:])))
-        return (count, separator != ",") if count else (0, 0)
+        is_decimal = separator == "," and cut != rows and all(look(",".join(row)) == "number" for row in cut)
+        if is_decimal or len(cut) * 4 <= len(rows):
+            return 0, False
+        # Values hold commas more often than they hold the others.
+        return max(Counter(map(len, cut)).values()), separator != ","
 
     best = max(choices, key=score)
-    return best if score(best)[0] else "\x1f"  # a list of one column
+    return best if score(best)[0] else NO_SEPARATOR
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -99,7 +100,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _records(text: str, separator: str, start: int) -> Iterator[list[str]]:
     """Each after its line's number. A quote that is never closed spoils no other line."""
-    lines, at = text.split("\n"), 0
+    lines, at = text.removesuffix("\n").split("\n"), 0
     while at < len(lines):
         rest, begun = (lines[n] + "\n" for n in range(at, len(lines))), at
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
@@ -119,14 +120,15 @@ def _load_lines(db: Database, text: str, separator: str, start: int, file: Path)
     import duckdb
 
     width = max(len(record) - 1 for record in islice(_records(text[:HEAD], separator, 1), 100)) or 1
-    if f'{separator}  "' in text[:HEAD]:
+    if f'{separator}  "' in text[:HEAD]:  # it sees no quote after two spaces
         return None
-    _write(file, re.sub(r"(?m)^\n", '""\n', text) if "\n\n" in text or text[:1] == "\n" else text)
+    _write(file, re.sub(r"\n(?=\n)", '\n""', text))  # DuckDB would skip an empty line
     try:
-        _read(db, file, separator, width, f"row_number() OVER () + {start - 1}", skip=0)
-    except duckdb.InvalidInputException:
+        _read(db, file, separator, width, f"row_number() OVER () + {start - 1}", numbered=False)
+    except duckdb.Error:
         return None
-    return width if first(db, "SELECT count(*) FROM grid")[0] == text.count("\n") + (text[-1:] != "\n") else None
+    lines = text.count("\n") + (not text.endswith("\n"))
+    return width if first(db, "SELECT count(*) FROM grid") == (lines,) else None
 
 
 def _load_numbered(db: Database, records: Iterable[list[str]], file: Path) -> int:
@@ -138,19 +140,19 @@ def _load_numbered(db: Database, records: Iterable[list[str]], file: Path) -> in
             writer.writerow(record if len(record) > 1 else ["", ""])
     # An empty row of a sheet has no line, and takes the place after the row above it.
     line = "coalesce(f0::BIGINT, last_value(f0::BIGINT IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING), 0)"
-    _read(db, file, ",", width, line, skip=1, parallel=False)
+    _read(db, file, ",", width, line, numbered=True)
     return width
 
 
-def _read(db: Database, file: Path, separator: str, width: int, line: str, skip: int, parallel: bool = True) -> None:
+def _read(db: Database, file: Path, separator: str, width: int, line: str, numbered: bool) -> None:
     _check_width(width)
-    fields = {f"f{n}": "VARCHAR" for n in range(skip + width)}
-    cells = ", ".join(f"nullif(trim(f{skip + n}), '') AS c{n}" for n in range(width))
+    fields = {f"f{n}": "VARCHAR" for n in range(numbered + width)}
+    cells = ", ".join(f"nullif(trim(f{numbered + n}), '') AS c{n}" for n in range(width))
     db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE grid AS SELECT {line} AS line, {cells}
+        CREATE OR REPLACE TABLE grid AS SELECT ({line})::INTEGER AS line, {cells}
         FROM read_csv({literal(file)}, columns = {fields}, sep = {literal(separator)}, quote = '"', escape = '"',
-            auto_detect = false, header = false, null_padding = true, parallel = {parallel},
-            max_line_size = {LONGEST_RECORD}, buffer_size = {LONGEST_RECORD})""")
+            auto_detect = false, header = false, null_padding = true, parallel = {not numbered},
+            max_line_size = {LONGEST_RECORD}, buffer_size = {4 * LONGEST_RECORD})""")
 
 
 def _load_json(db: Database, text: str, start: int, file: Path) -> int:
@@ -160,10 +162,12 @@ def _load_json(db: Database, text: str, start: int, file: Path) -> int:
         CREATE OR REPLACE TEMP TABLE objects AS
         SELECT * FROM (
             SELECT row_number() OVER () + {start - 1} AS line, object
-            FROM read_csv({literal(file)}, columns = {{object: 'VARCHAR'}}, sep = '\x1f', quote = '',
+            FROM read_csv({literal(file)}, columns = {{object: 'VARCHAR'}}, sep = '{NO_SEPARATOR}', quote = '',
                 auto_detect = false, header = false, max_line_size = {LONGEST_RECORD})
         ) WHERE trim(object) != ''""")
-    if bad := first(db, "SELECT line FROM objects WHERE try(json_type(object)) IS DISTINCT FROM 'OBJECT' LIMIT 1"):
+    if bad := first(
+        db, "SELECT line FROM objects WHERE try(json_type(object)) IS DISTINCT FROM 'OBJECT' LIMIT 1"
+    ):
         raise ValueError(f"line {bad[0]} is not a JSON object. Mend that line, or delete it")
     lists = db.execute("SELECT json_keys(object) FROM objects GROUP BY 1 ORDER BY min(line) LIMIT 100000")
     keys = list(dict.fromkeys(key for (keys,) in lists.fetchall() for key in keys)) or [""]
@@ -172,7 +176,7 @@ def _load_json(db: Database, text: str, start: int, file: Path) -> int:
     header = ", ".join(f"{literal(key)} AS c{n}" for n, key in enumerate(keys))
     cells = ", ".join(f"nullif(trim(cells[{n + 1}]), '')" for n in range(len(keys)))
     db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE grid AS SELECT 0::BIGINT AS line, {header};
+        CREATE OR REPLACE TABLE grid AS SELECT 0::BIGINT AS line, {header};
         INSERT INTO grid SELECT line, {cells} FROM (SELECT line, object ->> [{pointers}] AS cells FROM objects);
         DROP TABLE objects""")
     return len(keys)

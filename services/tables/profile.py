@@ -29,7 +29,9 @@ def schema(table: Table) -> str:
 
 def profile(db: Database, table: Table) -> str:
     described, rest = table.columns[:DESCRIBED], table.columns[DESCRIBED:]
-    lines = [f"Table {table.sql_name}, from {table.document}: {_rows(table)}, {len(table.columns):,} columns."]
+    lines = [
+        f"Table {table.sql_name}, from {table.document}: {_rows(table)}, {len(table.columns):,} columns."
+    ]
     lines += [f"- {_declared(column)}: {'; '.join(_facts(db, table, column))}" for column in described]
     if rest:
         more = clip(", ".join(map(_declared, rest)), NAMED)
@@ -37,31 +39,36 @@ def profile(db: Database, table: Table) -> str:
     shown = ["_line", *(column.name for column in described[:20])]
     rows = db.execute(f"""
         SELECT {", ".join(map(identifier, shown))} FROM lined.{table.sql_name}
-        WHERE rowid IN (0, 1, 2, {table.rows // 2}, {table.rows - 1}) ORDER BY rowid""").fetchall()
+        QUALIFY row_number() OVER () IN (1, 2, 3, {table.rows // 2}, {table.rows}) ORDER BY _line""").fetchall()
     lines += table.notes
     lines.append(f"Some rows. The table lined.{table.sql_name} adds _line, a row's line in the document.")
     return "\n".join([*lines, markdown(shown, [[_shown(value) for value in row] for row in rows])])
 
 
 def _facts(db: Database, table: Table, column: Column) -> list[str]:
-    values = f"(SELECT {identifier(column.name)} AS v FROM {table.sql_name} WHERE v IS NOT NULL)"
-    count, distinct, least, most = first(db, f"SELECT count(*), count(DISTINCT v), min(v), max(v) FROM {values}")
+    values = f"(FROM (SELECT {identifier(column.name)} AS v FROM {table.sql_name}) WHERE v IS NOT NULL)"
+    count, distinct, least, most = first(
+        db, f"SELECT count(*), count(DISTINCT v), min(v), max(v) FROM {values}"
+    )
     if not count:
         return ["no values"]
     facts = [f"{table.rows - count:,} NULL" * (count < table.rows), f"{distinct:,} distinct"]
     if column.type not in ("VARCHAR", "BOOLEAN"):
         facts.append(f"{_shown(least)} to {_shown(most)}")
-    if distinct <= FEW or (column.type == "VARCHAR" and distinct < count):
+    is_text = column.type == "VARCHAR"
+    if (is_text or distinct < count) if distinct <= FEW else (is_text and distinct < count):
         common = db.execute(f"""
             SELECT v, count(*) FROM {values} GROUP BY v ORDER BY 2 DESC, 1
             LIMIT {FEW if distinct <= FEW else 5}""").fetchall()
-        quote = "'" * (column.type == "VARCHAR")
+        quote = "'" * is_text
         listed = ", ".join(f"{quote}{_shown(value)}{quote} ({times:,})" for value, times in common)
         facts.append("most often " * (distinct > FEW) + listed)
-    if column.type == "VARCHAR" and (twins := first(db, rf"""
+    if is_text and (twins := first(db, rf"""
         SELECT min(v), max(v) FROM (SELECT DISTINCT v FROM {values})
         GROUP BY rtrim(lower(regexp_replace(v, '[\pZ\s]+', ' ', 'g')), '.') HAVING count(*) > 1 ORDER BY 1 LIMIT 1""")):  # fmt: skip
-        facts.append(f"some differ only in case, spaces or a stop, as {clip(twins[0], 40)!r} and {clip(twins[1], 40)!r}")
+        facts.append(
+            f"some differ only in case, spaces or a stop, as {clip(twins[0], 40)!r} and {clip(twins[1], 40)!r}"
+        )
     return [fact for fact in (*facts, column.note) if fact]
 
 

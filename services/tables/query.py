@@ -50,7 +50,12 @@ def run_query(file: Path, sql: str, most_rows: int, cancel: Cancel) -> dict[str,
         "seconds": SECONDS,
         "memory": MEMORY,
     }
-    command = [sys.executable, "-I", str(Path(__file__).with_name("child.py")), str(Path(duckdb.__file__).parents[1])]
+    command = [
+        sys.executable,
+        "-I",
+        str(Path(__file__).with_name("child.py")),
+        str(Path(duckdb.__file__).parents[1]),
+    ]
     environment = {name: os.environ[name] for name in ENVIRONMENT if name in os.environ}
     pipe, deadline = subprocess.PIPE, time.monotonic() + SECONDS
     child = psutil.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=file.parent)
@@ -59,10 +64,14 @@ def run_query(file: Path, sql: str, most_rows: int, cancel: Cancel) -> dict[str,
         while not wait([output], 0.02).done:
             cancel.check()
             if time.monotonic() > deadline:
-                raise QueryFailed(f"The query was stopped after {SECONDS:g} seconds. Check its joins, or filter first.")
+                raise QueryFailed(
+                    f"The query was stopped after {SECONDS:g} seconds. Check its joins, or filter first."
+                )
             with contextlib.suppress(psutil.Error):  # it has just ended
                 if child.memory_info().rss > MEMORY:
-                    raise QueryFailed(f"The query was stopped at {MEMORY // 10**6:,} MB of memory. Ask for less at once.")
+                    raise QueryFailed(
+                        f"The query was stopped at {MEMORY // 10**6:,} MB of memory. Ask for less at once."
+                    )
     finally:
         with contextlib.suppress(psutil.Error):
             child.kill()
@@ -89,7 +98,9 @@ def as_text(result: QueryResult, most_rows: int = 200, most_bytes: int = 8_000) 
         rows.append(cells)
     lines = [markdown(columns, rows)]
     if more := result["row_count"] - len(rows):
-        lines.append(f"{more:,} more row{'s' * (more > 1)}, of {result['row_count']:,}. Aggregate, filter or use OFFSET.")
+        lines.append(
+            f"{more:,} more row{'s' * (more > 1)}, of {result['row_count']:,}. Aggregate, filter or use OFFSET."
+        )
     elif not rows:
         lines.append("No rows.")
     if more := len(result["columns"]) - len(columns):
@@ -100,9 +111,17 @@ def as_text(result: QueryResult, most_rows: int = 200, most_bytes: int = 8_000) 
 
 
 def cell_text(value: Any) -> str:
-    return value if isinstance(value, str) else "NULL" if value is None else json.dumps(value, ensure_ascii=False)
+    return (
+        value
+        if isinstance(value, str)
+        else "NULL"
+        if value is None
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def markdown(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = (columns, ["---"] * len(columns), *rows)
-    return "\n".join("| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
+    return "\n".join(
+        "| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in line) + " |" for line in lines
+    )

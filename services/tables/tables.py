@@ -1,5 +1,6 @@
 """A run's tables, in a DuckDB file that lasts as long as this object."""
 
+import csv
 import re
 import shutil
 import tempfile
@@ -14,11 +15,13 @@ from typing import Any, Self
 from ..text import clip, one_line
 from ..threads import Cancel, current_cancel
 from . import profile
+from .aside import tidy
+from .block import Block
 from .grid import is_table, load_grid
-from .layout import Block, find_tables, unique
+from .layout import find_tables
 from .profile import Table
 from .query import ROWS, QueryFailed, QueryResult, run_query
-from .sql import Database, connect, first, identifier
+from .sql import Database, connect, first, identifier, unique
 from .values import MACROS, Column
 
 SHEET = re.compile(r"(.*?\.\w+(?: \(\d+\))?), sheet (.*)", re.DOTALL)
@@ -29,6 +32,7 @@ class Loaded:
     file: Path
     remove: weakref.finalize
     tables: list[Table] = field(default_factory=list)
+    schemas: dict[str, str] = field(default_factory=dict)  # the document whose cells each holds
     failures: dict[str, str] = field(default_factory=dict)
     profiles: dict[str, str] = field(default_factory=dict)
 
@@ -81,7 +85,10 @@ class Tables:
             if document not in loaded.profiles:
                 with connect(str(loaded.file), read_only=True) as db:
                     tables = self._of(document)
-                    parts = [*(profile.profile(db, t) for t in tables[:5]), *(clip(profile.schema(t), 300) for t in tables[5:])]
+                    parts = [
+                        *(profile.profile(db, t) for t in tables[:5]),
+                        *(clip(profile.schema(t), 300) for t in tables[5:]),
+                    ]
                 loaded.profiles[document] = loaded.failures.get(document) or "\n\n".join(parts)
             return loaded.profiles[document]
 
@@ -96,7 +103,10 @@ class Tables:
             reply = run_query(loaded.file, sql, most_rows, cancel)
         except QueryFailed as error:
             raise QueryFailed(f"{error}{_help(loaded, sql, str(error))}") from None
-        read = [table for table in loaded.tables if table.name in reply["tables"]]
+        documents = [document for schema, document in loaded.schemas.items() if schema in reply["schemas"]]
+        read = [
+            table for table in loaded.tables if table.document in documents and _mentions(sql, table.name)
+        ]
         notes = [f"{table.name}: {note}" for table in read for note in table.notes]
         notes += [
             f"{identifier(column.name)} was {column.note}."
@@ -109,8 +119,8 @@ class Tables:
             columns=reply["columns"],
             rows=reply["rows"],
             row_count=reply["row_count"],
-            documents=list(dict.fromkeys(table.document for table in read)),
-            literal_columns=reply["literal_columns"] if read else reply["columns"],
+            documents=documents,
+            literal_columns=reply["literal_columns"] if documents else reply["columns"],
             notes=notes[:10],
         )
 
@@ -129,26 +139,35 @@ class Tables:
 
 
 def _load_all(loaded: Loaded, entries: Mapping[str, Mapping[str, Any]]) -> None:
-    import csv
-
     import duckdb
 
     scratch, taken = loaded.file.with_name("grid.csv"), set()
     names = {document: unique(name, taken) for document, name in _names(list(entries)).items()}
     with connect(str(loaded.file)) as db:
-        # The file is short-lived, and to compress it takes longer than to read it.
-        db.execute(f"SET force_compression = 'uncompressed'; CREATE SCHEMA lined; {MACROS}")
-        keywords = db.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'")
+        # The file is short-lived, and to compress or compact it takes longer than to read it.
+        db.execute("SET force_compression = 'uncompressed'; SET checkpoint_threshold = '1MB'")
+        db.execute(f"PRAGMA disable_checkpoint_on_shutdown; CREATE SCHEMA lined; {MACROS}")
+        keywords = db.execute(
+            "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
+        )
         reserved = {word for (word,) in keywords.fetchall()}
-        for document, entry in entries.items():
+        for number, (document, entry) in enumerate(entries.items()):
+            schema = f"document_{number}"
+            loaded.schemas[schema] = document
             try:
-                found = list(find_tables(db, load_grid(db, entry, scratch)))
-                if not found:
+                db.execute(f"CREATE SCHEMA {schema}; SET search_path = '{schema},main'")
+                blocks = list(find_tables(db, load_grid(db, entry, scratch)))
+                if not blocks:
                     raise ValueError("it has no rows")
-                for n, (block, columns) in enumerate(found):
-                    name = unique(names[document], taken) if n else names[document]
+                own = [names[document], *(unique(names[document], taken) for _ in blocks[1:])]
+                for name, block in zip(own, blocks, strict=True):
+                    if len(own) > 1:
+                        block.notes.append(
+                            f"The document holds {len(own)} tables: {clip(', '.join(own), 200)}."
+                        )
                     sql_name = identifier(name) if name in reserved or name[0].isdigit() else name
-                    rows = _create(db, sql_name, block, columns)
+                    columns = tidy(db, block)
+                    rows = _create(db, schema, sql_name, block, columns)
                     loaded.tables.append(Table(name, sql_name, document, rows, columns, _notes(block)))
             except (duckdb.Error, csv.Error, ValueError) as error:
                 cause = clip(str(error).partition("\n")[0].rstrip("."), 200)
@@ -157,23 +176,35 @@ def _load_all(loaded: Loaded, entries: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def _names(documents: list[str]) -> dict[str, str]:
-    sheets = {document: found.groups() if (found := SHEET.fullmatch(document)) else (document, "") for document in documents}
+    sheets = {
+        document: found.groups() if (found := SHEET.fullmatch(document)) else (document, "")
+        for document in documents
+    }
     files = [file for file, _ in sheets.values()]
     names = {}
     for document, (file, sheet) in sheets.items():
         stem = re.sub(r"\.\w+(?=( \(\d+\))?$)", "", PurePosixPath(file).name)
-        words = unicodedata.normalize("NFC", f"{stem} {sheet}" if sheet and files.count(file) > 1 else stem).lower()
+        words = unicodedata.normalize(
+            "NFC", f"{stem} {sheet}" if sheet and files.count(file) > 1 else stem
+        ).lower()
         spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in words)
         names[document] = "_".join(spaced.split()) or "data"
     return names
 
 
-def _create(db: Database, name: str, block: Block, columns: list[Column]) -> int:
-    """DuckDB has no hidden columns, so the table that queries name is a view without the line."""
-    values = ", ".join(f"{column.sql} AS v{n}" for n, column in enumerate(columns))
-    headers = ", ".join(identifier(column.name) for column in columns)
+def _create(db: Database, schema: str, name: str, block: Block, columns: list[Column]) -> int:
+    """DuckDB has no hidden columns, so there is a view with the line and one without.
+
+    To cast clean text at each query costs less than to store it twice. Values that need a macro are stored.
+    """
+    values = ", ".join(f"{column.sql} AS {identifier(column.name)}" for column in columns)
+    source = f"SELECT line AS _line, {values} FROM {schema}.grid WHERE {block.where()} AND {block.is_filled}"
+    if any(column.is_slow for column in columns):
+        stored = f"{schema}.rows_{block.start}_{min(block.names)}"
+        db.execute(f"CREATE TABLE {stored} AS {source}")
+        source = f"FROM {stored}"
     db.execute(f"""
-        CREATE TABLE lined.{name} (_line, {headers}) AS SELECT line, {values} FROM {block.rows()};
+        CREATE VIEW lined.{name} AS {source};
         CREATE VIEW main.{name} AS SELECT * EXCLUDE (_line) FROM lined.{name}""")
     return first(db, f"SELECT count(*) FROM lined.{name}")[0]
 
@@ -181,7 +212,9 @@ def _create(db: Database, name: str, block: Block, columns: list[Column]) -> int
 def _notes(block: Block) -> list[str]:
     aside = sorted(block.aside, key=lambda each: each[1].at)
     shown = aside if len(aside) <= 8 else [*aside[:5], *aside[-3:]]
-    listed = "; ".join(f"line {row.line}, {why} ({clip(one_line(' | '.join(row.filled)), 80)})" for why, row in shown)
+    listed = "; ".join(
+        f"line {row.line}, {why} ({clip(one_line(' | '.join(row.filled)), 80)})" for why, row in shown
+    )
     more = f"; and {len(aside) - 8:,} more between them" * (len(aside) > 8)
     return [f"Set aside: {listed}{more}."] * bool(aside) + block.notes
 

@@ -17,6 +17,7 @@ GAP = r"(?i)n/?a|n\.a\.|nan|null|none|nil|tb[cd]|unknown|missing|\\N|[$€£]? *
 WHOLE = r"(?:0|[1-9]\d{0,17})"  # 007 is a code, and so is what a BIGINT cannot hold
 PLAIN = rf"-?{WHOLE}(?:\.\d+)?"
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MEASURE = re.compile(r"-?\d[\d.,]* ([^\d\s]{1,12})")
 # A glance, which tells a header from a row, and which macros are worth a try.
 LOOKS = {
     "gap": re.compile(GAP),
@@ -33,12 +34,16 @@ def _number_macro(name: str, point: str, groups: str, unless: str = "false") -> 
     """It gives the number as plain text, so that no digit is lost before its type is known."""
     whole = rf"{WHOLE}|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}}){{1,5}}|[1-9]\d?(?:[{groups}]\d\d){{1,5}}[{groups}]\d{{3}}"
     digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+|\d[{point}]\d+[eE][-+]?\d+|\d[eE][-+]\d+)"
+    usual = rf"-?(?:{WHOLE}|[1-9]\d{{0,2}}(?:[{groups[0]}]\d{{3}}){{1,5}})(?:[{point}]\d+)?"  # which is quick to read
     return rf"""
         CREATE MACRO {name}_of(v, bare) AS CASE
             WHEN regexp_full_match(bare, {literal(rf"[-+]?{digits}|{digits}-|[(]{digits}[)]")}) AND NOT ({unless})
             THEN signed(v, bare, replace(regexp_replace(trim(bare, '()+-'), {literal(f"[{groups}]")}, '', 'g'), ',', '.'))
         END;
-        CREATE MACRO {name}(v) AS list_transform([bare_number(v)], lambda bare: {name}_of(v, bare))[1];"""
+        CREATE MACRO {name}(v) AS CASE
+            WHEN regexp_full_match(v, '{usual}') THEN replace(replace(v, '{groups[0]}', ''), ',', '.')
+            ELSE list_transform([bare_number(v)], lambda bare: {name}_of(v, bare))[1]
+        END;"""
 
 
 def _date_macro(name: str, *orders: tuple[str, str]) -> str:
@@ -55,7 +60,9 @@ def _date_macro(name: str, *orders: tuple[str, str]) -> str:
         for pattern, day in orders
     )
     iso = r"WHEN regexp_matches(v, '^\d{4}-\d\d-\d\d') THEN try_cast(v AS TIMESTAMPTZ)::TIMESTAMP"
-    return f"CREATE MACRO {name}(v) AS CASE {iso} {cases} END;"
+    usual = [orders[0][1].replace(" ", mark) for mark in "/.-"]  # which are quick to read
+    quick = f"WHEN regexp_full_match(v, '{orders[0][0]}') THEN try_strptime(v, {usual})"
+    return f"CREATE MACRO {name}(v) AS CASE {quick} {iso} {cases} END;"
 
 
 LONG_YEAR, SHORT_YEAR = r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"(?:\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)"
@@ -77,6 +84,12 @@ MACROS = rf"""
     {_date_macro("month_first", (LONG_YEAR, "%m %d %Y"), (SHORT_YEAR, "%m %d %y"))}
     {_date_macro("year_first", (r"[0-9][0-9][-/.][0-9][0-9][-/.][0-9][0-9]", "%y %m %d"))}
 """
+CLEAN = {
+    "number": f"regexp_full_match(v, '{PLAIN}')",
+    "date": "strlen(v) = 10 AND v LIKE '____-__-__' AND try_cast(v AS DATE) IS NOT NULL",
+    "boolean": "lower(v) IN ('true', 'false')",
+}
+DECIMALS = "if(contains(v, '.'), strlen(v) - strpos(v, '.'), 0)"
 WAYS = {"number": ("decimal_point", "decimal_comma"), "date": ("day_first", "month_first", "year_first")}
 
 
@@ -85,38 +98,41 @@ class Column(NamedTuple):
     type: str
     sql: str  # its value, from the grid
     note: str = ""
+    is_slow: bool = False  # to read
     doubtful: bool = False  # it looks like numbers or dates, and is text
 
 
 def look(cell: str | None) -> str:
-    return next((kind for kind, form in LOOKS.items() if form.fullmatch(cell)), "word") if cell else "gap"
+    if not cell:
+        return "gap"
+    return next((kind for kind, form in LOOKS.items() if len(cell) < 80 and form.fullmatch(cell)), "word")
 
 
-def read_column(db: Database, rows: str, cell: str, name: str, exact: bool) -> Column:
-    """`rows` is a relation of the grid's rows, and `cell` its column."""
-    values = f"(SELECT line, {cell} AS v FROM {rows} WHERE {cell} IS NOT NULL)"
-    head = [v for (v,) in db.execute(f"SELECT v FROM {values} LIMIT 100").fetchall()]
-    if not (looks := Counter(kind for v in head if (kind := look(v[:80])) != "gap")):
-        rest = db.execute(f"SELECT v FROM {values} WHERE NOT regexp_full_match(v, '{GAP}') LIMIT 100")
-        looks = Counter(look(v[:80]) for (v,) in rest.fetchall())
-    kind = max(["number", "date", "boolean", "word"], key=looks.__getitem__) if looks else "word"
+def read_column(db: Database, where: str, cell: str, name: str, exact: bool) -> Column:
+    """`cell` is a column of the grid, and `where` the condition for its rows."""
+    values = f"(SELECT line, {cell} AS v FROM grid WHERE {where} AND {cell} IS NOT NULL)"
+    sample = f"SELECT v FROM {values} WHERE NOT regexp_full_match(v, '{GAP}') LIMIT 100"
+    head = [v for (v,) in db.execute(sample).fetchall()]
+    looks = Counter(map(look, head))
+    kind = max(["number", "date", "boolean", "word"], key=lambda kind: looks[kind]) if head else "word"
     text = Column(name, "VARCHAR", f"nfc_normalize({cell})")
     if kind == "word":
+        units = {found[1] if (found := MEASURE.fullmatch(v)) else None for v in head}
+        if len(units) == 1 and (unit := units.pop()):
+            bare = f"decimal_point(replace({identifier(name)}, {literal(unit)}, ''))::DECIMAL(38,6)"
+            return text._replace(
+                note=f"left as text, as it has the unit {unit}. {bare} gives the number", doubtful=True
+            )
         return text
 
-    fits = {
-        "number": f"regexp_full_match(v, '{PLAIN}')",
-        "date": "strlen(v) = 10 AND v[5] = '-' AND try_cast(v AS DATE) IS NOT NULL",
-        "boolean": "lower(v) IN ('true', 'false')",
-    }[kind]
-    misfits = db.execute(f"SELECT v FROM {values} WHERE NOT ({fits}) LIMIT 10000").fetchall()
-    if all(look(v) == "gap" for (v,) in set(misfits)) and (
-        len(misfits) < 10000 or not first(db, f"FROM {values} WHERE NOT ({fits} OR regexp_full_match(v, '{GAP}')) LIMIT 1")
-    ):
-        plain = f"if(regexp_full_match({cell}, '{GAP}'), NULL, {cell})" if misfits else cell
-        type_, scale = _number_type(db, plain, rows) if kind == "number" else (kind.upper(), 0)
-        if exact or scale != 3:
-            return Column(name, type_, f"try_cast({plain} AS {type_})", _gaps([v for (v,) in misfits]))
+    fits = CLEAN[kind]
+    fault = f"CASE WHEN {fits} THEN NULL WHEN regexp_full_match(v, '{GAP}') THEN v ELSE '' END"
+    found = db.execute(f"SELECT {fault}, max({DECIMALS}) FROM {values} GROUP BY 1").fetchall()
+    scale, gaps = dict(found).get(None), [gap for gap, _ in found if gap is not None]
+    if all(gaps) and (exact or scale != 3):  # 1.234 may be a thousand and more
+        type_ = _number_type(scale or 0) if kind == "number" else kind.upper()
+        value = f"nullif(lower({cell}), 'nan')" if type_ == "DOUBLE" else cell
+        return Column(name, type_, f"try_cast({value} AS {type_})", _gaps(gaps))
     return _read_written(db, values, cell, text, kind, exact) if kind in WAYS else text
 
 
@@ -138,7 +154,13 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
         CREATE OR REPLACE TEMP TABLE readings AS
         SELECT *, regexp_full_match(v, '{GAP}') AS gap, {", ".join(f"{read(way, 'v')} AS {way}" for way in ways)}
         FROM (SELECT v, min(line) AS line, count(*) AS times FROM {values} GROUP BY v)""")
-    misses = {way: first(db, f"SELECT sum(times), arg_min(v, line), min(line) FROM readings WHERE {way} IS NULL AND NOT gap") for way in ways}
+    misses = {
+        way: first(
+            db,
+            f"SELECT sum(times), arg_min(v, line), min(line) FROM readings WHERE {way} IS NULL AND NOT gap",
+        )
+        for way in ways
+    }
     fitting = [way for way in ways if not misses[way][0]]
     if not fitting:
         way = min(ways, key=lambda way: misses[way][0])
@@ -152,20 +174,31 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
         )
     way = fitting[0]
     differ = " OR ".join(f"{way} != {other}" for other in fitting)
-    if found := first(db, f"SELECT v, line, {', '.join(fitting)} FROM readings WHERE {differ} ORDER BY line LIMIT 1"):
+    if found := first(
+        db, f"SELECT v, line, {', '.join(fitting)} FROM readings WHERE {differ} ORDER BY line LIMIT 1"
+    ):
         value, line, *meanings = found
-        choices = (f"{advice(w)} gives {str(m).removesuffix(' 00:00:00')}" for w, m in zip(fitting, meanings, strict=True))
+        choices = (
+            f"{advice(w)} gives {str(m).removesuffix(' 00:00:00')}"
+            for w, m in zip(fitting, meanings, strict=True)
+        )
         return doubtful(f"{value} on line {line} is ambiguous: {', and '.join(choices)}")
 
     notes = [_gaps([v for (v,) in db.execute("SELECT v FROM readings WHERE gap").fetchall()])]
     if kind == "number":
         unit = f"regexp_extract(narrow(v), '{UNIT}')"
-        units = {u for (u,) in db.execute(f"SELECT DISTINCT {unit} FROM readings WHERE NOT gap AND v != '0'").fetchall()}
+        units = {
+            u
+            for (u,) in db.execute(
+                f"SELECT DISTINCT {unit} FROM readings WHERE NOT gap AND v != '0'"
+            ).fetchall()
+        }
         if len(units) > 1 and ("%" in units or len(units - {""}) > 1):
             mixed = " and ".join(sorted(u or "bare numbers" for u in units))
             return doubtful(f"it mixes {mixed}. {advice(way)} gives the number without its unit")
         notes += ["per cent, so 12% is 0.12" if u == "%" else f"in {u}" for u in units - {""}]
-        type_, _ = _number_type(db, way, "readings")
+        scale = f"SELECT max(if(contains(v, 'e'), 99, {DECIMALS})) FROM (SELECT {way} AS v FROM readings)"
+        type_ = _number_type(first(db, scale)[0])
     else:
         timed, zoned, short = first(db, rf"""
             SELECT bool_or({way} != {way}::DATE), bool_or(regexp_matches(v, ':\d\d.*([-+]\d\d|Z)')),
@@ -173,15 +206,18 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
             FROM readings WHERE NOT gap""")  # fmt: skip
         type_ = "TIMESTAMP" if timed else "DATE"
         notes += ["in UTC" * zoned, "a year of two digits is read as 1969 to 2068" * short]
-    return Column(text.name, type_, f"try_cast({read(way, cell)} AS {type_})", "; ".join(filter(None, notes)))
+    return Column(
+        text.name,
+        type_,
+        f"try_cast({read(way, cell)} AS {type_})",
+        "; ".join(filter(None, notes)),
+        is_slow=True,
+    )
 
 
-def _number_type(db: Database, plain: str, rows: str) -> tuple[str, int]:
-    """With the most decimals that a value has."""
-    decimals = "CASE WHEN contains(n, 'e') THEN 99 WHEN contains(n, '.') THEN strlen(n) - strpos(n, '.') ELSE 0 END"
-    scale = first(db, f"SELECT max({decimals}) FROM (SELECT {plain} AS n FROM {rows})")[0] or 0
+def _number_type(scale: int) -> str:
     # DuckDB cuts a median or a quartile of decimals to their scale, so two more are kept.
-    return "DOUBLE" if scale > 9 else f"DECIMAL(38,{scale + 2})" if scale else "BIGINT", scale
+    return "DOUBLE" if scale > 9 else f"DECIMAL(38,{scale + 2})" if scale else "BIGINT"
 
 
 def _gaps(words: Sequence[str]) -> str:
@@ -200,7 +236,7 @@ def read_values(cells: Sequence[str]) -> dict[str, tuple[Any, str]]:
             calls = ", ".join(f"{way}(v)" for way in ways)
             rows = db.execute(
                 f"SELECT v, regexp_extract(narrow(v), '{UNIT}'), [{calls}] FROM unnest(?::VARCHAR[]) AS cells(v)",
-                [[cell for cell in set(cells) if look(cell[:80]) == kind]],
+                [[cell for cell in set(cells) if look(cell) == kind]],
             ).fetchall()
             shared = [n for n in range(len(ways)) if all(read[n] for *_, read in rows if any(read))]
             for cell, unit, read in rows:
