@@ -117,7 +117,7 @@ def _draft(values: Values, snapshot: StateSnapshot) -> Values:
     if not (values.get("answer") and ENDINGS & {*snapshot.next}):
         return {}
     return {
-        "draft": {"text": values["answer"], "claims": values.get("claims", [])},
+        "draft": {"text": values["answer"], "claims": values.get("claims", []), "tool_calls": []},
         "answer": "",
         "claims": [],
     }

@@ -95,6 +95,8 @@ class Saved:
             **{name: None if value == "" else value for name, value in fields.items()},
             "answer": self.state.answer or None,
             "claims": self.state.claims,
+            "coverage": self.answer and self.answer.get("coverage"),
+            "queries": self.state.queries,
             "earlier": [each | {"vote": self._without_notes(each["vote"])} for each in self.state.earlier],
             "warnings": self.warnings,
             "usage": self.usage,

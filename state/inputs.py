@@ -3,7 +3,7 @@
 Input may come from a stranger over HTTP, so it holds data only: no path, URL, key or command.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
@@ -35,6 +35,13 @@ class Document(Fields):
     text: str = about("Its content.", "")
     page: Count | None = about("The page that the text is on.")
     line: Count = about("The line that the text starts on, where there are no pages.", 1)
+    cells: str = about("Of a sheet: its unformatted values as CSV, each row after its line in the text.", "")
+    ocr: bool = about("Whether the text was read from a picture.", False)
+
+
+class Omission(Fields):
+    name: Sentence
+    why: Sentence
 
 
 class Person(Fields):
@@ -54,6 +61,16 @@ class Person(Fields):
         return {"name": data} if isinstance(data, str | int | float) else data
 
 
+def check_sizes(documents: Iterable[Mapping[str, Any]]) -> None:
+    sizes = {False: 0, True: 0}
+    for document in documents:
+        sizes[limits.is_table(document)] += len(document["text"])
+    for is_table, most in ((False, limits.DOCUMENT_TEXT), (True, limits.TABLE_TEXT)):
+        if sizes[is_table] > most:
+            what = "tables" if is_table else "documents"
+            raise InputError(f"the {what} hold over {most:,} characters. Give fewer.", "documents")
+
+
 class RunInput(Fields):
     language: Name | None = about("The language to write in. By default, that of the topic or objective.")
     temperature: Temperature = about("Of the results.", 0.2)
@@ -69,6 +86,9 @@ class RunInput(Fields):
     documents: Annotated[list[Document], Field(max_length=limits.DOCUMENTS)] = about(
         "Texts to draw on and cite.", []
     )
+    left_out: Annotated[list[Omission], Field(max_length=limits.DOCUMENTS)] = about(
+        "Files that could not be given as documents, so that the answer can say so.", []
+    )
     messages: list[Any] = about("A chat. Its last human message is the topic, objective or follow-up.", [])
 
     @property
@@ -78,9 +98,7 @@ class RunInput(Fields):
 
     @model_validator(mode="after")
     def _bound_documents(self) -> Self:
-        if sum(len(document.text) for document in self.documents) > limits.DOCUMENT_TEXT:
-            problem = f"the documents hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer"
-            raise InputError(problem, "documents")
+        check_sizes(vars(document) for document in self.documents)
         return self
 
 

@@ -32,6 +32,36 @@ class DocumentText(TypedDict):
     text: str
     page: NotRequired[int | None]
     line: NotRequired[int]
+    cells: NotRequired[str]  # of a sheet: its unformatted values as CSV, each row after its line in `text`
+    ocr: NotRequired[bool]
+
+
+class LeftOut(TypedDict):
+    name: str
+    why: str
+
+
+class Coverage(TypedDict):
+    """How much of the user's documents some model was shown. A table that was queried is read."""
+
+    documents: int
+    read: int
+    partly: int
+    unread: list[str]
+    left_out: list[LeftOut]
+
+
+class Query(TypedDict):
+    """What `[query N]` cites."""
+
+    id: int
+    sql: str
+    columns: list[str]
+    rows: list[list[Any]]  # the first of them
+    row_count: int
+    documents: list[str]  # whose tables it reads
+    literal_columns: list[str]  # with a value that the SQL itself may have given, and no table
+    notes: list[str]
 
 
 class Range(TypedDict):
@@ -40,6 +70,7 @@ class Range(TypedDict):
     document: str
     first: int
     last: int
+    cut: NotRequired[bool]  # the last one was shown only in part
 
 
 class Passage(TypedDict):
@@ -117,6 +148,7 @@ class Quote(TypedDict):
     line: NotRequired[int]
     url: NotRequired[str]
     tool: NotRequired[str]
+    query: NotRequired[int]
     entry: NotRequired[str]  # such as "turn 3", for a claim about who said what
 
 
@@ -145,6 +177,7 @@ class Answer(TypedDict):
     # An answer that was replaced before runs had format 3 lacks the rest.
     claims: NotRequired[list[Claim]]
     sources: NotRequired[list[Cited]]
+    coverage: NotRequired[Coverage]
     appendix: NotRequired[str]  # what code adds in the brief or the report, as Markdown
     warnings: NotRequired[list[str]]
     stop_reason: NotRequired[str | None]

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from .channels import append, append_new, chat, delta
 from .errors import nonsense
 from .inputs import Count, Dollars, Temperature
-from .records import Answer, Claim, DocumentText, Range, Usage, Vote
+from .records import Answer, Claim, Coverage, DocumentText, LeftOut, Query, Range, ToolCall, Usage, Vote
 from .usage import add_up, usage
 
 
@@ -61,6 +61,7 @@ class Draft(TypedDict):
 
     text: str
     claims: list[Claim]
+    tool_calls: list[ToolCall]  # the writer's
 
 
 @dataclass(kw_only=True)
@@ -68,8 +69,10 @@ class RunState:
     setup: Setup = field(default_factory=Setup)
     messages: Annotated[list[AnyMessage], delta(chat)] = field(default_factory=list)
     library: Annotated[list[DocumentText], delta(append)] = field(default_factory=list)  # the user's
+    omitted: Annotated[list[LeftOut], delta(append)] = field(default_factory=list)  # files that gave no text
     pages: Annotated[list[DocumentText], delta(append)] = field(default_factory=list)  # read from the web
     shown: Annotated[list[Range], delta(append)] = field(default_factory=list)  # to any model
+    queries: Annotated[list[Query], delta(append)] = field(default_factory=list)
     warnings: Annotated[list[str], delta(append_new)] = field(default_factory=list)  # since the last question
     spent_on: Annotated[dict[str, Usage], delta(add_up)] = field(default_factory=dict)  # the meter's report
     stop_reason: str | None = None
@@ -117,6 +120,7 @@ class Update(TypedDict, total=False):
     restart: bool  # this is all the state there is: the thread's earlier run is set aside
     setup: Setup
     library: list[DocumentText]
+    omitted: list[LeftOut]
     stop_reason: str | None
     draft: Draft | None
 
@@ -125,6 +129,8 @@ class RunOutput(TypedDict):
     stop_reason: str | None
     answer: str
     claims: list[Claim]
+    coverage: Coverage
+    queries: list[Query]
     earlier: list[Answer]
     warnings: list[str]
     usage: Usage

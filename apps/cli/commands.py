@@ -98,6 +98,22 @@ def search(
 
 
 @app.command()
+def query(
+    docs: Annotated[list[Path], Option(metavar="PATH", help="A table, or a folder of them. Repeatable.")],
+    sql: Annotated[str | None, Argument(help="One SELECT. Without it, the tables are described.")] = None,
+    json: Json = False,
+) -> None:
+    """Query spreadsheets with DuckDB's SQL, as a model would. No model is called.
+
+    \b
+    convener query "SELECT region, sum(total) FROM orders GROUP BY ALL" --docs orders.csv
+    """
+    from .query import run
+
+    run(sql, docs, json)
+
+
+@app.command()
 @taking(shared.WEB, shared.MCP, *SPENDING, *shared.MODELS, shared.COUNCIL)
 def ui(
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 0,

@@ -61,7 +61,7 @@ def search(queries: Sequence[str], paths: Sequence[Path], options: Options, as_j
         library, searcher = Library(documents), Search(Embedder(settings), Index(lambda: None))
         account, run = Account(view.show), Setup(run="search", key="search")
         found = [searcher.best([library], query, account, run, BEST) for query in queries]
-        if library.characters <= FITS:
+        if sum(library.sizes.values()) <= FITS:
             view.say("These documents are short, so a model with room for them gets them whole.", "dim")
     if as_json:
         lists = [[{**each.source, "text": each.text} for each in passages] for passages in found]

@@ -47,7 +47,7 @@ def subject(model: type[RunInput], name: str) -> Parameter:
 
 def fields(model: type[RunInput], *names: str) -> list[Parameter]:
     """A flag for each of these fields. By default for all, with the graph's own first."""
-    every = [name for name in model.model_fields if name not in (*STAND_INS, "messages")]
+    every = [name for name in model.model_fields if name not in (*STAND_INS, "messages", "left_out")]
     return [_field(model, name) for name in names or sorted(every, key=RunInput.model_fields.__contains__)]
 
 

@@ -69,4 +69,4 @@ def _quotable(calls: Calls[Any]) -> list[Excerpt]:
                 for excerpt in known[0].excerpts(known[1], citation.first, citation.last, min(room, 3_000)):
                     room -= len(excerpt.text) * (excerpt.label not in found)
                     found[excerpt.label] = excerpt
-    return evidence.show([*found.values()])
+    return [*found.values()]

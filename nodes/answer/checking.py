@@ -29,7 +29,7 @@ def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
             if len(_unsupported(again)) < len(failed):
                 text, claims = mended, again
     step.emit({"event": "claims", "claims": claims})
-    return {"draft": Draft(text=text, claims=claims)}
+    return {"draft": Draft(text=text, claims=claims, tool_calls=state.draft["tool_calls"])}
 
 
 def _unsupported(claims: Sequence[Claim]) -> list[Claim]:

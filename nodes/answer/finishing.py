@@ -36,6 +36,7 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
         vote=state.outcome,
         claims=claims,
         sources=sources,
+        coverage=(coverage := calls.evidence.coverage()),
         appendix=appendix,
         warnings=[*step.account.warnings],
         stop_reason=state.stop_reason,
@@ -48,6 +49,7 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
         "earlier": _replaced(state),
         "answer": text,
         "claims": claims,
+        "coverage": coverage,
         name: full_text,
         "messages": [AIMessage(full_text, name=name)],
         "usage": step.account.meter.usage,
@@ -93,6 +95,9 @@ def _sources(answer: str, calls: Calls[Any]) -> list[Cited]:
     for citation in (*direct, *(c for entry in entries for c in citations_in(entry.text, evidence))):
         if citation.kind == "address" and citation.name in addresses:
             places.setdefault(citation.name, {})
+        elif citation.kind == "query" and not doubt(citation, evidence, record):
+            for name in evidence.queries[citation.number]["documents"]:
+                places.setdefault(name, {})[citation.name] = citation.number
         elif citation.kind == "document" and not doubt(citation, evidence, record):
             found = places.setdefault(citation.name, {})
             found |= {citation.place: citation.first} if citation.first else {}

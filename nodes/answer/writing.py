@@ -3,13 +3,15 @@
 from typing import Any
 
 from ...services.llm import Call
-from ...state.errors import RunError
+from ...state.errors import NoReply, RunError
+from ...state.records import ToolCall
 from ...state.run import Draft, RunState, Update
 from ..common.calls import Calls, CallsFor
 from ..common.node import node
 from ..common.step import Step
 from .calls import PART_WORDS, count_parts, outline, part, whole_answer
 
+TOOL_ROUNDS = 8
 SHORTER = (PART_WORDS, 1_500, 1_000, 700, 500, 300, 200, 100)  # words
 
 
@@ -25,15 +27,20 @@ def drafted(calls: Calls[Any]) -> Draft:
     step.account.release()
     whole = _within_the_budget(calls)
     text = _in_parts(calls, whole) if count_parts(calls) > 1 else None
-    otherwise = "Code put the answer together. The model wrote none"
-    text = text or step.try_call(whole, otherwise, lambda text: step.emit({"event": "writing", "text": text}))
+    used: list[ToolCall] = []
+    try:
+        text = text or step.call_with_tools(
+            whole, calls.tools, TOOL_ROUNDS, used, lambda text: step.emit({"event": "writing", "text": text})
+        )
+    except NoReply as why:
+        step.warn(f"Code put the answer together. The model wrote none, as {why}.")
     if not text and step.is_out_of_budget:
         step.account.check_losses(tolerated=0)
-    if not (text := text or calls.stand_in()):
-        raise RunError(
-            "The model wrote no answer, and the run has no other work to show. Try again, or use another model."
-        )
-    return Draft(text=text, claims=[])
+    if not (text := text or calls.stand_in()) and not step.is_nested:
+        cap = step.account.binding_cap if step.is_out_of_budget else None
+        cure = f"Give a higher {cap}" if cap else "Try again, or use another model"
+        raise RunError(f"The model wrote no answer, and the run has no other work to show. {cure}.", cap)
+    return Draft(text=text, claims=[], tool_calls=used)
 
 
 def _within_the_budget(calls: Calls[Any]) -> Call:

@@ -14,6 +14,7 @@ from ...state.run import RunState
 from .citations import Record
 from .evidence import BEST, Evidence
 from .step import Step
+from .tools import BUILT_IN, Toolbox, without_echo
 
 State = TypeVar("State", bound=RunState)
 
@@ -68,7 +69,14 @@ class Calls(ABC, Generic[State]):
 
     @property
     def tools(self) -> list[Tool]:
-        return self.evidence.tools(self.role, built_in=self.has_built_in_tools)
+        def known() -> list[str]:
+            used = (call for entry in self.record.values() for call in entry.tool_calls)
+            outside = (call for call in used if call["name"] not in BUILT_IN and not call["failed"])
+            # A subgraph's objective is a model's words.
+            given = self.state.setup.conversation if self.step.is_nested else self.given
+            return [*given, *(without_echo(call["output"], call["args"]) for call in outside)]
+
+        return Toolbox(self.evidence, known).offered(self.role, built_in=self.has_built_in_tools)
 
     def passages(self, question: str) -> list[Excerpt]:
         return self.evidence.best(question, self.role, self.passage_room)
@@ -94,6 +102,7 @@ class Calls(ABC, Generic[State]):
             "language": self.language,
             "in_language": f" Write in {chosen}." if chosen and chosen != "English" else "",
             "cites": self.evidence.exists,
+            "tables": bool(self.evidence.documents.table_names) and self.has_built_in_tools,
             "form": self.state.setup.form,
         }
 

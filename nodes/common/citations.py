@@ -9,14 +9,15 @@ from typing import Literal
 from ...services.text import without_code
 from ...state.fields import DASHES
 from ...state.records import Source, ToolCall
-from .evidence import BUILT_IN, Evidence, address_key, distinct
+from .evidence import Evidence, address_key, distinct
 from .step import Step
+from .tools import BUILT_IN
 
 IN_A_NAME = r"\[[^\[\]\n]{1,60}\](?=[^\[\],\n]{0,60}\.\w)"  # offer [final].md
 BRACKETS = re.compile(rf"[\[【]((?:[^\[\]【】\n]|{IN_A_NAME}){{1,400}}+)[\]】](?!\()|\(([^()\n]{{1,400}}+)\)")
 SPAN = rf"\d{{1,9}}(?:\s?(?:[-~{DASHES}]|to)\s?L?\d{{1,9}})?"
 SPANS = rf"{SPAN}(?:(?:,| and| &|, and) ?{SPAN})*"
-ENTRY = re.compile(rf"(turn|task|opening|finding)s? ?#?({SPANS})", re.IGNORECASE)
+ENTRY = re.compile(rf"(turn|task|opening|finding|query|querie)s? ?#?({SPANS})", re.IGNORECASE)
 LEAD_IN = re.compile(r"^(?:see(?: also)?|sources?:|cf\.|per|from) ", re.IGNORECASE)
 LINES, PAGES = r"lines?|rows?|ll?\.?|행|줄|行目?", r"pages?|pp?\.?|slides?|쪽|페이지|ページ"
 PLACE = re.compile(
@@ -48,14 +49,19 @@ Record = Mapping[str, Entry]  # by label, such as "turn 3"
 class Citation:
     start: int  # where its brackets stand in the text
     end: int
-    kind: Literal["entry", "document", "address", "number"]
-    name: str  # "turn 3", a document's name, or an address, or the 7 of a bare [7]
+    kind: Literal["entry", "query", "document", "address", "number"]
+    name: str  # "turn 3", "query 2", a document's name, or an address, or the 7 of a bare [7]
     unit: Unit | None = None
     first: int | None = None
     last: int | None = None
 
     def __str__(self) -> str:
         return self.name if self.first is None else f"{self.name}, {self.place}"
+
+    @property
+    def number(self) -> int:
+        """Of an entry or a query."""
+        return int(self.name.split()[-1])
 
     @property
     def place(self) -> str:
@@ -105,7 +111,7 @@ class Addresses:
     @cached_property
     def _mentioned(self) -> set[str]:
         libraries = (self._evidence.documents, self._evidence.pages)
-        texts = (block.text for library in libraries for block in library.whole())
+        texts = (block.text for library in libraries for block in library.whole(library.sizes))
         return {key for text in (*self._given, *texts) for key in _addresses(text)}
 
 
@@ -132,6 +138,10 @@ def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
     """Why a citation of an entry or a document points at nothing that a model has seen."""
     if citation.kind == "number":
         return "there is no such source"
+    if citation.kind == "query":
+        if not (query := evidence.queries.get(citation.number)):
+            return f"there is no {citation.name} to cite"
+        return None if query["documents"] else "that query reads no table"
     if citation.kind != "document":
         is_known = citation.kind == "address" or citation.name in record
         return None if is_known else f"there is no {citation.name} to cite"
@@ -170,7 +180,10 @@ def _read(
     if entries := ENTRY.findall(part) if not ENTRY.sub("", part).strip(", &and") else []:
         for kind, numbered in entries:
             numbers = (n for first, last in spans(numbered) for n in range(first, min(last, first + 50) + 1))
-            yield from (Citation(*at, "entry", f"{kind.lower()} {number}") for number in numbers)
+            if kind.lower().startswith("quer"):
+                yield from (Citation(*at, "query", f"query {number}") for number in numbers)
+            else:
+                yield from (Citation(*at, "entry", f"{kind.lower()} {number}") for number in numbers)
         return
     whole = evidence.find(part) if square else None  # a name may itself end like a place
     name, places = (part, []) if whole else _divided(LEAD_IN.sub("", part))

@@ -1,86 +1,72 @@
-"""What a run's models may read: the documents whole where they fit, and else passages and tools."""
+"""What a run's models are shown of its documents: all that fits, a profile of each large table, and passages."""
 
 from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import cached_property
-from itertools import groupby
-from typing import Any
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from ...services.llm import Part
 from ...services.retrieval import Excerpt, Library
-from ...services.tools import Tool, ToolFailed, calculate, outside
-from ...state.errors import suggestion
-from ...state.records import DocumentText, Range, Source, cite
+from ...state.records import Coverage, Query, Range, Source, cite
 from ...state.run import RunState
 from .step import Step
 
-FITS = 60_000  # characters, and half of the model's window
+FITS = 400_000  # bytes: about 100,000 tokens. Past that, models miss things even where the window is larger.
 BEST = 6_000  # characters of the best passages for a question
-READING = 12_000  # characters that one tool call shows
-BUILT_IN = {"calculate", "search_documents", "read_document"}  # they give nothing that is not in a document
+CHEAP = 12_000  # bytes that go whole under any cap
+MOST_PROFILES = 20
 
-# Set while a panel's research runs, so that the task graph reads the panel's documents without storing them again.
+# Set while a subgraph runs, so that it reads the outer graph's documents without storing them again.
 borrowed: ContextVar[Library | None] = ContextVar("borrowed", default=None)
-_prefixes: WeakKeyDictionary[Library, dict[bool, list[Part]]] = WeakKeyDictionary()
+_prefixes: WeakKeyDictionary[Library, dict[float, list[Part]]] = WeakKeyDictionary()
 
 
 class Evidence:
     def __init__(self, state: RunState, step: Step) -> None:
-        self._state, self._step = state, step
+        self.state, self.step = state, step
 
     @cached_property
     def documents(self) -> Library:
-        return borrowed.get() or self._step.services.library(self._state.setup.key, self._state.library)
+        return borrowed.get() or self.step.services.library(self.state.setup.key, self.state.library)
 
     @property
     def pages(self) -> Library:
         """Parallel steps may have read the same one."""
-        unique = {(page["name"], page.get("page")): page for page in (*self._state.pages, *self._step.pages)}
-        return self._step.services.library(self._state.setup.key, [*unique.values()])
+        unique = {(page["name"], page.get("page")): page for page in (*self.state.pages, *self.step.pages)}
+        return self.step.services.library(self.state.setup.key, [*unique.values()])
+
+    @property
+    def queries(self) -> dict[int, Query]:
+        return {query["id"]: query for query in (*self.state.queries, *self.step.queries)}
 
     @property
     def exists(self) -> bool:
         """Whether there is anything to cite."""
-        return bool(self.documents or self._step.services.tools)
+        return bool(self.documents or self.step.services.tools)
 
     def fits(self, role: str) -> bool:
-        documents, cap = self.documents, self._state.setup.token_budget
-        if not documents:
-            return True
-        is_dear = cap and documents.size > max(READING, cap / 5)  # it would not pay for twenty readings
-        return (
-            documents.characters <= FITS
-            and documents.size <= self._step.model(role).window / 2
-            and not is_dear
-        )
+        """Whether all the documents go whole, but for large tables."""
+        return sum(self.documents.sizes.values()) <= self._room(role)
 
     def prefix(self, role: str) -> list[Part]:
-        """What every prompt holds of the documents: all of them, or their list."""
-        if not self.documents:
-            return []
-        whole, made = self.fits(role), _prefixes.setdefault(self.documents, {})
-        if whole not in made and whole:
-            by_name = groupby(self.documents.whole(), lambda excerpt: excerpt.document)
-            texts = ("\n".join(map(str, excerpts)) for _, excerpts in by_name)
-            made[whole] = [Part("\nThe documents, in full:"), *(Part(f"\n{text}", "facts") for text in texts)]
-        elif whole not in made:
-            made[whole] = [
-                Part("\nThe documents, too long to show:"),
-                Part(self.documents.contents(), "facts"),
-            ]
-        return made[whole]
+        """What every call that works from the documents holds of them."""
+        made, room = _prefixes.setdefault(self.documents, {}), self._room(role)
+        if room not in made:
+            made[room] = [*self._texts(room), *self._profiles()]
+        return made[room]
+
+    def listing(self) -> list[Part]:
+        """For a call that only needs to know what there is."""
+        names = ", ".join(self.documents.names[:50]) + " and more" * (len(self.documents.names) > 50)
+        return [Part(names and f"\nThe documents, which you are not shown: {names}", "facts")]
 
     def best(self, question: str, role: str, room: int = BEST) -> list[Excerpt]:
         """The passages for a question, where the prefix does not hold them all."""
-        if self.fits(role):
-            extents = ((name, *self.documents.extent(name)) for name in self.documents.names)
-            self._step.shown += [
-                Range(document=name, first=first, last=last) for name, _, first, last in extents
-            ]
-            return []
-        return self._search([self.documents], question, room)
+        return [] if self.fits(role) else self.search([self.documents], question, room)
+
+    def search(self, libraries: Sequence[Library], query: str, room: int = BEST) -> list[Excerpt]:
+        return self.step.services.search.best(libraries, query, self.step.account, self.state.setup, room)
 
     def find(self, name: str) -> tuple[Library, str] | None:
         if "://" in name:  # a file is also found by the end of its path, and an address is not
@@ -94,67 +80,72 @@ class Evidence:
 
     def was_shown(self, name: str, first: int, last: int) -> bool:
         """Whether a range begins and ends in what some model has seen. Empty lines are in no passage."""
-        seen = [part for part in (*self._state.shown, *self._step.shown) if part["document"] == name]
-        if name in self.documents.names and self.fits("writer"):
-            return True
-        return all(any(part["first"] - 1 <= at <= part["last"] + 1 for part in seen) for at in (first, last))
+        seen = [part for part in self._shown if part["document"] == name]
+        ends = (any(part["first"] - 1 <= at <= part["last"] + 1 for part in seen) for at in (first, last))
+        return name in self._queried or all(ends)
 
-    def show(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-        for excerpt in excerpts:
-            first = excerpt.page or excerpt.line or 1
-            self._step.shown.append(
-                Range(document=excerpt.document, first=first, last=excerpt.last_line or first)
-            )
-        return [*excerpts]
+    def shares_read(self) -> dict[str, float]:
+        """Of each of the user's documents, from 0 to 1."""
+        seen: dict[str, list[Range]] = {}
+        for part in self._shown:
+            seen.setdefault(part["document"], []).append(part)
+        queried = self._queried
+        return {
+            name: 1.0 if name in queried else self.documents.share(name, seen[name]) if name in seen else 0.0
+            for name in self.documents.names
+        }
 
-    def tools(self, role: str, *, built_in: bool = True) -> list[Tool]:
-        services = self._step.services
-        given = [
-            outside(tool, spec, self._step.account, self._keep)
-            for tool, spec in zip(services.tools, services.tool_specs, strict=True)
-        ]
-        names, own = {tool.name for tool in given}, []
-        if built_in and (not self.fits(role) or "read_page" in names):
-            own += [Tool(SEARCH, self._search_documents, True), Tool(READ, self._read_document, True)]
-        if built_in and (self.documents or "read_page" in names):
-            own.append(Tool(CALCULATE, lambda expression: calculate(str(expression)), True))
-        return [*given, *(tool for tool in own if tool.name not in names)]
-
-    def _search(self, libraries: Sequence[Library], query: str, room: int) -> list[Excerpt]:
-        step = self._step
-        return self.show(step.services.search.best(libraries, query, step.account, self._state.setup, room))
-
-    def _search_documents(self, query: str) -> str:
-        found = self._search(
-            [library for library in (self.documents, self.pages) if library], str(query), BEST
+    def coverage(self) -> Coverage:
+        shares = self.shares_read()
+        return Coverage(
+            documents=len(shares),
+            read=sum(share == 1 for share in shares.values()),
+            partly=sum(0 < share < 1 for share in shares.values()),
+            unread=[name for name, share in shares.items() if not share],
+            left_out=[*{each["name"]: each for each in self.state.omitted if each["name"] not in shares}.values()],
         )
-        return "\n".join(map(str, found)) or "No passage was found."
 
-    def _read_document(self, name: str, start: int | None = None, end: int | None = None) -> str:
-        if not (found := self.find(str(name))):
-            names = [*self.documents.names, *self.pages.names][:50]
-            raise ToolFailed(f'There is no document "{name}". {suggestion(str(name), names)}')
-        library, name = found
-        unit, first, last = library.extent(name)
-        excerpts = self.show(
-            library.excerpts(name, start and int(start), end and int(end), READING, in_blocks=True)
-        )
-        if not excerpts:
-            raise ToolFailed(f"{name} has no text there. It has {unit}s {first} to {last}.")
-        reached = excerpts[-1].page or excerpts[-1].last_line or last
-        more = f"\n(It goes on to {unit} {last}. Read on with read_document, or use search_documents.)"
-        return "\n".join(map(str, excerpts)) + more * (reached < last)
+    @property
+    def _shown(self) -> list[Range]:
+        return [*self.state.shown, *self.step.account.shown]
 
-    def _keep(self, pages: list[DocumentText]) -> str:
-        if pages[0]["name"] not in self.pages.names:
-            self._step.pages += pages
-        return self._read_document(pages[0]["name"])
+    @property
+    def _queried(self) -> set[str]:
+        return {name for query in self.queries.values() for name in query["documents"]}
+
+    def _room(self, role: str) -> float:
+        """Bytes. Under a small cap there must be room for some twenty readings."""
+        cap = self.state.setup.token_budget
+        return min(FITS, self.step.model(role).window / 2, max(CHEAP, cap / 5) if cap else FITS)
+
+    def _texts(self, room: float) -> list[Part]:
+        """Where not all fit, the short ones still go whole, as a brief or a policy governs the rest."""
+        documents, sizes = self.documents, self.documents.sizes
+        whole = sizes if sum(sizes.values()) <= room else {n: size for n, size in sizes.items() if size <= room / 10}
+        if whole is not sizes and sum(whole.values()) > room / 2:  # any few of them would pass for all
+            whole = {}
+        parts = [Part("\nThe documents, in full:" if whole is sizes else "\nSome documents, in full:")] * bool(whole)
+        for name in whole:
+            _, first, last = documents.extent(name)
+            lines = [*map(str, documents.whole([name]))]
+            lines += [documents.tables.schema(name)] if name in documents.table_names else []
+            parts.append(Part("\n" + "\n".join(lines), "facts", shows=Range(document=name, first=first, last=last)))
+        if rest := [name for name in sizes if name not in whole]:
+            parts += [Part(f"\n{len(rest):,} documents, too long to show:"), Part(documents.contents(names=rest), "facts")]
+        return parts
+
+    def _profiles(self) -> list[Part]:
+        large = [name for name in self.documents.table_names if name in self.documents.large_tables]
+        tables = self.documents.tables
+        described = [*map(tables.profile, large[:MOST_PROFILES]), *map(tables.schema, large[MOST_PROFILES:])]
+        heading = [Part("\nTables, too long to show:")] * bool(large)
+        return [*heading, *(Part(f"\n{text}", "facts") for text in described)]
 
 
 def parts_of(excerpts: Sequence[Excerpt]) -> list[Part]:
     return [
         Part("\nPassages from the documents:" * bool(excerpts)),
-        *(Part(str(e), "facts") for e in excerpts),
+        *(Part(str(excerpt), "facts", shows=excerpt.range) for excerpt in excerpts),
     ]
 
 
@@ -166,24 +157,3 @@ def address_key(url: str) -> str:
 
 def distinct(sources: Sequence[Source]) -> list[Source]:
     return list({cite(source): source for source in sources}.values())
-
-
-def _spec(name: str, description: str, /, **parameters: str) -> dict[str, Any]:
-    """The first parameter is required."""
-    properties = {key: {"type": kind} for key, kind in parameters.items()}
-    schema = {"type": "object", "properties": properties, "required": [*parameters][:1]}
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
-
-
-SEARCH = _spec(
-    "search_documents", "Find the best passages in the documents and in pages already read.", query="string"
-)
-READ = _spec(
-    "read_document", "Read a document, or a page already read, from line or page `start` to `end`.",
-    name="string", start="integer", end="integer",
-)  # fmt: skip
-CALCULATE = _spec(
-    "calculate",
-    "Work out an arithmetic expression exactly, such as 12 * (200 * 15 + 90).",
-    expression="string",
-)

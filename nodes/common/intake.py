@@ -3,18 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from uuid import uuid4
 
 from langchain_core.messages import AnyMessage
 
 from ...services.llm import storable
 from ...services.text import clip
-from ...state import limits
 from ...state.errors import InputError
 from ...state.fields import is_blank
-from ...state.inputs import Caps, Document, RunInput
-from ...state.records import DocumentText
+from ...state.inputs import Caps, Document, RunInput, check_sizes
+from ...state.records import DocumentText, LeftOut
 from ...state.run import RunState, Setup
 from .step import Step
 
@@ -35,10 +34,14 @@ class Received(Generic[Input]):
     documents: list[DocumentText] = field(default_factory=list)  # those that are new to the run
     conversation: list[str] = field(default_factory=list)
 
+    @property
+    def omitted(self) -> list[LeftOut]:
+        return [LeftOut(name=each.name, why=each.why) for each in self.input.left_out]
+
     def new_setup(self, kind: type[S], step: Step, **more: Any) -> S:
         key = uuid4().hex
         own = {"key": key, "run": step.thread or key[:8], "last_message": self.last_message}
-        given = self.input.model_dump(exclude={"documents", "messages"})
+        given = self.input.model_dump(exclude={"documents", "left_out", "messages"})
         return lowered(kind.of(given | own | {"conversation": self.conversation} | more), self.caps, step)
 
 
@@ -120,14 +123,10 @@ def new_documents(
             if free != name:
                 step.warn(f"The run has another document called {name}. The new one is {free}.")
             added += [
-                DocumentText(name=free, text=text, page=part.page, line=part.line)
+                cast(DocumentText, part.model_dump(exclude_defaults=True) | {"name": free, "text": text})
                 for part, text in zip(parts, texts, strict=True)
             ]
-    if sum(len(entry["text"]) for entry in (*known, *added)) > limits.DOCUMENT_TEXT and added:
-        raise InputError(
-            f"The run's documents would hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer.",
-            "documents",
-        )
+    check_sizes([*known, *added])
     return added
 
 

@@ -97,6 +97,7 @@ def _step(state: RunState, payload: Any, services: Services, place: Place, cance
         cancel=cancel,
         journal=Journal(place.step_log(JOURNAL), place.task),
         warnings=[*state.warnings],
+        shown=[],
     )
     if state.setup:
         state.setup = within_caps(state.setup, services.caps)
@@ -127,13 +128,14 @@ def _writes(
         update["setup"] = {key: value for key, value in now.items() if restart or before[key] != value}
     if step.is_out_of_budget and not is_branch:
         update["stop_reason"] = update.get("stop_reason", old.stop_reason) or "budget"
-    known = {tuple(part.values()) for part in old.shown} if step.shown else ()
+    known = {tuple(part.values()) for part in old.shown} if step.account.shown else ()
     gathered = {
         "warnings": [warning for warning in warnings if warning not in old.warnings],
         "shown": [
-            part for key, part in {tuple(p.values()): p for p in step.shown}.items() if key not in known
+            part for key, part in {tuple(p.values()): p for p in step.account.shown}.items() if key not in known
         ],
         "pages": step.pages,
+        "queries": step.queries,
     }
     update |= {key: value for key, value in gathered.items() if value}
     if restart:

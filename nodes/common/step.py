@@ -18,7 +18,7 @@ from ...services.retrieval import Memories
 from ...services.tools import Tool, complete_with_tools
 from ...state.errors import InputError, NoReply
 from ...state.events import Event
-from ...state.records import DocumentText, Range, ToolCall
+from ...state.records import DocumentText, Query, ToolCall
 from ...state.run import Setup
 from ...state.usage import usage
 
@@ -35,7 +35,7 @@ class Step:
     user: str | None = None  # whom the server has authenticated
     is_nested: bool = False  # in a subgraph, which spends a portion of the outer step's account
     is_out_of_budget: bool = False  # a call has found no room, so the run is to go to its answer
-    shown: list[Range] = field(default_factory=list)  # to a model, in this step
+    queries: list[Query] = field(default_factory=list)  # run in this step
     pages: list[DocumentText] = field(default_factory=list)  # read from the web, in this step
 
     def model(self, role: str) -> Model:

@@ -62,6 +62,7 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
         "restart": True,
         "setup": setup,
         "library": state.library,
+        "omitted": received.omitted,
         "transcript": [_from_the_audience(state, setup.question, step)],
         "minutes": {"to_open": [guest["name"] for guest in setup.guests if opens and not guest["human"]]},
     }
@@ -136,6 +137,7 @@ def _go_on(state: PanelState, received: Received[PanelInput], step: Step) -> Pan
     update: PanelUpdate = {
         "setup": setup.but(last_message=received.last_message),
         "library": added,
+        "omitted": received.omitted,
         "transcript": [_from_the_audience(state, words, step)],
         "minutes": {"repeats": 0, "researched": 0, "after": {}},
         "handover": Handover(),

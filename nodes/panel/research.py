@@ -74,7 +74,8 @@ def _run(
     work = TasksState.of(values)
     for warning in work.warnings:
         step.warn(f"Research: {warning}")
-    step.shown += work.shown
+    step.account.shown += work.shown
+    step.queries += work.queries
     step.pages += work.pages
     return work
 

@@ -13,6 +13,7 @@ from ..common.calls import CONTINUATIONS, Calls
 from ..common.citations import Entry, Record
 from ..common.evidence import parts_of
 from ..common.step import Step
+from ..common.tools import Toolbox
 from .forms import Judgement, Plan, Ranking
 
 TITLE_WORDS = 50  # with the JSON around it
@@ -151,7 +152,7 @@ class TaskCalls(Calls[TasksState]):
 
     @property
     def variables(self) -> dict[str, Any]:
-        tools = self.evidence.tools("worker", built_in=self.has_built_in_tools)
+        tools = Toolbox(self.evidence, list).offered("worker", built_in=self.has_built_in_tools)
         return super().variables | {
             "tools": [tool.name for tool in tools],
             "documents": bool(self.evidence.documents),

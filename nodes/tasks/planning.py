@@ -44,7 +44,8 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         if (state.deliverable["words"] or 0) > LONG_PIECE and not (setup.token_budget or setup.max_cost):
             state.setup = step.fund(setup, forecast(state, step))  # only now is it known what is asked for
     board.announce()
-    update = TasksUpdate(restart=received.afresh, library=received.documents, draft=None, stale_waves=0)
+    update = TasksUpdate(restart=received.afresh, library=received.documents, omitted=received.omitted)
+    update |= {"draft": None, "stale_waves": 0}
     update |= {"setup": state.setup, "criteria": state.criteria, "deliverable": state.deliverable}
     return update | board.update() | next_wave(state, step)
 

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 from ...state.errors import Fatal
 from ...state.events import Emit
 from ...state.internals import Log
-from ...state.records import Usage
+from ...state.records import Range, Usage
 from ...state.run import Setup
 from ..threads import Cancel, spawn
 from .meter import NOTHING, Amount, Meter
@@ -58,6 +58,7 @@ class Account:
     meter: Meter = field(default_factory=Meter)
     step: str = "run"  # the name under which its calls are counted
     warnings: list[str] = field(default_factory=list)
+    shown: list[Range] = field(default_factory=list)  # of the documents, to a model
     limit: Amount = field(default_factory=Amount)  # for the whole run
     kept_back: Amount = NOTHING  # of that, for the answer
     binding_cap: str | None = (

@@ -136,6 +136,12 @@ class Meter:
             if self.quirks.get(name) != value:
                 self._count(self._append("quirk", name=name, value=value))
 
+    def next_number(self, name: str, after: int) -> int:
+        """One that no other branch of the run gets, also after a kill."""
+        with self._lock:
+            self.note_quirk(name, max(after, self.quirks.get(name, 0)) + 1)
+            return self.quirks[name]
+
     def renew(self, kind: Literal["new run", "new question"], task: str) -> None:
         """Forget earlier requests: all of them, or their turns and tasks. Never this request, and once for a step."""
         with self._lock:

@@ -6,7 +6,7 @@ from .chat import QUIET, Chat, ChatModel, is_chat_model
 from .embedded.server import EMBEDDING_CONTEXT, serve
 from .faults import Fatal, Fault, NoTools, TooLong, as_error, diagnose
 from .forms import LIST, Form, Number, Numbers, Text, between, one_of, record
-from .gate import Gate
+from .gate import Gate, gate_of
 from .model import Model, OnText
 from .prompt import Part, Prompt
 from .replies import ModelRetry, Reply, as_list, bullets, choice, fields_of, named, numbers, storable
@@ -46,6 +46,7 @@ __all__ = [
     "complete",
     "diagnose",
     "fields_of",
+    "gate_of",
     "invoke",
     "is_chat_model",
     "named",

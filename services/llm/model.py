@@ -90,13 +90,16 @@ class Model:
         # The end of a prompt says what is asked, and is the same however the rest is shortened.
         what = [request.name, len(request.turns), *(part.text for part in request.prompt.user[-3:])]
         stored = self.account.journal.once(
-            repr(what), lambda: asdict(self._send(request, on_text)), lambda reply: any(reply.values())
+            repr(what), lambda: asdict(self._send(request, on_text)), lambda reply: not Reply(**reply).is_empty
         )
-        _empty[self.chat] = 0 if any(stored.values()) else _empty.get(self.chat, 0) + 1
+        reply = Reply(**stored)
+        _empty[self.chat] = _empty.get(self.chat, 0) + 1 if reply.is_empty else 0
         if _empty[self.chat] >= MOST_EMPTY:
             _empty[self.chat] = 0
             raise Fatal(f"{self.chat.name} gives only empty replies. Check its server, or use another model.")
-        return Reply(**stored)
+        sent = request.prompt.within(*reply.fit) if reply.fit else request.prompt
+        self.account.shown += [part.shows for part in (*sent.system, *sent.user) if part.shows]
+        return reply
 
     def quirk(self, name: str) -> int:
         """What the run has found out about this model. 0 if nothing."""

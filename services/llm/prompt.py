@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from ...state.records import Range
 from ..text import clip, size
 
 Kind = Literal["essential", "history", "cast", "facts"]
@@ -22,10 +23,19 @@ class Part:
     text: str
     kind: Kind = "essential"
     number: int | None = None  # of the turn that it holds
+    shows: Range | None = None  # of a document
 
     @cached_property
     def size(self) -> int:
         return size(self.text) + 1 if self.text else 0
+
+    def within(self, most: int) -> "Part":
+        if most < SHORTEST_PART:
+            return replace(self, text="", shows=None)
+        if shows := self.shows and self.shows.copy():  # about as far as the text goes
+            shows["last"] = shows["first"] + (shows["last"] - shows["first"]) * most // self.size
+            shows["cut"] = True
+        return replace(self, text=clip(self.text, most - 1), shows=shows)
 
 
 @dataclass(frozen=True)
@@ -73,9 +83,7 @@ class Prompt:
                 group, (_newest if kind == "history" else _evenly)(sizes, room), strict=True
             ):
                 if share < parts[at].size:
-                    parts[at] = replace(
-                        parts[at], text=clip(parts[at].text, share - 1) if share >= SHORTEST_PART else ""
-                    )
+                    parts[at] = parts[at].within(share)
         record, tail = len(self.system), len(parts) - len(self.tail)
         return Prompt(parts[:record], parts[record:tail], parts[tail:])
 

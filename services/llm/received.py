@@ -87,6 +87,7 @@ def reply_in(message: AIMessage, request: Request) -> Reply:
         tool_calls=_plain(calls),
         invalid_tool_calls=_plain(invalid),
         message=_plain(whole) if calls or invalid else None,
+        fit=request.fit,
     )
 
 

@@ -45,6 +45,11 @@ class Reply:
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     invalid_tool_calls: list[dict[str, Any]] = field(default_factory=list)  # their args are the raw text
     message: dict[str, Any] | None = None  # the whole turn, if it calls tools
+    fit: Sequence[int] | None = None  # what `Prompt.within` was given, if the prompt was shortened
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.cut or self.refused or self.message)
 
     def as_message(self) -> AIMessage:
         """The turn to send back, with the thinking blocks and signatures that providers ask for."""

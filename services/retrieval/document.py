@@ -19,7 +19,8 @@ HASH_COMMENTS = re.compile(
     r"(\.(pyi?|sh|bash|zsh|rb|pl|r|jl|ex|ps1|tf|ya?ml|toml|ini|cfg|conf|env|mk|cmake)|(docker|make)file)$",
     re.IGNORECASE,
 )
-FIRST_LINES = re.compile(r"(?:.*\n?){1,3}")
+FIRST_LINES = re.compile(r"(?:.*\n?){1,6}")
+CELL = re.compile(r'"[^"]*+"|[^,;\t]++')
 TABLE_HEADER = re.compile(r".*\n?(?:[ \t|:-]+\r?\n)?")
 
 
@@ -80,15 +81,25 @@ class Document:
                 yield from self._excerpts(part, spans, contexts)
 
     @cached_property
+    def lengths(self) -> dict[int, int]:
+        """Of each page, or of each line."""
+        if self.unit == "page":
+            return {part.first: len(part.text.strip()) for part in self.parts}
+        lines = (each for part in self.parts for each in enumerate(part.text.split("\n"), part.first))
+        return {number: len(line.strip()) for number, line in lines}
+
+    @cached_property
     def outline(self) -> Outline:
         found, heading = Outline([], []), ""
         for part in self.parts:
             text = part.text
             contexts = [(0, heading)]
             if self._delimited and part is self.parts[0]:
-                for line in LINE.finditer(text, 0, _end(FIRST_LINES, text, 0)):
-                    heading = clip(text[: line.end()].strip("\n"), LONGEST_HEADER)
-                    contexts.append((line.end(), heading))
+                # The header is the first full row. A title above it has fewer cells.
+                lines = LINE.finditer(text, 0, _end(FIRST_LINES, text, 0))
+                if header := max(lines, key=lambda line: len(CELL.findall(line[0])), default=None):
+                    heading = clip(header[0], LONGEST_HEADER)
+                    contexts.append((header.end(), heading))
             for start, end, kind in blocks(text, True) if self._markup else ():
                 if kind == "heading":
                     title, _, underline = text[start:end].strip().partition("\n")
@@ -111,8 +122,13 @@ class Document:
             line, counted = line + part.text.count("\n", counted, start), start
             at = bisect_right(contexts, start, key=lambda change: change[0])
             place = (part.first, None, None) if self.unit == "page" else (None, line, line + text.count("\n"))
+            # Its place does not tell that it is a piece of a page or of a long line.
+            if self.unit == "page":
+                is_piece = len(text.strip()) < len(part.text.strip())
+            else:
+                is_piece = bool((part.text[start - 1 : start] + part.text[end : end + 1]).strip("\r\n"))
             if text.strip():
-                yield Excerpt(self.name, text, *place, contexts[at - 1][1] if at else "")
+                yield Excerpt(self.name, text, *place, contexts[at - 1][1] if at else "", is_piece)
 
 
 def _joined(entries: list[tuple[int, str]], paged: bool) -> Iterator[Part]:

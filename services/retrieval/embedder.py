@@ -67,9 +67,9 @@ class Embedder:
 
     @cached_property
     def _gate(self) -> "Gate":
-        from ..llm import Gate
+        from ..llm import gate_of
 
-        return Gate()
+        return gate_of(self.origin, self.name)
 
     def embed(self, texts: Sequence[str], account: Account, label: str | None = None) -> list[str]:
         """Packed vectors of each text's beginning. With a label, progress is reported."""

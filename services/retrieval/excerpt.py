@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ...state.records import Source, cite
+from ...state.records import Range, Source, cite
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Excerpt:
     line: int | None = None
     last_line: int | None = None
     context: str = ""  # its heading and its table's header, where the text lacks them
+    is_piece: bool = False  # of a page or of a line
 
     @property
     def label(self) -> str:
@@ -27,6 +28,12 @@ class Excerpt:
             return Source(document=self.document, page=self.page)
         return Source(document=self.document, line=self.line or 1)
 
+    @property
+    def range(self) -> Range:
+        first = self.page or self.line or 1
+        whole = Range(document=self.document, first=first, last=self.last_line or first)
+        return {**whole, "cut": True} if self.is_piece else whole
+
     def __str__(self) -> str:
         return "\n".join(filter(None, (f"[{self.label}]", self.context, self.text)))
 
@@ -38,4 +45,5 @@ class Excerpt:
             text = self.text[:end].rstrip("\r\n")
         else:
             text = self.text[: most - 1] + "…"
-        return replace(self, text=text, last_line=self.line and self.line + text.count("\n"))
+        last_line = self.line and self.line + text.count("\n")
+        return replace(self, text=text, last_line=last_line, is_piece=self.is_piece or text.endswith("…"))

@@ -2,14 +2,19 @@
 
 import threading
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
+from ...state.limits import is_table
+from ...state.records import Range
+from ..tables import Tables
 from ..text import size
 from .document import Document, Entry
 from .excerpt import Excerpt
 from .keywords import Keywords
+
+SMALL_TABLE = 12_000  # characters
 
 
 class Library:
@@ -20,36 +25,47 @@ class Library:
         for given in documents:
             entry = Entry(given.get("text") or "", given.get("page"), given.get("line"))
             self._entries.setdefault(given["name"], []).append(entry)
-        self._texts = [entry.text for entries in self._entries.values() for entry in entries]
-        self.characters = sum(map(len, self._texts))
+        self._given, self._opened = documents, dict[str, Document]()
+        self.lengths = {name: sum(len(each.text) for each in entries) for name, entries in self._entries.items()}
+        self.characters = sum(self.lengths.values())
+        self.table_names = [*dict.fromkeys(given["name"] for given in documents if is_table(given))]
+        # These are described and queried. A few of their rows would pass for all.
+        self.large_tables = {name for name in self.table_names if self.lengths[name] > SMALL_TABLE}
+        self.scanned = {(given["name"], given.get("page")) for given in documents if given.get("ocr")}
         self._keywords: Keywords | None = None
         self._indexing = threading.Lock()
 
     def __bool__(self) -> bool:
-        return any(text and not text.isspace() for text in self._texts)
+        return any(e.text and not e.text.isspace() for entries in self._entries.values() for e in entries)
 
     @property
     def names(self) -> list[str]:
         return list(self._entries)
 
     @cached_property
-    def size(self) -> int:
-        return sum(map(size, self._texts))
+    def sizes(self) -> dict[str, int]:
+        """Bytes, of each document but the large tables."""
+        texts = ((name, entries) for name, entries in self._entries.items() if name not in self.large_tables)
+        return {name: sum(size(entry.text) for entry in entries) for name, entries in texts}
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self._given)
 
     @property
     def keywords(self) -> Keywords:
         with self._indexing:  # branches that start together would each build their own
             if self._keywords is None:
-                self._keywords = Keywords([p for each in self._documents.values() for p in each.passages()])
+                self._keywords = Keywords([p for name in self.sizes for p in self._document(name).passages()])
             return self._keywords
 
-    def whole(self) -> list[Excerpt]:
+    def whole(self, names: Iterable[str] | None = None) -> list[Excerpt]:
         """All the text once, in blocks that are small enough to cite."""
-        return [block for document in self._documents.values() for block in document.whole()]
+        return [block for name in (self.names if names is None else names) for block in self._document(name).whole()]
 
-    def contents(self, most: int = 4000) -> str:
+    def contents(self, most: int = 4000, names: Iterable[str] | None = None) -> str:
         """Each document's name, size and headings. Where room is short, headings give way to names."""
-        documents = list(self._documents.values())
+        documents = [*map(self._document, self.sizes if names is None else names)]
         lines = [_listed(document) for document in documents]
         room = most - len("\n".join(lines))
         if room < 0:
@@ -76,8 +92,19 @@ class Library:
         return sheets[0] if len(sheets) == 1 else None
 
     def extent(self, name: str) -> tuple[Literal["page", "line"], int, int]:
-        document = self._documents[name]
+        document = self._document(name)
         return document.unit, document.first, document.last
+
+    def share(self, name: str, seen: Sequence[Range]) -> float:
+        """How much of a document's text lies in these ranges, from 0 to 1."""
+        _, first, last = self.extent(name)
+        if any(part["first"] <= first and last <= part["last"] and "cut" not in part for part in seen):
+            return 1.0
+        lengths, read = self._document(name).lengths, {}
+        for part in seen:
+            for at in range(max(first, part["first"]), min(last, part["last"]) + 1):
+                read[at] = max(read.get(at, 0), 0.5 if at == part["last"] and "cut" in part else 1)
+        return sum(lengths.get(at, 0) * share for at, share in read.items()) / (sum(lengths.values()) or 1)
 
     def excerpts(
         self,
@@ -92,7 +119,7 @@ class Library:
 
         A model cites the label that it sees, so it gets lines `in_blocks`.
         """
-        document = self._documents[name]
+        document = self._document(name)
         found: list[Excerpt] = []
         for excerpt in document.between(first or 1, document.last if last is None else last, in_blocks):
             if len(excerpt.text) > most:
@@ -102,9 +129,10 @@ class Library:
             most -= len(excerpt.text)
         return found
 
-    @cached_property
-    def _documents(self) -> dict[str, Document]:
-        return {name: Document(name, entries) for name, entries in self._entries.items()}
+    def _document(self, name: str) -> Document:
+        if name not in self._opened:
+            self._opened[name] = Document(name, self._entries[name])
+        return self._opened[name]
 
 
 def _listed(document: Document) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool
@@ -29,7 +29,7 @@ from ..llm import (
 )
 from ..text import clip
 from ..threads import Cancelled
-from .written import written_calls
+from .written import describe_tools, written_calls
 
 CALLS_A_ROUND = 8
 LONGEST_OUTPUT = 16_000  # bytes
@@ -40,11 +40,16 @@ class ToolFailed(Exception):
     """The model is told why, and may try something else."""
 
 
+class Fetched(TypedDict):
+    documents: list[DocumentText]
+    links: list[str]
+
+
 @dataclass(frozen=True)
 class Tool:
     spec: dict[str, Any]  # in OpenAI's form
     run: Callable[..., str]
-    optional: bool = False  # a built-in one, which a server that takes no tools does without
+    optional: bool = False  # a built-in one, which a server that takes no tools gets in the prompt
 
     @property
     def name(self) -> str:
@@ -55,10 +60,8 @@ def specification(tool: BaseTool) -> dict[str, Any]:
     return convert_to_openai_tool(tool)
 
 
-def outside(
-    tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[list[DocumentText]], str]
-) -> Tool:
-    """A LangChain tool, whose calls are journalled. Documents that it brings back go to `keep`."""
+def outside(tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[Fetched], str]) -> Tool:
+    """A LangChain tool, whose calls are journalled. A page that it brings back goes to `keep`."""
 
     def once(args: dict[str, Any]) -> dict[str, Any]:
         account.notice(f"Calling {tool.name}({clip(json.dumps(args, ensure_ascii=False), 120)})")
@@ -70,25 +73,22 @@ def outside(
         except Exception as error:
             return {"output": f"The tool failed: {type(error).__name__}: {error}", "failed": True}
         artifact = getattr(message, "artifact", None)
-        if isinstance(artifact, dict) and isinstance(artifact.get("warning"), str):
-            account.warn(artifact["warning"])
-        return {
+        artifact = artifact if isinstance(artifact, dict) else {}
+        page = {key: artifact.get(key, []) for key in Fetched.__annotations__ if tool.name == "read_page"}
+        return page | {
             "output": clip(storable(str(getattr(message, "text", message))), LONGEST_OUTPUT),
             "failed": getattr(message, "status", "") == "error",
-            "documents": artifact["documents"]
-            if tool.name == "read_page" and isinstance(artifact, dict)
-            else [],
+            "warning": str(artifact.get("warning") or ""),
         }
 
     def run(**args: Any) -> str:
         result = account.journal.once(f"tool {tool.name} {args}", lambda: once(args))
+        if warning := result.get("warning"):
+            account.warn(warning)
         if result["failed"]:
             raise ToolFailed(result["output"])
-        return (
-            f"{result['output']}\n{keep(result['documents'])}"
-            if result.get("documents")
-            else result["output"]
-        )
+        page = Fetched(documents=result.get("documents", []), links=result.get("links", []))
+        return f"{result['output']}\n{keep(page)}" if page["documents"] else result["output"]
 
     return Tool(spec, run)
 
@@ -97,18 +97,16 @@ def complete_with_tools(
     model: Model, call: Call, tools: Sequence[Tool], rounds: int, used: list[ToolCall], on_text: OnText | None
 ) -> str:
     """The model's answer. Each tool call is added to `used`, also when no answer comes."""
-    if model.quirk("no tools") or used:
-        rounds = 0
     try:
-        answer = _rounds(model, call, tools, rounds if tools else 0, used, on_text)
+        answer = _rounds(model, call, tools, rounds if tools and not used else 0, used, on_text)
     except (OutOfBudget, TooLong):
         answer = None
         model.account.warn("A model stopped using tools early, as the budget or its context had no room.")
-    except NoTools:
+    except NoTools as refusal:
         if not all(tool.optional for tool in tools):
             raise
-        answer = None
-        model.note_quirk("no tools", 1, "takes no tools, so it cannot calculate, or search the documents")
+        model.note_quirk("no tools", 1, f"is told of its tools in the prompt. {str(refusal).rstrip('.')}")
+        return complete_with_tools(model, call, tools, rounds, used, on_text)
     if used:
         # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
         *context, instruction = call.prompt.tail
@@ -127,10 +125,12 @@ def _rounds(
     """The reply that calls no tool, if one comes in time."""
     turns: list[BaseMessage] = []
     names = [tool.name for tool in tools]
+    as_text = bool(model.quirk("no tools")) and all(tool.optional for tool in tools)
+    request = replace(call.request, tools=[tool.spec for tool in tools])
+    if as_text:
+        request = replace(call.request, prompt=call.prompt.then(describe_tools(request.tools)))
     for round_ in range(rounds):
-        reply = model.reply(
-            replace(call.request, tools=[tool.spec for tool in tools], turns=[*turns]), on_text
-        )
+        reply = model.reply(replace(request, turns=[*turns]), on_text)
         try:
             asked = _calls_in(reply, names, round_)
         except ModelRetry as problem:
@@ -146,10 +146,12 @@ def _rounds(
         used += results
         outputs = [result["output"] or "(no output)" for result in results]
         outputs += [f"Not run: at most {CALLS_A_ROUND} calls at once."] * (len(asked) - len(results))
-        turns += [
-            message,
-            *(ToolMessage(text, tool_call_id=c["id"]) for c, text in zip(asked, outputs, strict=True)),
-        ]
+        answered = [*zip(asked, outputs, strict=True)]
+        if as_text:
+            told = "\n\n".join(f"{c['name']} gave:\n{text}" for c, text in answered)
+            turns += [AIMessage(reply.text), HumanMessage(told)]
+        else:
+            turns += [message, *(ToolMessage(text, tool_call_id=c["id"]) for c, text in answered)]
     return None
 
 

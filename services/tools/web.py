@@ -83,13 +83,10 @@ def _engine(searx_url: str) -> Engine:
 
 
 def _searxng(url: str, query: str) -> tuple[list[Hit], str]:
-    import httpx
+    from langchain_community.utilities.searx_search import SearxSearchWrapper
 
-    address = httpx.URL(url).copy_merge_params({"q": query, "format": "json"})
-    response = httpx.get(address, timeout=SERVICE_SECONDS, follow_redirects=True)
-    if not response.is_success:
-        return [], f"SearXNG answered {response.status_code}: {response.text}"
-    found = response.json()
+    # Its public methods drop the engines that refused, and turn no hits into one.
+    found = SearxSearchWrapper(searx_host=url)._searx_api_query({"q": query, "format": "json"})
     hits = [
         (hit.get("title") or "", hit["url"], hit.get("content") or "")
         for hit in found["results"]

@@ -1,7 +1,8 @@
-"""Tool calls that arrive as text, from a server that does not know its model's way of making them."""
+"""Tool calls that arrive as text, from a server that takes no tools, or does not know its model's way of calling them."""
 
+import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from ..llm import ModelRetry, Reply, as_list, fields_of
@@ -11,6 +12,14 @@ MOST_MARKS = 20  # that are read in one reply
 MARK = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|(?=<function=)")
 NAMED = re.compile(r"\s*+(?:<function=([\w.-]++)>|([\w.-]++)(?:\[ARGS\])?(?=\{))(.*)", re.DOTALL)
 PARAMETER = re.compile(r"<parameter=([\w-]++)>([^<]*+)</parameter>")
+
+
+def describe_tools(specs: Sequence[dict[str, Any]]) -> str:
+    listed = "\n".join(json.dumps(spec["function"], ensure_ascii=False) for spec in specs)
+    return (
+        f"You have these tools:\n{listed}\nTo use them, reply with nothing but one or more of "
+        '<tool_call>{"name": NAME, "arguments": {...}}</tool_call>, and you will be given the results.'
+    )
 
 
 def written_calls(text: str, names: Collection[str]) -> list[dict[str, Any]]:

@@ -8,11 +8,12 @@ from itertools import islice
 from typing import Any, Literal
 
 from ....services.retrieval import Excerpt, Library, match
+from ....services.tables import as_text
 from ....services.text import size
 from ....state.records import Quote
 from ...common.calls import Calls
 from ...common.citations import Addresses, Citation, doubt
-from ...common.evidence import BUILT_IN
+from ...common.tools import BUILT_IN
 from .figures import Figures, figures_in
 from .quotes import Wording
 from .statements import Statement, blanked, statements_in
@@ -23,7 +24,7 @@ BEST_PASSAGES = 40
 MOST_CHARACTERS = 10**9  # all that there are
 MOST_FOLLOWED = 20  # turns and tasks behind one citation
 
-Kind = Literal["document", "url", "tool", "entry", "user"]
+Kind = Literal["document", "url", "tool", "query", "entry", "user"]
 
 
 @dataclass(eq=False)
@@ -64,7 +65,10 @@ class SourceText:
         if excerpt.text[end : end + 1] in tuple(".!?。"):
             end += 1
         quote = Quote(quote=excerpt.text[start:end].strip())
-        quote["entry" if self.kind == "user" else self.kind] = excerpt.document
+        if self.kind == "query":
+            quote["query"] = int(excerpt.document.split()[-1])
+        else:
+            quote["entry" if self.kind == "user" else self.kind] = excerpt.document
         if excerpt.page:
             quote["page"] = excerpt.page
         elif excerpt.line and self.kind == "document":
@@ -127,7 +131,7 @@ class Tracer:
 
     @cached_property
     def everything(self) -> list[SourceText]:
-        names = (*self.evidence.documents.names, *self.evidence.pages.names)
+        names = (*self.evidence.documents.sizes, *self.evidence.pages.names)
         return [ground for name in names for ground in self._place(name, None, None)]
 
     def _narrowed(self, grounds: Sequence[SourceText], words: str) -> list[SourceText]:
@@ -139,6 +143,10 @@ class Tracer:
         return [*(ground for ground in grounds if not ground.is_placed), *passages]
 
     def _source(self, citation: Citation) -> Grounds:
+        if citation.kind == "query":
+            query = self.evidence.queries[citation.number]
+            result = [self._ground("query", Excerpt(citation.name, as_text(query), context=query["sql"]))]
+            return Grounds(result, [*result])
         if not (found := self.evidence.find(citation.name)):
             outputs = self.addresses.outputs(citation.name)
             grounds = [self._ground("url", Excerpt(citation.name, output)) for output in outputs]
