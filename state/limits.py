@@ -1,5 +1,8 @@
 """The most that any input may ask for. docs/limits.md lists these."""
 
+from collections.abc import Mapping
+from typing import Any
+
 FILE_BYTES = 20_000_000
 NESTING = 20
 VALUES = 500_000  # in one file, after YAML's aliases are expanded
@@ -35,3 +38,14 @@ PDF_PAGES = 5_000
 PDF_PAGE_BYTES = 10_000_000  # unpacked, without images and fonts
 DOCUMENTS = 100_000  # files, pages or rows
 DOCUMENT_TEXT = 20_000_000  # all of them together
+TABLE_TEXT = 200_000_000  # all tables together, which do not count toward DOCUMENT_TEXT
+SHEET_CELLS = 10_000_000  # from the first cell to the last, with the empty ones
+PIXELS = 120_000_000  # in one image
+ATTACHMENT_DEPTH = 5
+READING_SECONDS = 180  # for one file, or for each of its pages, sheets or chapters
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+
+
+def is_table(document: Mapping[str, Any]) -> bool:
+    return bool(document.get("cells")) or document["name"].lower().endswith(TABLE_SUFFIXES)

@@ -2,5 +2,6 @@
 
 from .documents import load, read_data
 from .files import check_size, decode, read_text
+from .ocr import forget_scans
 
-__all__ = ["check_size", "decode", "load", "read_data", "read_text"]
+__all__ = ["check_size", "decode", "forget_scans", "load", "read_data", "read_text"]

@@ -1,129 +1,142 @@
 """Files and folders to the graphs' `documents` input."""
 
 import os
-from collections.abc import Iterable, Sequence
-from functools import partial
-from importlib import import_module
-from pathlib import Path, PurePath
-from typing import Any
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ...state import limits
 from ...state.errors import InputError
 from ...state.events import Emit
-from ..text import clip, one_line
-from .files import Warn, check_size, decode, read_bytes
-from .folders import walk
-from .source import Part, Source
+from ..text import clip
+from .files import LeaveOut, Warn, read_bytes
+from .folders import IGNORED, walk
+from .formats import Reading, most_bytes, parse, reader, refused
+from .workers import Lost, Progress, Workers
 
-# The module whose `read` takes each suffix. Any other file is plain text.
-READERS = {
-    ".pdf": "pdf",
-    ".eml": "mail",
-    ".epub": "epub",
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
-    **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xltx"], "excel"),
-    **dict.fromkeys([".pptx", ".pptm"], "slides"),
-}
-SAVE_AS = {
-    ".msg": ".eml",
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages", ".hwp", ".hwpx"], ".docx or PDF"),
-    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], ".xlsx or CSV"),
-    **dict.fromkeys([".ppt", ".odp"], ".pptx or PDF"),
-    **dict.fromkeys([".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff"], "text, with OCR"),
-    **dict.fromkeys([".zip", ".gz", ".7z", ".tar"], "an unpacked folder"),
-}
+MOST_WORKERS = 16
 
 
-def load(paths: Sequence[Path], emit: Emit, warn: Warn) -> list[dict[str, Any]]:
+class File(NamedTuple):
+    path: Path
+    name: str
+    was_named: bool
+    objection: str
+
+
+def load(
+    paths: Sequence[Path], emit: Emit, warn: Warn, *, leave_out: LeaveOut = lambda name, why: None
+) -> list[dict[str, Any]]:
     """A file that was named must be readable. One in a folder that is not is named in a warning."""
-    files: dict[Path, tuple[Path, str, bool]] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder. Check --docs.")
-        for file in walk(path, warn) if path.is_dir() else [path]:
-            name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            files.setdefault(file.resolve(), (file, name, not path.is_dir()))
+    files, steps = _files(paths, warn), deque[tuple[str, int, int]](maxlen=100)
 
-    def progress(what: str, done: int, total: int) -> None:
-        emit({"event": "working", "text": f"Reading {what}", "done": done, "total": total})
+    def read(file: File) -> Reading:
+        if file.objection:
+            return Reading(refusal=file.objection)
+        try:
+            data = read_bytes(file.path, most_bytes(str(file.path)))
+        except InputError as error:
+            return refused(str(file.path), error)
+        return _read(workers, file.name, data, file.was_named, lambda *step: steps.append((file.name, *step)))
+
+    def show_progress() -> None:
+        while steps:
+            what, done, total = steps.popleft()
+            emit({"event": "working", "text": f"Reading {what}", "done": done, "total": total})
 
     documents: list[dict[str, Any]] = []
-    taken, characters = set(), 0
-    for done, (file, name, was_named) in enumerate(files.values(), 1):
-        name = os.fsencode(file.as_posix() if name in taken else name).decode("utf-8", "replace")
-        taken.add(name)
-        try:
-            data = read_bytes(file, _most_bytes(str(file)))
-            entries = _entries(name, Source(str(file), data, warn, partial(progress, name)))
-        except InputError as error:
-            if was_named:
-                raise
-            warn(f"Left out {error}")
-            entries = []
-        documents += entries
-        characters += sum(len(entry["text"]) for entry in entries)
-        if characters > limits.DOCUMENT_TEXT:
-            raise InputError(f"The documents hold over {limits.DOCUMENT_TEXT:,} characters. Give fewer.")
-        progress("documents", done, len(files))
+    refusals, characters = [], {"documents": 0, "tables": 0}
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
+    try:
+        with Workers() as workers:
+            futures = [threads.submit(read, file) for file in files]
+            for done, (file, future) in enumerate(zip(files, futures, strict=True), 1):
+                while wait([future], 0.1).not_done:
+                    show_progress()
+                if (reading := future.result()).refusal:
+                    leave_out(file.name, reading.refusal)
+                    refusals.append(f"{file.path}: {reading.refusal}")
+                    if file.was_named:
+                        raise InputError(refusals[-1])
+                    if reading.refusal != IGNORED:
+                        warn(f"Left out {refusals[-1]}")
+                documents += _reported(reading, warn, leave_out)
+                _count(reading, characters)
+                steps.append(("documents", done, len(files)))
+                show_progress()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    if ignored := [str(file.path) for file in files if file.objection == IGNORED]:
+        warn(f"Left out what a .gitignore lists: {clip(', '.join(ignored), 400)}.")
+    if not documents and refusals:
+        more = f" {len(refusals) - 1:,} more were left out too." if refusals[1:] else ""
+        raise InputError(f"No file could be read. {refusals[0]}{more}")
     if not documents:
         raise InputError(
-            "--docs found no text. It reads text files, PDF, Word, Excel, PowerPoint, EPUB, e-mail and HTML, "
-            "unless they are hidden or in a .gitignore."
+            f"{', '.join(map(str, paths))}: there is no file, or only hidden ones. Check --docs."
         )
     return documents
 
 
-def read_data(name: str, data: bytes, warn: Warn) -> list[dict[str, Any]]:
-    """What `load` gives for a file of this name and content."""
-    check_size(name, len(data), _most_bytes(name, data))
-    return _entries(name, Source(name, data, warn))
+def read_data(
+    name: str, data: bytes, warn: Warn, *, leave_out: LeaveOut = lambda name, why: None
+) -> list[dict[str, Any]]:
+    """The documents in a file of this name and content. A key or a secret is refused."""
+    with Workers() as workers:
+        reading = _read(workers, name, data, False, lambda done, total: None)
+    if reading.refusal:
+        leave_out(name, reading.refusal)
+        raise InputError(f"{name}: {reading.refusal}")
+    return _reported(reading, warn, leave_out)
 
 
-def _reader(name: str, data: bytes) -> str | None:
-    # A download or an address often lacks its suffix.
-    return "pdf" if data.startswith(b"%PDF-") else READERS.get(PurePath(name).suffix.lower())
+def _files(paths: Sequence[Path], warn: Warn) -> list[File]:
+    found: dict[str, File] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder. Check --docs.")
+        if not path.is_dir():  # also when a folder has already given it, or left it out
+            found[os.path.realpath(path)] = File(path, path.name, True, "")
+            continue
+        for file, why in walk(path, warn):
+            place = os.path.join(os.path.realpath(file.parent), file.name) if why else os.path.realpath(file)  # noqa: PTH118
+            if place not in found or (found[place].objection and not why):
+                found[place] = File(file, file.relative_to(path).as_posix(), False, why)
+    named: dict[str, File] = {}
+    for file in found.values():
+        name = file.path.absolute().as_posix() if file.path.as_posix() in named else file.path.as_posix()
+        name = name if file.name in named else file.name
+        named[name] = file._replace(name=os.fsencode(name).decode("utf-8", "replace"))
+    return list(named.values())
 
 
-def _most_bytes(name: str, data: bytes = b"") -> int:
-    if better := SAVE_AS.get(PurePath(name).suffix.lower()):
-        raise InputError(f"{name}: this kind of file is not read. Save it as {better}.")
-    return limits.DOCUMENT_FILE_BYTES if _reader(name, data) else limits.TEXT_FILE_BYTES
-
-
-def _parts(source: Source) -> Iterable[Part]:
-    if reader := _reader(source.name, source.data):
-        return import_module(f".{reader}", __package__).read(source)
-    return [Part(decode(source.data, source.name, source.warn))]
-
-
-def _entries(name: str, source: Source) -> list[dict[str, Any]]:
-    entries, blank, characters = [], [], 0
+def _read(workers: Workers, name: str, data: bytes, was_named: bool, progress: Progress) -> Reading:
+    if not reader(name, data):  # plain text takes less time to read than to send
+        return parse(name, data, was_named, progress)
     try:
-        for text, page, sheet in _parts(source):
-            source.check_length(characters := characters + len(text))
-            if text.strip():
-                entry = {
-                    "name": f"{name}, sheet {sheet}" if sheet else name,
-                    "text": text.replace("\x00", "").encode("utf-8", "replace").decode(),
-                }
-                entries.append(entry | {"page": page} if page else entry)
-            elif page:
-                blank.append(str(page))
-    except InputError:
-        raise
-    except Exception as error:  # each parser has errors of its own
-        cause = clip(one_line(str(error)), 120) or type(error).__name__
-        raise InputError(f"{source.name}: it cannot be read ({cause}). Save it again.") from None
-    left_out = clip(", ".join(sorted(source.left_out)), 400)
-    if not entries:
-        unread = f" that can be read (left out: {left_out})" if left_out else ""
-        cure = "If it is a scan, run OCR on it first" if blank or left_out else "Check that it was saved"
-        raise InputError(f"{source.name}: it holds no text{unread}. {cure}.")
-    if blank:
-        source.warn(
-            f"{source.name} has no text on page {clip(', '.join(blank), 80)}. If that is a scan, run OCR on it."
+        return workers.call(parse, name, data, was_named, progress=progress)
+    except Lost as how:
+        return Reading(refusal=f"it cannot be read (its reader {how}). Save it again, or give a part of it.")
+
+
+def _reported(reading: Reading, warn: Warn, leave_out: LeaveOut) -> list[dict[str, Any]]:
+    for warning in dict.fromkeys(reading.warnings):
+        warn(warning)
+    for name, why in reading.unread:
+        leave_out(name, why)
+        warn(f"Left out {name}: {why}")
+    return reading.documents
+
+
+def _count(reading: Reading, characters: dict[str, int]) -> None:
+    for document in reading.documents:
+        kind, most = (
+            ("tables", limits.TABLE_TEXT)
+            if limits.is_table(document)
+            else ("documents", limits.DOCUMENT_TEXT)
         )
-    if left_out:
-        source.warn(f"{source.name} was read without its {left_out}. Give what matters there as text.")
-    return entries
+        characters[kind] += len(document["text"])
+        if characters[kind] > most:
+            raise InputError(f"The {kind} hold over {most:,} characters. Give fewer.")

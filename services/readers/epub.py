@@ -29,10 +29,11 @@ def read(source: Source) -> Iterator[Part]:
         unquote(locked["URI"]) in chapters for locked in attributes(locks, "CipherReference")
     ):
         raise InputError(f"{source.name}: it is locked with DRM. Give a copy that is not.")
-    texts = []
+    sheets = (book.read(name) for name in book.namelist() if name.endswith(".css"))
+    texts, css = [], b"".join(sheets).decode(errors="replace")
     for done, chapter in enumerate(chapters, 1):
         try:
-            texts.append(markdown(decode(book.read(chapter), source.name, source.warn), source))
+            texts.append(markdown(decode(book.read(chapter), source.name, source.warn), source, css))
         except (KeyError, BadZipFile, InputError):
             source.left_out.add(f"damaged chapter {chapter}")
         source.progress(done, len(chapters))

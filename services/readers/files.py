@@ -1,11 +1,15 @@
 """Bytes to text."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from ...state.errors import InputError
 
 Warn = Callable[[str], None]
+LeaveOut = Callable[[str, str], None]  # a file's name, and why it is not read
+
+COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 
 
 def check_size(name: str, size: int, most: int, what: str = "the file") -> None:
@@ -28,7 +32,10 @@ def decode(data: bytes, name: str, warn: Warn) -> str:
     """Lines end in \\n. Any encoding that is not Unicode is a guess, and is said to be."""
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, no_match_encoding=None)["encoding"]
+    data = COLOUR_CODE.sub(b"", data)
+    encoding = chardet.detect(
+        data, max_bytes=len(data) or 1, no_match_encoding=None, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )["encoding"]
     if not encoding:
         raise InputError(f"{name}: this is not text in a known encoding. Save it as UTF-8.")
     if not encoding.lower().startswith(("utf", "ascii")):

@@ -8,46 +8,72 @@ from pathlib import Path
 from ...state import limits
 from ...state.errors import InputError
 from .files import Warn, read_text
+from .secrets import WHY, has_secret_name
+
+IGNORED = "a .gitignore lists it. To have it read, name it with --docs."
 
 
-def walk(folder: Path, warn: Warn) -> Iterator[Path]:
+def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
+    """Each file, with the reason not to read it if there is one. Hidden files are passed over."""
     from pathspec import GitIgnoreSpec
 
     root = folder.resolve()
+    top = next((each for each in [root, *root.parents] if os.path.lexists(each / ".git")), Path(root.anchor))
 
     @cache
     def rules(parent: Path) -> GitIgnoreSpec:
-        file = folder / parent / ".gitignore"
+        file = parent / ".gitignore"
         try:
-            text = read_text(file, limits.FILE_BYTES, warn) if file.is_file() else ""
-            return GitIgnoreSpec.from_lines(text.splitlines())
+            text = read_text(file, limits.FILE_BYTES, warn) if os.path.isfile(file) else ""  # noqa: PTH113
+            spec = GitIgnoreSpec.from_lines(text.splitlines())
         except ValueError as error:
             # To go on without the rules would read what they keep private.
             raise InputError(f"{file} cannot be used ({error}). Mend it, or name the files.") from None
+        if parent not in root.parents:
+            return spec
+        named = f"{root.relative_to(parent).as_posix()}/"  # so a rule against the folder itself is overruled
+        return GitIgnoreSpec([rule for rule in spec.patterns if not rule.match_file(named)])
 
-    def private(inside: Path) -> bool:
-        slash = "/" if (folder / inside).is_dir() else ""
+    def is_ignored(path: Path) -> bool:
+        slash = "/" if os.path.isdir(path) else ""  # noqa: PTH112
         verdicts = (
-            rules(parent).check_file(inside.relative_to(parent).as_posix() + slash).include
-            for parent in inside.parents
+            spec.check_file(path.relative_to(parent).as_posix() + slash).include
+            for parent in path.parents[: len(path.parts) - len(top.parts)]
+            if (spec := rules(parent))
         )
-        return inside.name.startswith(".") or next((v for v in verdicts if v is not None), False)
+        return next((verdict for verdict in verdicts if verdict is not None), False)
 
-    for parent, folders, files in os.walk(
-        folder, onerror=lambda error: warn(f"Left out {error.filename}: {error.strerror}.")
-    ):
-        here = Path(parent).relative_to(folder)
-        folders[:] = sorted(name for name in folders if not private(here / name))
-        for name in sorted([*folders, *(name for name in files if not private(here / name))]):
-            path = Path(parent, name)
+    def objection(path: Path) -> str:
+        if has_secret_name(path.name) and not path.is_dir():
+            return WHY
+        if is_ignored(path):
+            return IGNORED
+        if path.is_symlink():
             target = Path(os.path.realpath(path))
             if not target.is_relative_to(root):
-                warn(f"Left out {path}: it is a link that leads out of the folder.")
-            elif (inside := target.relative_to(root)) != here / name and any(
-                map(private, [inside, *inside.parents])
-            ):
-                warn(f"Left out {path}: it is a link to something hidden or ignored.")
-            elif path.is_file():
-                yield path
-            elif not path.is_dir():
-                warn(f"Left out {path}: it is not a regular file.")
+                return "it is a link that leads out of the folder."
+            way = [target, *target.parents][: len(target.parts) - len(root.parts)]
+            if has_secret_name(target.name) or any(_is_hidden(each) or is_ignored(each) for each in way):
+                return "it is a link to something hidden, ignored or secret."
+        return "" if path.is_file() or path.is_dir() else "it is not a regular file."
+
+    def inside(parent: Path) -> Iterator[tuple[Path, str]]:
+        try:
+            paths = sorted(parent.iterdir(), key=lambda path: (path.is_dir(), path.name))
+        except OSError as error:
+            yield parent, f"{error.strerror}."
+            return
+        for path in paths:
+            if _is_hidden(path) and (path.is_dir() or not has_secret_name(path.name)):
+                continue
+            if (why := objection(path)) or path.is_file():
+                yield path, why
+            elif not path.is_symlink():
+                yield from inside(path)
+
+    return ((folder / path.relative_to(root), why) for path, why in inside(root))
+
+
+def _is_hidden(path: Path) -> bool:
+    """With what Windows hides: the lock of an open Office file, and a folder's settings."""
+    return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")

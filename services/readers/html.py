@@ -1,4 +1,4 @@
-"""HTML to Markdown. Word, EPUB and e-mail come through here too."""
+"""HTML to Markdown. EPUB and e-mail come through here too."""
 
 import re
 import warnings
@@ -10,14 +10,14 @@ from markdownify import MarkdownConverter
 from ...state import limits
 from ..text import one_line
 from .files import check_size, decode
-from .source import Part, Source, spanned, table
-from .word_numbers import numeral
+from .html_styles import apply_styles
+from .numerals import numeral
+from .source import Part, Source, raised, spanned, table
 
-NOT_CONTENT = "head, script, style, template, rt, rp, nav, [role=navigation], [role=search], [role=menu]"
+NOT_CONTENT = ["head", "script", "style", "template", "rt", "rp", "nav"]
 MENU = re.compile(r"menu|nav|breadcrumb|sidebar|header|footer|aside|toolbar", re.IGNORECASE)
 NOT_TEXT = {"img": "images", "svg": "images", "canvas": "images", "video": "videos", "audio": "sound"}
 NOT_TEXT |= {"math": "equations", "iframe": "frames", "object": "embedded files", "embed": "embedded files"}
-LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 DEEPEST = 150  # tags that are never closed nest without end, and Python's stack has one
 MOST_CELLS = 2_000_000  # in one table, once its merged cells are spread out
 
@@ -27,12 +27,15 @@ def read(source: Source) -> Iterator[Part]:
     yield Part(markdown(decode(source.data, source.name, source.warn), source))
 
 
-def markdown(html: str, source: Source, *, links: bool = False) -> str:
+def markdown(html: str, source: Source, css: str = "") -> str:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         page = BeautifulSoup(html, "lxml")
     title = one_line(page.title.get_text()) if page.title and page.title.find_parent("head") else ""
-    for tag in page.select(NOT_CONTENT):
+    css += "".join(tag.get_text() for tag in page.find_all("style", media=(None, "all", "screen")))
+    has_all_styles = not page.find("link", rel="stylesheet")
+    for tag in [*page.find_all(NOT_CONTENT), *page.find_all(role=("navigation", "search", "menu"))]:
         tag.extract()
+    apply_styles(page, css, source, has_all_styles)
     for tag in page.find_all(_is_menu):
         tag.extract()
     for tag in page.find_all(list(NOT_TEXT)):
@@ -41,16 +44,13 @@ def markdown(html: str, source: Source, *, links: bool = False) -> str:
             source.left_out.add(NOT_TEXT[tag.name])
         tag.replace_with(f" ({tag.name.replace('img', 'image')}: {description}) " if description else "")
     _fill_in(page)
-    for tag in page.find_all("a"):
-        if not (links and str(tag.get("href")).startswith(("http:", "https:"))):
-            del tag["href"]
     text = _Converter(
         heading_style="atx",
         bullets="-",
         escape_asterisks=False,
         escape_underscores=False,
         # Marks of emphasis inside a sentence would keep a quotation from matching it.
-        strip=["b", "strong", "i", "em"],
+        strip=["a", "b", "strong", "i", "em"],
     ).convert_soup(page)
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
     return f"# {title}\n\n{text}" if title and text and not page.h1 else text
@@ -63,12 +63,12 @@ def _fill_in(page: BeautifulSoup) -> None:
             tag.replace_with("[x] " if tag.has_attr("checked") else "[ ] ")
         elif kind not in ("hidden", "password", "submit", "button", "reset"):
             tag.replace_with(f" {tag.get('value', '')} ")
-    for tag in page.select("option[selected]"):
+    for tag in page.find_all("option", selected=True):
         tag.append(" (selected)")
-    for tag in page.find_all("ol", type=list(LIST_STYLES)):
+    for tag in page.find_all("ol", type=list("aAiI")):
         first = int(start) if (start := str(tag.get("start"))).isdecimal() and len(start) < 4 else 1
         for number, item in enumerate(tag.find_all("li", recursive=False), max(1, first)):
-            item.insert(0, f"{numeral(number, LIST_STYLES[str(tag['type'])])}. ")
+            item.insert(0, f"{numeral(number, str(tag['type']))}. ")
         tag.name = "ul"
 
 
@@ -97,7 +97,7 @@ class _Converter(MarkdownConverter):
         return text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f"^{text}" if re.match(r"[-−\d]", text) else text
+        return raised(text)
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f" {text} "

@@ -2,30 +2,32 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import closing
 from io import BytesIO
 from typing import Any
 
-import pdfplumber
-from pdfminer.layout import LTChar, LTCurve, LTFigure, LTImage
-from pdfplumber.page import Page
 from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError
 from pypdf.generic import DictionaryObject
+from pypdfium2 import PdfDocument, PdfPage
 
 from ...state import limits
 from ...state.errors import InputError
-from ..text import one_line
+from ..text import clip, one_line
+from . import ocr
 from .files import check_size
-from .pdf_layout import UNKNOWN, page_text
+from .grids import Box
+from .layout import UNKNOWN, Layout
+from .pdf_words import Page, read_page
 from .source import Part, Source
 
-MOST_RULES = 5_000  # more lines than this are a drawing, in which the search for cells takes minutes
+HIDDEN = 0b100010  # among an annotation's flags
+STAMP = 300  # characters. A scan may bear as many in a page number, a stamp or a scanner's advertisement
 
 
 def read(source: Source) -> Iterator[Part]:
-    for library in ("pypdf", "pdfminer"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
-    # pypdf knows forms, and unpacks within bounds. pdfplumber knows fonts, and where each letter stands.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    # pypdf knows forms, and unpacks within bounds. PDFium knows fonts, and draws the page.
     file = PdfReader(BytesIO(source.data))
     try:
         total = len(file.pages)
@@ -33,48 +35,79 @@ def read(source: Source) -> Iterator[Part]:
         raise InputError(f"{source.name}: it needs a password. Save a copy without one.") from None
     if total > limits.PDF_PAGES:
         raise InputError(f"{source.name}: it has over {limits.PDF_PAGES:,} pages. Give a part of it.")
-    source.left_out |= {f"attachment {one_line(name)}" for name in file.attachments}
-    with pdfplumber.open(BytesIO(source.data)) as drawn:
-        for number, (page, raw) in enumerate(zip(drawn.pages, file.pages, strict=True), 1):
+    source.attachments += [(one_line(each.name), each.content) for each in file.attachment_list]
+    layout, scans, has_text = Layout(), [], False
+    with closing(PdfDocument(source.data)) as drawn:
+        for number, raw in enumerate(file.pages, 1):
             try:
                 content = raw.get_contents()
                 check_size(
-                    source.name, len(content.get_data()) if content is not None else 0, limits.PDF_PAGE_BYTES
+                    source.name, 0 if content is None else len(content.get_data()), limits.PDF_PAGE_BYTES
                 )
-                text = "\n\n".join(filter(None, [_text(page, source), "\n".join(_annotations(raw))]))
+                notes, shown = _notes(raw), drawn[number - 1]
+                page = read_page(shown, [*_strikes(notes)])
+                text, remarks = (
+                    layout.text(page.words, page.rules, not page.has_scanned_text),
+                    _annotations(notes),
+                )
             except Exception:  # the parsers raise nearly anything, and the other pages are still good
                 source.left_out.add(f"damaged or oversized page {number}")
-            else:
-                yield Part(text, number)
-            page.close()
+                continue
+            source.hidden.update(["hidden or covered text"] * page.hides_text)
+            is_scanned = page.has_scanned_text
+            if _is_scan(page, text) and not ocr.is_installed():
+                scans.append(str(number))
+            elif _is_scan(page, text) and (seen := _by_ocr(shown, source, number - 1, total)):
+                text, is_scanned = seen, True
+            elif page.pictures and not is_scanned:
+                source.left_out.add("images")
+            if UNKNOWN in text:
+                source.left_out.add("letters in a font that does not name them")
+            shown.close()
+            text = "\n\n".join(
+                filter(None, [text if text.strip(f"{UNKNOWN} \n") else "", "\n".join(remarks)])
+            )
+            has_text |= bool(text)
+            yield Part(text, number, ocr=is_scanned)
             source.progress(number, total)
+    if scans and not has_text:
+        raise ocr.missing(f"{source.name}: reading a scan")
+    if scans:
+        source.warn(str(ocr.missing(f"{source.name}: reading the scan on page {clip(', '.join(scans), 80)}")))
 
 
-def _text(page: Page, source: Source) -> str:
-    items = list(_flat(page.layout))
-    if any(isinstance(item, LTImage) for item in items):
-        source.left_out.add("images")
-    rules = [item for item in items if isinstance(item, LTCurve)]
-    upright = sum(rule.height > 5 for rule in rules)
-    grids = page.find_tables() if upright > 2 and len(rules) < MOST_RULES else []
-    top = page.height + page.mediabox[1]
-    text = page_text([item for item in items if isinstance(item, LTChar)], grids, page.mediabox[0], top)
-    if UNKNOWN in text:
-        source.left_out.add("letters in a font that does not name them")
-    return text if text.replace(UNKNOWN, "").strip() else ""
+def _is_scan(page: Page, text: str) -> bool:
+    """Or a page whose letters are outlines, or have no names."""
+    if not text:
+        return page.pictures > 0 or len(page.rules) > 100
+    is_picture = page.pictures > 0.6 and len(text) < STAMP and not page.has_scanned_text
+    return is_picture or text.count(UNKNOWN) > len(text) / 3
 
 
-def _flat(items: Any) -> Iterator[Any]:
-    for item in items:
-        yield from _flat(item) if isinstance(item, LTFigure) else [item]
+def _by_ocr(page: PdfPage, source: Source, done: int, total: int) -> str:
+    image = page.render(min(4, ocr.LONGEST_SIDE / max(page.get_size()))).to_pil()  # pyright: ignore[reportArgumentType]
+    return ocr.image_text(image.convert("RGB"), source, lambda: source.progress(done, total))
 
 
-def _annotations(page: PageObject) -> list[str]:
+def _notes(page: PageObject) -> list[Any]:
+    notes: list[Any] = [reference.get_object() for reference in page.annotations or []]
+    return [
+        note for note in notes if isinstance(note, DictionaryObject) and not int(note.get("/F", 0)) & HIDDEN
+    ]
+
+
+def _strikes(notes: list[Any]) -> Iterator[Box]:
+    for note in notes:
+        if note.get("/Subtype") == "/StrikeOut":
+            points = [float(value) for value in note["/QuadPoints" if "/QuadPoints" in note else "/Rect"]]
+            for at in range(0, len(points), 8):
+                xs, ys = points[at : at + 8 : 2], points[at + 1 : at + 8 : 2]
+                yield min(xs), (level := (min(ys) + max(ys)) / 2), max(xs), level
+
+
+def _annotations(notes: list[Any]) -> list[str]:
     lines = []
-    for reference in page.annotations or []:
-        note = reference.get_object()
-        if not isinstance(note, DictionaryObject):
-            continue
+    for note in notes:
         if note.get("/Subtype") == "/Widget":
             value = note.get_inherited("/V", "")
             if note.get_inherited("/FT") == "/Btn":

@@ -1,84 +1,147 @@
 """PowerPoint: a page for each slide, with its notes."""
 
-import re
 from collections.abc import Iterator
 from io import BytesIO
-from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
+from lxml import etree
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
 from ..text import one_line
-from .office import note_extras
-from .source import Part, Source, spanned, table
+from .office import Element, chart_text, note_extras
+from .source import Part, Source, is_white, joined, raised, spanned, struck, table
+
+
+class Box(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+    text: str
 
 
 def read(source: Source) -> Iterator[Part]:
     note_extras(source, source.archive())
-    slides = Presentation(BytesIO(source.data)).slides
-    for number, slide in enumerate(slides, 1):
-        title = slide.shapes.title
-        blocks = [f"# {one_line(_text(title.text_frame))}"] if title and title.text.strip() else []
-        blocks += _blocks([shape for shape in slide.shapes if shape != title], source)
+    deck: Any = Presentation(BytesIO(source.data))
+    for number, slide in enumerate(deck.slides, 1):
+        source.progress(number, len(deck.slides))
+        if slide.element.get("show") in ("0", "false"):
+            source.hidden.add(f"slide {number}")
+            continue
+        # python-pptx passes over a shape that has a second form for old programs, as one with an equation has.
+        for choice in list(slide.element.iterfind(".//{*}AlternateContent/{*}Choice[1]")):
+            for shape in choice.findall("{*}sp") + choice.findall("{*}graphicFrame"):
+                choice.getparent().addprevious(shape)
+        _drop_white_text(slide, source)
+        title, shapes = slide.shapes.title, []
+        for shape in slide.shapes:
+            top, left, bottom, right, _ = _box(shape)
+            if min(bottom, right) < 0 or top > deck.slide_height or left > deck.slide_width:
+                source.hidden.update(["text beside a slide"] * bool(_text(shape.element, source)))
+            elif shape != title:
+                shapes.append(shape)
+        heading = one_line(_text(title.element, source)) if title else ""
+        blocks = [heading and f"# {heading}", *_blocks(shapes, source)]
         notes = slide.has_notes_slide and slide.notes_slide.notes_text_frame
         if notes and notes.text.strip():
-            blocks.append(f"Notes: {notes.text.strip()}")
-        if slide.element.xpath(".//*[local-name()='oMath']"):
-            source.left_out.add("equations")
-        yield Part("\n\n".join(filter(None, blocks)).replace("\v", "\n"), number)
-        source.progress(number, len(slides))
+            blocks.append(f"Notes: {notes.text.strip()}".replace("\v", "\n"))
+        yield Part("\n\n".join(filter(None, blocks)), number)
+
+
+def _drop_white_text(slide: Any, source: Source) -> None:
+    """Only on a slide that is plainly white: with no picture, fill or background of its own or its master's."""
+    master = slide.slide_layout.slide_master.element
+    paints = "p:cSld//*[self::p:pic or self::p:bgPr or self::p:style or self::a:tbl] | p:cSld//p:spPr/*[contains(name(), 'Fill') and name() != 'a:noFill']"
+    whites = [
+        run
+        for run in slide.element.xpath(".//a:r[a:rPr/a:solidFill]")
+        if is_white(colour := "".join(run.xpath("a:rPr/a:solidFill/*[not(*)]/@val"))) or colour == "bg1"
+    ]
+    if whites and master.xpath("p:clrMap[@bg1='lt1'] and p:cSld/p:bg/p:bgRef[@idx='1001']/*[@val='bg1']"):
+        if not any(each.xpath(paints) for each in (slide.element, slide.slide_layout.element, master)):
+            source.hidden.add("hidden text")
+            for run in whites:
+                run.getparent().remove(run)
+
+
+def _box(shape: Any, text: str = "") -> Box:
+    top, left = shape.top or 0, shape.left or 0
+    return Box(top, left, top + (shape.height or 0), left + (shape.width or 0), text)
 
 
 def _blocks(shapes: Any, source: Source) -> Iterator[str]:
-    for shape in shapes:
-        if isinstance(shape, GroupShape):
-            yield from _blocks(shape.shapes, source)
-        elif shape.has_text_frame:
-            yield _text(shape.text_frame)
-        elif getattr(shape, "has_table", False):
-            yield _table(shape.table)
-        elif getattr(shape, "has_chart", False):
-            yield from _chart(shape.chart, source)
-        elif description := one_line(" ".join(shape.element.xpath("./*/p:cNvPr/@descr"))):
-            yield f"(image: {description})"
+    """From the top. Boxes that stand in a grid are a table if they are short, and else are read by column."""
+    bands: list[list[Box]] = []
+    for box in sorted(_box(shape, text) for shape in shapes if (text := _shape(shape, source))):
+        if bands and box.top < min((each.top + each.bottom) / 2 for each in bands[-1]):
+            bands[-1] = sorted([*bands[-1], box], key=lambda each: each.left)
+        else:
+            bands.append([box])
+    grids: list[list[list[Box]]] = []
+    for band in bands:
+        above = grids[-1][-1] if grids else []
+        if len(above) == len(band) > 1 and all(
+            a.left < b.right and b.left < a.right for a, b in zip(above, band, strict=True)
+        ):
+            grids[-1].append(band)
+        else:
+            grids.append([band])
+    for grid in grids:
+        rows = [[box.text for box in band] for band in grid]
+        if len(rows) > 1 and all(spanned(text) and "\n" not in text for row in rows for text in row):
+            yield table(rows)
+        else:
+            yield from (text for column in zip(*rows, strict=True) for text in column)
 
 
-def _text(frame: Any) -> str:
-    lines = ("  " * each.level + "".join(map(_marked, each._p.content_children)) for each in frame.paragraphs)
+def _shape(shape: Any, source: Source) -> str:
+    if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
+        source.hidden.add("hidden shapes")
+        return ""
+    if isinstance(shape, GroupShape):
+        return "\n\n".join(_blocks(shape.shapes, source))
+    if shape.has_text_frame:
+        return _text(shape.element, source)
+    if getattr(shape, "has_table", False):
+        return _table(shape.table, source)
+    if getattr(shape, "has_chart", False):
+        return chart_text(shape.chart.element, source)
+    description = one_line(" ".join(shape.element.xpath("./*/p:cNvPr/@descr")))
+    return description and f"(image: {description})"
+
+
+def _text(holder: Element, source: Source) -> str:
+    lines = (
+        "  " * each.get_or_add_pPr().lvl + joined(_run(run, source) for run in each)
+        for each in holder.iter("{*}p")
+    )
     return "\n".join(line for line in lines if line.strip())
 
 
-def _marked(run: Any) -> str:
-    """Run together, a raised figure or one that is struck out would make another number."""
-    if run.xpath("./a:rPr[@strike and @strike!='noStrike']") and run.text.strip():
-        return f"~~{run.text}~~"
-    is_raised = run.xpath("./a:rPr[@baseline and not(starts-with(@baseline, '-')) and @baseline!='0']")
-    return f"^{run.text}" if is_raised and re.match(r"[-−\d]", run.text) else run.text
+def _run(run: Element, source: Source) -> str:
+    tag = etree.QName(run).localname
+    if tag == "br":
+        return "\n"
+    if run.find(".//{*}oMath") is not None:
+        source.left_out.add("equations' layout")
+        for power in run.iterfind(".//{*}sup//{*}t"):
+            power.text = f"^{power.text}"
+        for divisor in run.iterfind(".//{*}den"):
+            for first in list(divisor.iter("{*}t"))[:1]:
+                first.text = f"/{first.text}"
+    text = "".join(each.text or "" for each in run.iter("{*}t"))
+    look = {} if (own := run.find("{*}rPr")) is None else own.attrib
+    text = raised(text) if look.get("baseline", "0")[0] not in "-0" else text
+    return struck(text) if look.get("strike", "noStrike") != "noStrike" else text
 
 
-def _table(grid: Any) -> str:
-    rows = [[_text(cell.text_frame) for cell in row.cells] for row in grid.rows]
+def _table(grid: Any, source: Source) -> str:
+    rows = [[_text(cell._tc, source) for cell in row.cells] for row in grid.rows]
     for at, row in enumerate(grid.rows):
         for column, cell in enumerate(row.cells):
             if cell.is_merge_origin and cell.span_width < len(rows[at]):
                 for line in rows[at : at + cell.span_height]:
                     for covered in range(len(line))[column : column + cell.span_width]:
-                        line[covered] = line[covered] or spanned(_text(cell.text_frame))
+                        line[covered] = line[covered] or spanned(rows[at][column])
     return table(rows)
-
-
-def _chart(chart: Any, source: Source) -> Iterator[str]:
-    """The figures behind it."""
-    if chart.has_title:
-        yield f"Chart: {one_line(chart.chart_title.text_frame.text)}"
-    try:
-        plots = [(list(plot.categories), list(plot.series)) for plot in chart.plots]
-    except (ValueError, NotImplementedError):  # a kind that python-pptx does not know
-        plots = [([], [])]
-    for categories, series in plots:
-        if not categories:
-            source.left_out.add("charts")
-            continue
-        values = (["" if value is None else f"{value:.15g}" for value in each.values] for each in series)
-        yield table([["", *(each.name for each in series)], *zip_longest(categories, *values, fillvalue="")])

@@ -1,5 +1,6 @@
 """What every reader is given, and what it gives back."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -18,6 +19,8 @@ class Part(NamedTuple):
     text: str
     page: int | None = None
     sheet: str | None = None
+    cells: str | None = None
+    ocr: bool = False
 
 
 @dataclass
@@ -26,7 +29,9 @@ class Source:
     data: bytes
     warn: Warn
     progress: Callable[[int, int], None] = lambda done, total: None
-    left_out: set[str] = field(default_factory=set)
+    left_out: set[str] = field(default_factory=set)  # what a person sees, and the text lacks
+    hidden: set[str] = field(default_factory=set)  # what the file holds, and a person does not see
+    attachments: list[tuple[str, bytes | None]] = field(default_factory=list)
 
     def archive(self, most_markup: int = limits.MARKUP_BYTES) -> ZipFile:
         """The file as a zip, once the sizes in its index are within the limits."""
@@ -41,11 +46,9 @@ class Source:
         check_size(self.name, markup, most_markup, "the unpacked text with its markup")
         return archive
 
-    def check_length(self, characters: int) -> None:
-        if characters > limits.DOCUMENT_TEXT:
-            raise InputError(
-                f"{self.name}: it holds over {limits.DOCUMENT_TEXT:,} characters. Give a part of it."
-            )
+    def check_length(self, characters: int, most: int) -> None:
+        if characters > most:
+            raise InputError(f"{self.name}: it holds over {most:,} characters. Give a part of it.")
 
 
 def _is_markup(start: bytes) -> bool:
@@ -71,3 +74,22 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 def spanned(text: str) -> str:
     """What a merged cell shows in its further rows and columns: a label again, but not a paragraph."""
     return text if len(text) <= 60 else ""
+
+
+def struck(text: str) -> str:
+    return text.replace(core, f"~~{core}~~", 1) if (core := text.strip()) else text
+
+
+def raised(text: str) -> str:
+    """Run together, a power or a footnote's mark would be a figure's last digit."""
+    return f"^{text}" if re.match(r"[-−\d]", text) else text
+
+
+def joined(runs: Iterable[str]) -> str:
+    """Neighbours that are struck out share one pair of marks."""
+    return re.sub(r"~~( ?)~~", r"\1", "".join(runs))
+
+
+def is_white(colour: str | None) -> bool:
+    """Of a colour that ends in six hexadecimal digits. Nearly white cannot be read on paper either."""
+    return bool(re.search(r"(?i)(f[0-9a-f]){3}$", colour or ""))

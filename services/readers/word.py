@@ -1,63 +1,131 @@
-"""Word, by way of HTML."""
+"""Word processors' files. anydoc reads them, once what it would misread has been rewritten."""
 
 import re
-from collections.abc import Iterator
-from io import BytesIO
-from zipfile import ZipFile
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-import mammoth
-from defusedxml.ElementTree import fromstring
+import anydoc
 
-from .html import markdown
-from .office import note_extras
-from .source import Part, Source
-from .word_numbers import with_numbers
+from ...state.errors import InputError
+from ..text import one_line
+from . import html, word_legacy, word_xml
+from .numerals import numeral
+from .source import OLD_OFFICE, Part, Source, joined, raised, spanned, struck, table
 
-STYLES = "comment-reference => span\np.Title => h1:fresh\np[style-name='Title'] => h1:fresh"
-# mammoth drops these wrappers with the text inside them: cross-references, and words with a reading aid.
-WRAPPERS = re.compile(rb"</?(?:w:(?:fldSimple|ruby|rubyBase|dir|bdo)|m:oMathPara)\b[^<>]*>")
-# It also ignores the columns that a row skips, which shifts the row's cells to the left.
-LATE_ROW = re.compile(rb'<w:gridBefore w:val="([1-9]\d?)"\s*/>(.{0,2000}?</w:trPr>)', re.DOTALL)
-FILLER = rb'\2<w:tc><w:tcPr><w:gridSpan w:val="\1"/></w:tcPr></w:tc>'
-IGNORED = {"oMath": "equations", "altChunk": "embedded files"}
-# mammoth marks notes and comments alike, as [1], which reads as a citation.
-LABELS = {
-    r' <a href="#[^"]*">↑</a>': "",
-    r'(id="(?:foot|end)note-ref-[^"]*">\[)': r"\1note ",
-    r'(id="comment-ref-[^"]*">\[)': r"\1comment ",
-    r'<ol>(?=<li id="(?:foot|end)note-)': "<h2>Notes</h2><ol>",
-    r"<dl>": "<h2>Comments</h2><dl>",
-    r">Comment \[([^<]*)\]</dt>": r">[comment \1]</dt>",
-}
+MARKERS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
 def read(source: Source) -> Iterator[Part]:
-    archive, plain = source.archive(), BytesIO()
-    note_extras(source, archive)
-    with ZipFile(plain, "w") as copy:
-        for name in dict.fromkeys(archive.namelist()):
-            if name.endswith((".xml", ".rels")):
-                xml = LATE_ROW.sub(FILLER, WRAPPERS.sub(b"", archive.read(name)))
-                xml = xml.replace(b"</m:oMath>", b"</m:oMath><w:r><w:t>(equation)</w:t></w:r>")
-                copy.writestr(name, with_numbers(xml, archive) if name == "word/document.xml" else xml)
-    result = mammoth.convert_to_html(
-        plain, style_map=STYLES, convert_image=mammoth.images.img_element(lambda image: {})
-    )
-    ignored = " ".join(message.message for message in result.messages)
-    source.left_out |= {what for tag, what in IGNORED.items() if tag in ignored}
-    html = result.value
-    for pattern, label in LABELS.items():
-        html = re.sub(pattern, label, html)
-    blocks = [*_margins(archive, "header"), markdown(html, source, links=True), *_margins(archive, "footer")]
-    yield Part("\n\n".join(filter(None, blocks)))
+    """By its content, since Word opens any of these under any of their suffixes."""
+    data = source.data
+    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"<", b"MIME-Version")) and source.name.lower().endswith(
+        ".doc"
+    ):
+        from . import mail
+
+        yield from (mail if data.startswith(b"MIME") else html).read(source)
+        return
+    if data.startswith(b"{\\rtf"):
+        prepared = word_legacy.rtf(source)
+    elif data.startswith(OLD_OFFICE) and "WordDocument".encode("utf-16-le") in data:
+        prepared = word_legacy.doc(source)
+    else:
+        archive = source.archive()
+        prepared = (word_xml.odt if "content.xml" in archive.namelist() else word_xml.docx)(source, archive)
+    try:
+        document = anydoc.to_document(prepared.data, prepared.kind)
+    except anydoc.EncryptedError:
+        raise InputError(f"{source.name}: it needs a password. Save a copy without one.") from None
+    writer = _Writer(source, prepared.kind in ("doc", "rtf"))
+    body = list(writer.blocks(document.blocks))
+    notes = {note.id: " ".join(writer.blocks(note.blocks)) for note in document.notes}
+    if listed := [f"{at}. {notes.get(note, '')}" for note, at in writer.notes.items()]:
+        body += ["## Notes", "\n".join(listed)]
+    text = "\n\n".join(filter(None, [*prepared.before, *body, *prepared.after]))
+    text = re.sub(word_xml.NUMERAL, lambda found: numeral(int(found[2]), found[1]), text)
+    yield Part(re.sub(word_xml.CHART, lambda found: prepared.charts[int(found[1])], text))
 
 
-def _margins(archive: ZipFile, kind: str) -> list[str]:
-    """The text of the page headers or footers, once each. A bare page number is none."""
-    lines = (
-        "".join(text.text or "" for text in paragraph.iterfind(".//{*}t")).strip()
-        for name in archive.namelist()
-        if re.fullmatch(rf"word/{kind}\d*\.xml", name)
-        for paragraph in fromstring(archive.read(name)).iterfind(".//{*}p")
-    )
-    return [f"Page {kind}: {line}" for line in dict.fromkeys(lines) if line and not line.isdigit()]
+class _Writer:
+    """anydoc's own Markdown escapes signs and marks emphasis, which would keep a quotation from matching."""
+
+    def __init__(self, source: Source, is_legacy: bool) -> None:
+        self.source, self.is_legacy = source, is_legacy
+        self.notes: dict[str, int] = {}
+        self.tables = 0  # how many the text is inside
+
+    def blocks(self, blocks: Iterable[Any]) -> Iterator[str]:
+        return filter(None, map(self._block, blocks))
+
+    def _block(self, block: Any) -> str:
+        match block.kind:
+            case "heading":
+                return (text := one_line(self._text(block.content))) and f"{'#' * block.level} {text}"
+            case "paragraph":
+                return self._text(block.content).strip()
+            case "list":
+                return "\n".join(self._items(block.list))
+            case "table":
+                return self._table(block.table)
+            case "block_quote":
+                return "\n\n".join(self.blocks(block.blocks))
+            case "math":
+                return f"$${block.text}$$"
+        return block.text or ""
+
+    def _items(self, found: Any) -> Iterator[str]:
+        for number, item in enumerate(found.items, found.start):
+            label = "-" if found.marker == "bullet" else f"{numeral(number, MARKERS.get(found.marker, '1'))}."
+            text = "\n".join(self.blocks(item.blocks)).replace("\n", "\n  ")
+            yield f"{item.marker_label or label} {text}"
+
+    def _table(self, found: Any) -> str:
+        self.tables += 1
+        grid = found.grid
+        cells = [
+            ["\n\n".join(self.blocks(slot.cell.blocks)) if slot.cell else "" for slot in row] for row in grid
+        ]
+        self.tables -= 1
+        if found.kind == "layout" or max(map(len, grid), default=0) < 2:
+            return "\n\n".join(cell for row in cells for cell in row if cell)
+        if self.tables:
+            return "; ".join(", ".join(filter(None, row)) for row in cells)
+        for line, row in zip(cells, grid, strict=True):
+            for at, slot in enumerate(row):
+                if slot.kind == "covered" and grid[slot.origin_row][slot.origin_col].cell.col_span < len(row):
+                    line[at] = spanned(cells[slot.origin_row][slot.origin_col])
+        return table(cells)
+
+    def _text(self, inlines: Iterable[Any]) -> str:
+        return joined(map(self._inline, inlines))
+
+    def _inline(self, inline: Any) -> str:
+        match inline.kind:
+            case "text":
+                text, style = inline.text, inline.style
+                if (
+                    self.is_legacy and style.italic
+                ):  # see word_legacy. White text in a table has a shade behind it
+                    if not (style.bold and self.tables):
+                        self.source.hidden.update(["hidden text"] * bool(text.strip()))
+                        return ""
+                elif self.is_legacy and style.bold:
+                    text = raised(text)
+                return struck(text) if style.strike else text
+            case "link":
+                text, address = self._text(inline.content), inline.target.value
+                return (
+                    f"[{text}]({address})"
+                    if text and text != address and address.startswith("http")
+                    else text
+                )
+            case "image":
+                self.source.left_out.add("images")
+                return f" (image: {one_line(inline.alt)}) " if inline.alt else ""
+            case "note_ref":
+                return f"[note {self.notes.setdefault(inline.note_id, len(self.notes) + 1)}]"
+            case "math":
+                return f"${inline.text}$"
+            case "checkbox":
+                return "[x] " if inline.checked else "[ ] "
+        return "\n" if inline.kind == "line_break" else ""

@@ -1,0 +1,39 @@
+"""Which files hold keys or passwords. Such a file is read only when it is named by itself."""
+
+import re
+from pathlib import PurePath
+
+WHY = "it looks like a key or a secret, which a model should not get. To have it read, name it with --docs."
+NAMES = re.compile(
+    r"""(?: id_(rsa|dsa|ecdsa|ed25519)\w* | \.env([._-].*) | .*\.env(\.(local|dev\w*|prod\w*|staging|test))?
+    | \.(envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|s3cfg) | _netrc | htpasswd | kubeconfig
+    | .*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx|keytab|ovpn|kubeconfig|tfstate|tfvars|tfvars\.json)
+    | (.*[._-])? (secrets?|credentials?|passwords?|api[_-]?keys?) ([._-].*)? \.(json|ya?ml|toml|ini|cfg|conf|properties|xml)
+    | \.?(secrets?|credentials?|passwords?|api[_-]?keys?|token)(\.txt)? | token\.json | .*passwords\.csv
+    | .*(access[_-]?keys|_credentials)\.csv | service[_-]?account.*\.json
+    ) (\.(bak|backup|old|orig)|~)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Each begins with fixed letters, which a search finds many times faster than it does alternatives.
+KEYS = [
+    re.compile(pattern)
+    for pattern in (
+        r"PRIVATE KEY(?: BLOCK)?-----(?:\\[rn]|\s)+(?:[A-Za-z0-9+/]{20}|Proc-Type|Version|Comment)",
+        r"PuTTY-User-Key-File-\d",
+        r"AKIA(?<!\wAKIA)(?!\w*EXAMPLE)[A-Z2-7]{16}\b",
+        r"sk-(?<![\w-]sk-)(?=[\w-]{0,99}\d)(?=[\w-]{0,99}[A-Z])[\w-]{40}",
+        r"k_live_[A-Za-z0-9]{24}",
+        r"gh[pousr]_(?=\w{0,36}\d)[A-Za-z0-9]{36}\b",
+        r"github_pat_\w{60}",
+        r"xox[abpr]-\d{8,}-[\w-]{20}",
+    )
+]
+
+
+def has_secret_name(name: str) -> bool:
+    return bool(NAMES.fullmatch(PurePath(name).name))
+
+
+def holds_key(text: str) -> bool:
+    """A long file's first million characters are searched."""
+    return any(key.search(text, 0, 1_000_000) for key in KEYS)

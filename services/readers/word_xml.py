@@ -1,0 +1,206 @@
+"""Rewrites what anydoc would miss in .docx and .odt: hidden and raised text, form fields, comments and margins."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+from zipfile import ZipFile
+
+from lxml import etree
+
+from ..text import one_line
+from .office import Element, attribute, chart_text, is_on, links, note_extras, rezipped, xml
+from .open_document import Styles
+from .source import Source, is_white, raised
+
+# Marks from Unicode's private area, which pass through anydoc and are filled in afterwards.
+CHART, NUMERAL = "\uf8f0(\\d+)\uf8f1", "\uf8f2(\\D|01)\uf8f3(\\d+)"
+# The list styles that anydoc writes as plain figures, each with its numeral for 1.
+LISTS = {
+    "(chinese|japanese|taiwanese)Counting.*|ideographDigital": "一",
+    "chineseLegalSimplified|ideographLegalTraditional": "壹",
+    "decimalEnclosedCircle.*": "①",
+    "ideographTraditional": "甲",
+    "ganada": "가",
+    "chosung": "ㄱ",
+    "aiueo.*": "ア",
+    "iroha.*": "イ",
+    "russianLower": "а",
+    "decimalZero": "01",
+}
+
+
+class Prepared(NamedTuple):
+    data: bytes
+    kind: Literal["docx", "odt", "doc", "rtf"]
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+    charts: Sequence[str] = ()
+
+
+def docx(source: Source, archive: ZipFile) -> Prepared:
+    note_extras(source, archive)
+    main = next(
+        (name for name in links(archive, "").values() if name.startswith("word/")), "word/document.xml"
+    )
+    names = [
+        n
+        for n in archive.namelist()
+        if n == main or re.fullmatch(r"word/(header|footer|\w+notes|comments)\d*\.xml", n)
+    ]
+    parts = {name: xml(archive, name) for name in names}
+    looks, charts = _Looks(xml(archive, "word/styles.xml"), parts[main]), []
+    comments = {attribute(each, "id"): each for each in parts.get("word/comments.xml", ())}
+    labels = {
+        key: f"[comment {attribute(c, 'initials')}{n}]" for n, (key, c) in enumerate(comments.items(), 1)
+    }
+    for name, part in parts.items():
+        for run in part.findall(f".//{part.tag.partition('}')[0]}}}r"):
+            if looks.hide(run, look := looks.properties(run)):
+                source.hidden.update(["hidden text"] * bool(_words(run)))
+                for child in run.xpath("*[local-name() != 'fldChar']"):
+                    run.remove(child)
+            elif attribute(look.get("vertAlign"), "val") == "superscript":
+                for text in run.findall("{*}t")[:1]:
+                    text.text = raised(text.text or "")
+        for found in list(
+            part.iter("{*}ddList", "{*}checkBox", "{*}commentReference", "{*}chart", "{*}altChunk")
+        ):
+            match etree.QName(found).localname:
+                case "ddList":
+                    choices = [attribute(entry, "val") for entry in found.iter("{*}listEntry")]
+                    chosen = int(attribute(_first(found, "result", "default"), "val", "0"))
+                    _write(found, "".join(choices[chosen : chosen + 1]))
+                case "checkBox":
+                    _write(found, "[x] " if is_on(_first(found, "checked", "default")) else "[ ] ")
+                case "commentReference":
+                    _write(found, labels.get(attribute(found, "id"), ""))
+                case "chart":
+                    charts.append(
+                        chart_text(xml(archive, links(archive, name)[attribute(found, "id")]), source)
+                    )
+                    _write(found, f"\uf8f0{len(charts) - 1}\uf8f1")
+                    for drawing in list(found.iterancestors("{*}drawing"))[:1]:
+                        drawing.clear()
+                case _:
+                    source.left_out.add("embedded files")
+    numbering = parts["word/numbering.xml"] = xml(archive, "word/numbering.xml")
+    for scheme in numbering:
+        for level in scheme.iter("{*}lvl"):
+            style = attribute(level.find(".//{*}numFmt"), "val")
+            for first in (first for pattern, first in LISTS.items() if re.fullmatch(pattern, style)):
+                place = f"%{int(attribute(level, 'ilvl')) + 1}"
+                for label in scheme.xpath(".//*[local-name()='lvlText'][not(../*[local-name()='isLgl'])]"):
+                    label.attrib.update(
+                        {k: v.replace(place, f"\uf8f2{first}\uf8f3{place}") for k, v in label.items()}
+                    )
+
+    def margins(kind: str) -> list[str]:
+        return _margins(kind, (_words(p) for n in names if kind in n for p in parts[n].iter("{*}p")))
+
+    remarks = [f"{labels[key]} {_words(comment)}" for key, comment in comments.items()]
+    after = [*["## Comments"] * bool(remarks), *remarks, *margins("footer")]
+    return Prepared(rezipped(archive, parts), "docx", margins("header"), after, charts)
+
+
+def _first(parent: Element, *tags: str) -> Element:
+    return next((found for tag in tags for found in parent.iterchildren(f"{{*}}{tag}")), None)
+
+
+def _words(element: Element) -> str:
+    pieces = element.iter("{*}t", "{*}tab", "{*}ptab", "{*}br", "{*}p", "{*}noBreakHyphen")
+    return one_line(
+        "".join(p.text or "" if p.tag.endswith("}t") else "-" if "Hyphen" in p.tag else " " for p in pieces)
+    )
+
+
+def _write(inside: Element, text: str) -> None:
+    """Before the run that holds this element."""
+    for run in list(inside.iterancestors("{*}r"))[:1]:
+        run.addprevious(new := etree.Element(run.tag))
+        typed = etree.SubElement(
+            new, f"{run.tag[:-1]}t", {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+        )
+        typed.text = text
+
+
+def _margins(kind: str, lines: Iterable[str]) -> list[str]:
+    """Each line once. A bare page number is none."""
+    return [f"Page {kind}: {line}" for line in dict.fromkeys(lines) if line and not line.isdigit()]
+
+
+class _Looks:
+    """A run's properties: its own, then its style's, then its paragraph's style's."""
+
+    def __init__(self, styles: Element, document: Element) -> None:
+        self._styles = {attribute(style, "styleId"): style for style in styles.iterchildren("{*}style")}
+        self._chain = cache(self._based_on)
+        self._is_tinted = not is_white(attribute(document.find("{*}background"), "color", "ffffff"))
+        self._has_backdrop = bool(document.xpath("//*[@behindDoc='1']"))
+
+    def _based_on(self, name: str) -> list[Element]:
+        chain = []
+        while (style := self._styles.get(name)) is not None and style not in chain:
+            chain.append(style)
+            name = attribute(style.find("{*}basedOn"), "val")
+        return chain
+
+    def _styled(self, element: Element, path: str) -> list[Element]:
+        return [] if element is None else [element, *self._chain(attribute(element.find(path), "val"))]
+
+    def properties(self, run: Element) -> dict[str, Element]:
+        paragraph = next(run.iterancestors("{*}p"), None)
+        chain = [*self._styled(run, "{*}rPr/{*}rStyle"), *self._styled(paragraph, "{*}pPr/{*}pStyle")]
+        found = (each for owner in chain[::-1] for group in owner.iterchildren("{*}rPr") for each in group)
+        return {str(each.tag).rpartition("}")[2]: each for each in found}
+
+    def hide(self, run: Element, look: dict[str, Element]) -> bool:
+        if is_on(look.get("vanish")) or attribute(look.get("sz"), "val") in ("1", "2", "3"):
+            return True
+        if (colour := attribute(look.get("color"), "val", "auto")) == "auto":
+            return False
+        return (behind := self._behind(run, look)) == colour or (is_white(colour) and is_white(behind))
+
+    def _behind(self, run: Element, look: dict[str, Element]) -> str:
+        """The colour behind a run, or "" if it is not known."""
+        if attribute(look.get("highlight"), "val", "none") != "none":
+            return {"black": "000000", "white": "FFFFFF"}.get(attribute(look["highlight"], "val"), "")
+        shades = [look.get("shd")]
+        is_unknown = self._is_tinted or self._has_backdrop
+        for outer in run.iterancestors("{*}p", "{*}tc", "{*}tbl", "{*}txbxContent"):
+            own, *styles = self._styled(
+                outer, "*/{*}tblStyle" if outer.tag.endswith("}tbl") else "{*}pPr/{*}pStyle"
+            )
+            shades += [each.find("*/{*}shd") for each in (own, *styles)]
+            is_banded = any(style.find("{*}tblStylePr") is not None for style in styles)
+            is_unknown |= is_banded or outer.tag.endswith("}txbxContent")
+        for shade in shades:
+            if attribute(shade, "val", "clear") not in ("clear", "nil"):  # a pattern
+                return ""
+            if (fill := attribute(shade, "fill", "auto")) != "auto":
+                return fill
+        return "" if is_unknown else "FFFFFF"
+
+
+def odt(source: Source, archive: ZipFile) -> Prepared:
+    note_extras(source, archive)
+    content, shared = xml(archive, "content.xml"), xml(archive, "styles.xml")
+    Styles(content, shared).apply(content, source)
+    Styles(shared).apply(shared, source)
+
+    def lines(parent: Element) -> list[str]:
+        for gap in parent.iter("{*}s", "{*}tab", "{*}line-break"):
+            gap.text = " "
+        return [one_line("".join(line.itertext())) for line in parent.iter("{*}p")]
+
+    remarks = []
+    for number, comment in enumerate(list(content.iter("{*}annotation")), 1):
+        remarks.append(f"[comment {number}] {' '.join(lines(comment))}")
+        comment.tail = f"[comment {number}]{comment.tail or ''}"
+    etree.strip_elements(content, "{*}annotation", with_tail=False)
+    before, after = (
+        _margins(kind, (line for part in shared.iter(f"{{*}}{kind}") for line in lines(part)))
+        for kind in ("header", "footer")
+    )
+    after = [*["## Comments"] * bool(remarks), *remarks, *after]
+    return Prepared(rezipped(archive, {"content.xml": content}), "odt", before, after)
