@@ -10,7 +10,7 @@ from ...services.readers import read_data
 from ...state import limits
 from ...state.errors import InputError
 
-KEPT = 3 * limits.DOCUMENT_TEXT  # characters; past that, the oldest files are forgotten
+KEPT = 3 * limits.DOCUMENT_TEXT + limits.TABLE_TEXT  # characters; past that, the oldest files are forgotten
 
 
 @dataclass

@@ -31,7 +31,7 @@ def markdown(html: str, source: Source, css: str = "") -> str:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         page = BeautifulSoup(html, "lxml")
     title = one_line(page.title.get_text()) if page.title and page.title.find_parent("head") else ""
-    css += "".join(tag.get_text() for tag in page.find_all("style", media=(None, "all", "screen")))
+    css += "".join(tag.get_text() for tag in page.find_all("style") if tag.get("media") != "print")
     has_all_styles = not page.find("link", rel="stylesheet")
     for tag in [*page.find_all(NOT_CONTENT), *page.find_all(role=("navigation", "search", "menu"))]:
         tag.extract()

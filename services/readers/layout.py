@@ -3,10 +3,11 @@
 A PDF's order of drawing mostly follows its columns, so it is kept unless the words' places speak against it.
 """
 
+import math
 import re
 import unicodedata
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
@@ -22,6 +23,7 @@ LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\ufb1d-\ufdff\ufe70-\ufefc]")
 LEFT_TO_RIGHT = re.compile(r"[A-Za-z\d]+(?:[.,:/-][A-Za-z\d]+|(?<=[A-Za-z]) [A-Za-z]+)*")
 NUMBER = re.compile(r"[-+−(]?[$€£¥]?\d[\d.,\s]*[%)]?")
+YEAR = re.compile(r"(19|20)\d\d")
 CLAUSE = re.compile(r"(?:(?:article|section|clause|schedule|annex|§) ?)?[\dIVX]+[.\d]*[.:)]? ", re.IGNORECASE)
 
 
@@ -36,10 +38,10 @@ class Word:
     high: float
     turn: int = 0
     is_bold: bool = False
+    size: float = field(init=False)
 
-    @property
-    def size(self) -> float:
-        return self.high - self.low
+    def __post_init__(self) -> None:
+        self.size = self.high - self.low
 
     def beside(self, other: "Word") -> bool:
         overlap = min(self.high, other.high) - max(self.low, other.low)
@@ -100,7 +102,52 @@ class Layout:
 
 
 def scanned_text(words: list[Word]) -> str:
-    return _written(list(_tables(_columns(_rows(words)), None)), None)
+    """A scan has no order of drawing. Each word is a whole phrase."""
+    flows = [flow for flow in _flows(words) if len(flow) > 2 and _is_prose([[word] for word in flow])]
+    flows = [
+        a for a in flows if any(a is not b and a[-1].high < b[0].low and b[-1].high < a[0].low for b in flows)
+    ]
+    flow_of = {word: flow for flow in flows for word in flow}
+
+    def is_in_columns(row: Line) -> bool:
+        return any(
+            flow[-1].low - 2 * flow[0].size < row[0].high and row[0].low < flow[0].high for flow in flows
+        )
+
+    lines: list[Line] = []
+    for has_columns, run in groupby(_rows(words), is_in_columns):
+        if not has_columns:
+            lines += _columns(list(run))
+            continue
+        band = [word for row in run for word in row]
+        heads = [word for word in band if word in flow_of and flow_of[word][0] is word]
+        lefts = sorted(head.start - 3 * head.size for head in heads)
+        lefts = [b for a, b in pairwise(lefts) if b - a > PROSE_WIDTH * heads[0].size]
+        for column in range(len(lefts) + 1):
+            own = [word for word in band if bisect(lefts, word.start) == column]
+            pieces = [[[word] for word in flow_of[head]] for head in own if head in heads]
+            pieces += [[row] for row in _rows(word for word in own if word not in flow_of)]
+            lines += [line for piece in sorted(pieces, key=lambda piece: -piece[0][0].high) for line in piece]
+    return _written(list(_tables(lines, None)), None)
+
+
+def _flows(words: list[Word]) -> list[list[Word]]:
+    """Phrases that stand one under the other and share an edge, also where they run around a picture."""
+    flows: list[list[Word]] = []
+    for word in sorted(words, key=lambda word: -word.high):
+        for flow in flows:
+            is_under = 0.5 * word.size < flow[-1].high - word.high < 2.2 * word.size
+            edges = (min(abs(each.start - word.start), abs(each.end - word.end)) for each in flow[-3:])
+            if (
+                is_under
+                and min(edges) < 2 * word.size
+                and word.end - word.start < 1.9 * max(w.end - w.start for w in flow)
+            ):
+                flow.append(word)
+                break
+        else:
+            flows.append([word])
+    return flows
 
 
 def _follows(rows: list[list[str]], row: list[str]) -> bool:
@@ -108,20 +155,22 @@ def _follows(rows: list[list[str]], row: list[str]) -> bool:
     if len(row) != len(rows[0]) or row == rows[0]:
         return False
     pairs = [(a, b) for a, b in zip(rows[-1], row, strict=True) if a and b]
-    is_years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in row[1:])
-    return not is_years and all(bool(NUMBER.fullmatch(a)) == bool(NUMBER.fullmatch(b)) for a, b in pairs)
+    has_header = all(YEAR.fullmatch(cell) or not NUMBER.fullmatch(cell) for cell in rows[0])
+    is_alike = all(bool(NUMBER.fullmatch(a)) == bool(NUMBER.fullmatch(b)) for a, b in pairs)
+    return has_header and is_alike and not all(map(YEAR.fullmatch, row[1:]))
 
 
 def _once(words: list[Word]) -> list[Word]:
     """Bold is often faked by drawing a word twice, a hair apart."""
-    seen, kept = defaultdict[str, list[Word]](list), []
+    seen: dict[tuple[str, int], list[Word]] = {}
+    kept = []
     for word in words:
-        near = min(word.size, word.end - word.start) * 0.3
-        if all(
-            abs(word.start - other.start) + abs(word.low - other.low) > near
-            for other in seen[word.text][-50:]
+        others = seen.setdefault((word.text, round(word.low / 8)), [])
+        near = 0.3 * min(word.size, word.end - word.start) if others else 0
+        if not others or all(
+            abs(word.start - each.start) + abs(word.low - each.low) > near for each in others
         ):
-            seen[word.text].append(word)
+            others.append(word)
             kept.append(word)
     return kept
 
@@ -148,10 +197,11 @@ def _rows(words: Iterable[Word]) -> list[Line]:
 
 
 def _joined(words: Iterable[Word]) -> str:
-    text = joined(f" {word.text}" for word in words)[1:]
+    text = joined([" ".join([word.text for word in words])])
     if RIGHT_TO_LEFT.search(text):  # it was put together from the left
         if len(RIGHT_TO_LEFT.findall(text)) > len(re.findall("[A-Za-z]", text)):
-            return LEFT_TO_RIGHT.sub(lambda run: run[0][::-1], text[::-1])
+            text = LEFT_TO_RIGHT.sub(lambda run: run[0][::-1], text[::-1])
+            return re.sub(r"(?<!\S)\)([^()]*)\(", r"(\1)", text)  # PDFium mirrors brackets
         letter = RIGHT_TO_LEFT.pattern
         return re.sub(f"{letter}(?: ?{letter})*", lambda run: run[0][::-1], text)
     return text
@@ -175,44 +225,49 @@ def _gathered(lines: list[Line]) -> list[Line]:
     """A form's values, or a table's column, may be drawn after the lines that they belong in."""
     passes: list[list[Line]] = []  # each runs down the page
     for line in lines:
-        if passes and line[0].high < passes[-1][-1][0].high:
+        if passes and line[0].high < passes[-1][-1][-1].high - line[0].size / 4:
             passes[-1].append(line)
         else:
             passes.append([line])
     kept: list[Line] = []
+    row = None  # the last line that was added to
     for each in passes:
-        hosts = [next((host for host in kept if _belongs(line, host)), None) for line in each]
-        is_stray = 2 * sum(map(bool, hosts)) >= len(each)
+        floor = min((line[0].low for line in kept), default=math.inf)
+        hosts = [next((host for host in kept if _belongs(line, host, 0.45)), None) for line in each]
+        for host in (
+            [row, *kept[-3:]] if kept and not hosts[0] else [row]
+        ):  # cells may be centred in their row
+            if host and host[-1].end < each[0][0].start and _belongs(each[0], host, 2.5):
+                hosts[0] = host
+                break
+        is_stray = 2 * sum(map(bool, hosts)) >= sum(line[0].high > floor for line in each)
         for line, host in zip(each, hosts, strict=True):
-            if host and is_stray:
+            if host and is_stray and _belongs(line, host, 2.5):
                 host[:] = sorted(
                     [*(w for w in host if w.text.strip("_")), *line], key=lambda word: word.start
                 )
+                row = row if line is not each[0] else host
             else:
                 kept.append(line)
     return kept
 
 
-def _belongs(line: Line, host: Line) -> bool:
-    if abs(line[0].low - host[0].low) > 0.45 * host[0].size or not line[0].turn == host[0].turn != 3:
+def _belongs(line: Line, host: Line, reach: float) -> bool:
+    if abs(line[0].low - host[0].low) > reach * host[0].size or not line[0].turn == host[0].turn != 3:
         return False
     words = [word for word in host if word.text.strip("_.…")]
-    if any(
-        word.start < new.end - 1 and new.start < word.end - 1
-        for word in words
-        for new in line
-        if "_" not in word.text
-    ):
+    printed = (word for word in words if "_" not in word.text)
+    if any(word.start < new.end - 1 and new.start < word.end - 1 for word in printed for new in line):
         return False
     before = [word for word in words if word.start < line[0].start]
-    if before and (
-        len(before) < len(words)
-        or before[-1].text.endswith((":", "：", "_"))
-        or NUMBER.fullmatch(_joined(line))
-    ):
+    if before and (len(before) < len(words) or before[-1].text.endswith((":", "：", "_"))):
         return True
-    is_adjacent = min(abs(line[0].start - host[-1].end), abs(host[0].start - line[-1].end)) < host[0].size / 2
-    return is_adjacent or not any(map(_is_long, [*_phrases(line), _phrases(host)[-1]]))
+    if min(abs(line[0].start - host[-1].end), abs(host[0].start - line[-1].end)) < host[0].size / 2:
+        return True
+    own, cells = _phrases(line), _phrases(host)
+    if before and NUMBER.fullmatch(_joined(own[0])):
+        return True
+    return len(own) + len(cells) > 2 or not (_is_long(own[0]) or _is_long(cells[0]))
 
 
 def _columns(lines: list[Line]) -> list[Line]:
@@ -292,7 +347,7 @@ def _table(lines: list[Line], fewest: int) -> tuple[Table | None, int]:
     count = full = 0
     for number, line in enumerate(lines):
         is_alone = len(_phrases(line)) == 1
-        is_close = number > 0 and -1 < (lines[number - 1][0].low - line[0].high) / line[0].size < 0.9
+        is_close = number > 0 and -1.5 < (lines[number - 1][0].low - line[0].high) / line[0].size < 0.9
         if (is_alone and not is_close) or not (wider := _with_row(columns, line, number)):
             break
         if is_alone and len(wider) != len(columns):
@@ -310,7 +365,7 @@ def _table(lines: list[Line], fewest: int) -> tuple[Table | None, int]:
         for phrase in _phrases(line):
             at = bisect(starts, phrase[0].start)
             row[at] = f"{row[at]} {_joined(phrase)}".strip()
-        is_close = number > 0 and 0 < lines[number - 1][0].high - line[0].high < 1.75 * line[0].size
+        is_close = number > 0 and abs(lines[number - 1][0].high - line[0].high) < 1.75 * line[0].size
         is_rest = not row[0] or (row[0][0].islower() and not any(row[1:]))
         if (
             is_close
@@ -400,7 +455,7 @@ def _written(blocks: list[Line | Table], body: tuple[int, bool] | None) -> str:
                 continue
             # A wide gap parts two things, unless it follows a label or a clause's number.
             text = " | ".join(map(_joined, _phrases(block, WIDE_GAP)))
-            text = re.sub(r"(^\S{1,2}|^[\d.]+\.\d*|^\(\w+\)|[:：]) \| ", r"\1 ", text)
+            text = re.sub(r"(^\W|^\d+\.|^\(?\w{1,4}\)|[:：]) \| (?![^|]*:$)", r"\1 ", text)
             text = _joined(block) if RIGHT_TO_LEFT.search(text) else text
             texts.append(f"{'#' * level} {text}" if level and len(run) < 4 and " | " not in text else text)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(texts)).strip()

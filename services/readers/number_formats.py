@@ -77,9 +77,9 @@ def _needs_format(cell: Cell) -> bool:
 def _unformatted(cell: Cell) -> str:
     value, style, _, text = cell
     if text is not None:
-        return text
+        return _signed(text, value)
     if isinstance(value, float):
-        return f"{value:.15g}"
+        return plain(value) if value.is_integer() else f"{value:.15g}"
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, date) and not re.search("[hs]", codes := _codes(style)):
@@ -116,8 +116,11 @@ def _formatted(cells: list[tuple[Any, str]]) -> list[str]:
     for (value, _), row in zip(cells, grid.grid, strict=True):
         runs = (run for slot in row[1:] for block in slot.cell.blocks for run in block.content)
         text = " ".join("".join(run.text or " " for run in runs).split())
-        is_only_red = (
-            type(value) is float and value < 0 and re.fullmatch(r"[\d\s.,%$€£¥]*[1-9][\d\s.,%$€£¥]*", text)
-        )
-        texts.append(f"-{text}" if is_only_red else text)
+        texts.append(_signed(text, value))
     return texts
+
+
+def _signed(text: str, value: Any) -> str:
+    """A format may show a loss by its colour alone."""
+    is_bare = re.fullmatch(r"[\d\s.,%$€£¥]+", text) and re.search("[1-9]", text)
+    return f"-{text}" if type(value) is float and value < 0 and is_bare else text

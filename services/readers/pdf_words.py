@@ -5,8 +5,10 @@ is white, covered, clipped, in a layer that is off or beyond the page's edge.
 """
 
 import ctypes
+import itertools
 import math
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,22 +19,39 @@ from pypdfium2 import PdfMatrix, PdfPage
 
 from .grids import Box, turned
 from .layout import SLANTED, UNKNOWN, WORD_GAP, Word
-from .source import raised
+from .source import raised, struck
 
 BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|bx", re.IGNORECASE)
-EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
+SPACES = [code for code in range(0x3001) if chr(code).isspace()]
+LATIN = [*map(ord, string.ascii_letters + string.digits)]
 MOST_RULES = 20_000  # more lines than this are a drawing
 
 
-class Run(NamedTuple):
-    """What a text object's letters share."""
+Array = Any
 
-    turn: int  # quarter turns to the left
-    size: float
-    is_bold: bool
-    colour: tuple[int, int, int]
-    is_inked: bool
-    is_drawable: bool  # here, where a font that the file lacks may be missing too
+# What a text object's letters share. `turn` counts quarter turns to the left.
+RUN = np.dtype(
+    [
+        ("turn", int),
+        ("size", float),
+        ("colour", int, 3),
+        *((f"is_{n}", bool) for n in ("bold", "inked", "embedded")),
+    ]
+)
+
+
+class Letters(NamedTuple):
+    """An array for each property, in the order of drawing."""
+
+    code: Array
+    owner: Array  # the number of its text object
+    run: Array
+    box: Array  # as its font gives it
+    ink: Array
+    is_spaced: Array  # a space comes before it
+
+    def only(self, which: Array) -> "Letters":
+        return Letters(*(each[which] for each in self))
 
 
 @dataclass
@@ -57,22 +76,16 @@ def read_page(page: PdfPage, strikes: list[Box]) -> Page:
         elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
             left, bottom, right, top = _matrix(item).multiply(matrix).on_rect(0, 0, 1, 1)
             found.pictures += (right - left) * (top - bottom) / math.prod(page.get_size())
-    letters, owners, runs, loose, tight = _letters(page, texts)
-    if not letters:
+    letters = _letters(page, texts)
+    if not len(letters.code):
         return found
-    seen, on_ink = _seen(
-        page, [item for _, item in texts.values()], letters, [runs[n] for n in owners], loose, tight
-    )
-    printed = np.array([not letter.isspace() for letter in letters])
-    unseen = printed & ~seen
-    if found.pictures > 0.3 and (unseen & on_ink).sum() > max(0.7 * unseen.sum(), (printed & seen).sum()):
+    seen, on_ink = _seen(page, [item for _, item in texts.values()], letters)
+    if found.pictures > 0.3 and (~seen & on_ink).sum() > max(0.7 * (~seen).sum(), seen.sum()):
         found.has_scanned_text, seen = True, seen | on_ink
-    found.hides_text = any(letters[at].isalnum() for at in np.flatnonzero(~seen))
-    out = _struck([*found.rules, *strikes], loose[printed], tight[printed])
-    is_struck = np.zeros(len(letters), bool)
-    is_struck[printed] = out
-    rows = zip(letters, owners, loose.tolist(), is_struck.tolist(), (seen | ~printed).tolist(), strict=True)
-    found.words = _words((row[:4] for row in rows if row[4]), runs)
+    found.hides_text = any(map(str.isalnum, map(chr, letters.code[~seen])))
+    if seen.any():
+        letters = letters.only(seen)
+        found.words = _words(letters, _struck([*found.rules, *strikes], letters.box, letters.ink))
     return found
 
 
@@ -103,48 +116,46 @@ def _rules(path: Any, matrix: PdfMatrix) -> Iterator[Box]:
         last = point
 
 
-def _letters(
-    page: PdfPage, texts: dict[int, tuple[int, Any]]
-) -> tuple[list[str], list[int], dict[int, Run], Any, Any]:
-    """In the order of drawing: each letter, its run's number, the box of its font and the box of its ink."""
+def _letters(page: PdfPage, texts: dict[int, tuple[int, Any]]) -> Letters:
     text_page = page.get_textpage()
-    raw, runs, rows = text_page.raw, {}, []
-    loose, left, right, bottom, top = pdfium.FS_RECTF(), *(ctypes.c_double() for _ in range(4))
-    for at in range(text_page.count_chars()):
-        code = pdfium.FPDFText_GetUnicode(raw, at)
-        if code in (10, 13, 32) and pdfium.FPDFText_IsGenerated(raw, at):
-            continue
-        if not (item := pdfium.FPDFText_GetTextObject(raw, at)):
-            continue
-        number = texts[ctypes.addressof(item.contents)][0]
-        if number not in runs:
-            runs[number] = _run(raw, at, item)
-        if code == 2 and pdfium.FPDFText_IsHyphen(raw, at):
-            code = ord("-")
-        elif not 8 < code < 0x110000 or pdfium.FPDFText_HasUnicodeMapError(raw, at):
-            code = ord(UNKNOWN)
-        pdfium.FPDFText_GetLooseCharBox(raw, at, loose)
-        pdfium.FPDFText_GetCharBox(raw, at, left, right, bottom, top)
-        boxes = (
-            loose.left,
-            loose.bottom,
-            loose.right,
-            loose.top,
-            left.value,
-            bottom.value,
-            right.value,
-            top.value,
+    address, count = ctypes.addressof(text_page.raw.contents), text_page.count_chars()
+
+    def ask(function: Any, kind: Any, *into: Array) -> list[Any]:
+        """Of every letter. On bare addresses this is five times as fast as through the bindings."""
+        bare = ctypes.cast(
+            function, ctypes.PYFUNCTYPE(kind, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * len(into))
         )
-        rows.append((number, chr(code), boxes))
-    rows.sort(key=lambda row: row[0])
-    boxes = np.nan_to_num(np.array([row[2] for row in rows]).reshape(-1, 8))
-    letters, owners = [row[1] for row in rows], [row[0] for row in rows]
-    if EAST_ASIAN.search("".join(letters)):
-        _mark_vertical(letters, owners, runs, boxes)
-    return letters, owners, runs, boxes[:, :4], boxes[:, 4:]
+        places = (itertools.count(column.ctypes.data, column.strides[0]) for column in into)
+        return list(map(bare, itertools.repeat(address), range(count), *places))
+
+    box, ink = np.zeros((count, 4), np.float32), np.zeros((count, 4))
+    ask(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, box)
+    ask(pdfium.FPDFText_GetCharBox, ctypes.c_int, *(ink[:, n] for n in (0, 2, 1, 3)))
+    code = np.array(ask(pdfium.FPDFText_GetUnicode, ctypes.c_uint), int)
+    is_unnamed = np.array(ask(pdfium.FPDFText_HasUnicodeMapError, ctypes.c_int), bool)
+    code[code == 2] = ord("-")  # at the end of a line
+    code[is_unnamed | (code < 9) | (code > 0x10FFFF)] = ord(UNKNOWN)
+    owner = np.array(
+        [texts.get(item, (-1,))[0] for item in ask(pdfium.FPDFText_GetTextObject, ctypes.c_void_p)], int
+    )
+    is_space = np.isin(code, SPACES)
+    # PDFium adds spaces of its own, which are right except between East Asian letters.
+    is_spaced = np.roll(is_space & ((owner >= 0) | (code == 32) & (np.roll(code, 1) < 0x250)), 1)
+    is_spaced &= ~np.isin(np.roll(code, 1), (10, 13))
+    kept = np.flatnonzero(~is_space & (owner >= 0))
+    kept = kept[np.argsort(owner[kept], kind="stable")]
+    numbers, firsts, owner = np.unique(owner[kept], return_index=True, return_inverse=True)
+    items = [item for _, item in texts.values()]
+    runs = np.array(
+        [_run(text_page.raw, at, items[n]) for n, at in zip(numbers, kept[firsts].tolist(), strict=True)], RUN
+    )
+    box, ink = np.nan_to_num(box[kept][:, [0, 3, 2, 1]].astype(float)), np.nan_to_num(ink[kept])
+    letters = Letters(code[kept], owner, runs[owner], box, ink, is_spaced[kept])
+    _turn_vertical(letters)
+    return letters
 
 
-def _run(text_page: Any, at: int, item: Any) -> Run:
+def _run(text_page: Any, at: int, item: Any) -> tuple[Any, ...]:
     pdfium.FPDFText_GetMatrix(text_page, at, matrix := pdfium.FS_MATRIX())
     size = pdfium.FPDFText_GetFontSize(text_page, at)
     quarters = math.atan2(size * matrix.b, size * matrix.a) / (math.pi / 2)
@@ -157,91 +168,71 @@ def _run(text_page: Any, at: int, item: Any) -> Run:
     is_inked &= not colour(item, red, green, blue, alpha) or alpha.value > 8 or mode == 2
     size = abs(size) * math.hypot(matrix.c, matrix.d)
     is_watermark = size > 36 and (alpha.value < 160 or 170 < min(red.value, green.value, blue.value) < 245)
-    return Run(
+    return (
         SLANTED if is_watermark or abs(quarters - round(quarters)) > 0.1 else round(quarters) % 4,
         size,
-        bool(BOLD.search(name.value.rpartition(b"+")[2])) or mode == 2,
         (blue.value, green.value, red.value),
+        bool(BOLD.search(name.value.rpartition(b"+")[2])) or mode == 2,
         is_inked,
-        bool(pdfium.FPDFFont_GetIsEmbedded(font)),
+        pdfium.FPDFFont_GetIsEmbedded(font),
     )
 
 
-def _mark_vertical(letters: list[str], owners: list[int], runs: dict[int, Run], boxes: Any) -> None:
-    """Upright letters that follow each other downwards read as a line that is turned to the right."""
-    steps = np.diff((boxes[:, :2] + boxes[:, 2:4]) / 2, axis=0).tolist()
-    votes: dict[int, int] = dict.fromkeys(runs, 0)
-    for at, (across, up) in enumerate(steps):
-        size, pair = runs[owners[at]].size, {owners[at], owners[at + 1]}
-        is_below = abs(across) < size / 2 < -up < 1.15 * size and bool(EAST_ASIAN.match(letters[at]))
-        for number in pair:
-            votes[number] += is_below - (abs(up) < size / 2 < abs(across) < 2 * size)
-    runs |= {
-        number: run._replace(turn=3) for number, run in runs.items() if votes[number] > 0 and not run.turn
-    }
+def _turn_vertical(letters: Letters) -> None:
+    """East Asian letters that follow each other downwards read as a line that is turned to the right."""
+    code, owner, run, box, *_ = letters
+    across, up = np.diff(box[:, :2] + box[:, 2:], axis=0).T / 2 / np.maximum(run["size"][1:], 0.1)
+    is_below = (abs(across) < 0.5) & (up < -0.5) & (up > -1.15) & (code[1:] >= 0x3000)
+    votes = 1 * is_below - (abs(up) < 0.5) * (abs(across) > 0.5) * (abs(across) < 2)
+    sums = sum(np.bincount(each, votes, len(code)) for each in (owner[1:], owner[:-1]))
+    run["turn"][(np.asarray(sums)[owner] > 0) & (run["turn"] == 0)] = 3
 
 
-def _seen(
-    page: PdfPage, items: list[Any], letters: list[str], runs: list[Run], loose: Any, tight: Any
-) -> tuple[Any, Any]:
+def _seen(page: PdfPage, items: list[Any], letters: Letters) -> tuple[Array, Array]:
     """Whether each letter shows, and whether something else is drawn where it stands."""
+    code, _, run, box, ink, _ = letters
     left, bottom, right, top = page.get_bbox()
-    scale = min(1, 3000 / max(page.get_size()))
+    scale: Any = min(1, 3000 / max(page.get_size()))
 
-    def drawn() -> Any:
-        back = -page.get_rotation() % 360
-        return page.render(scale, back, prefer_bgrx=True, may_draw_forms=False).to_numpy().copy()  # pyright: ignore
+    def drawn(with_text: bool) -> Array:
+        for item in items:
+            pdfium.FPDFPageObj_SetIsActive(item, with_text)
+        return page.render(scale, -page.get_rotation() % 360, prefer_bgrx=True).to_numpy()
 
-    whole = drawn()
-    for item in items:
-        pdfium.FPDFPageObj_SetIsActive(item, False)
-    bare = drawn()
-    for item in items:
-        pdfium.FPDFPageObj_SetIsActive(item, True)
+    bare, whole = drawn(False), drawn(True)
     height, width = bare.shape[:2]
 
-    def pixels(boxes: Any) -> Any:
-        return (boxes - np.tile([left, top], 2)) * np.tile(
-            [width / (right - left), height / (bottom - top)], 2
-        )
+    def pixels(boxes: Array) -> Array:
+        return ((boxes - [left, top] * 2) * ([width / (right - left), height / (bottom - top)] * 2)).T
 
-    def any_in(mask: Any, boxes: Any) -> Any:
-        sums = np.zeros((height + 1, width + 1), np.int32)
-        np.cumsum(np.cumsum(mask, 1, np.int32), 0, out=sums[1:, 1:])
-        x0, y1, x1, y0 = pixels(boxes).T
-        x0, x1 = (np.clip(x, 0, width).astype(int) for x in (x0, np.ceil(x1)))
-        y0, y1 = (np.clip(y, 0, height).astype(int) for y in (y0, np.ceil(y1)))
-        return sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0
+    def rows(boxes: Array, shares: Array) -> Array:
+        _, low, _, high = pixels(boxes)
+        return np.clip(high + np.outer(shares, low - high), 0, height - 1).astype(int)
 
-    turn, size, _, colour, is_inked, is_drawable = (np.array(column) for column in zip(*runs, strict=True))
-    codes = np.array([ord(letter) for letter in letters])
+    def any_in(mask: Array, boxes: Array) -> Array:
+        start, _, end, _ = np.clip(pixels(boxes), 0, width)
+        marks, lines = np.flatnonzero(mask), rows(boxes, np.linspace(0, 1, 7)) * width
+        return (
+            marks.searchsorted(lines + start.astype(int))
+            < marks.searchsorted(lines + np.ceil(end).astype(int))
+        ).any(0)
+
     # A letter's tail may peep out under a cover, so its middle decides. A dot is easily missed, and gets a margin.
-    is_letter = (
-        np.array([letter.isalnum() for letter in letters]) & (codes < 0x250) & (turn == 0) & (size > 6)
-    )
-    margin = np.where(is_letter, (tight[:, 3] - tight[:, 1]) * -0.3, 1)
-    boxes = tight + np.stack([-1.0 * ~is_letter, -margin, 1.0 * ~is_letter, margin], axis=1)
-    changes = any_in(whole.view(np.uint32)[..., 0] != bare.view(np.uint32)[..., 0], boxes)
-    x0, y1, x1, y0 = pixels(loose).T
-    is_on_page = (x1 > 0) & (x0 < width) & (y1 > 0) & (y0 < height)
-    xs = np.clip((x0 + x1) / 2, 0, width - 1).astype(int)
-    behind = np.stack(
-        [bare[np.clip(y0 + (y1 - y0) * n, 0, height - 1).astype(int), xs, :3] for n in (0.25, 0.5, 0.75)]
-    )
-    blends = np.abs(behind - colour).max(axis=(0, 2)) < 16
-    is_glyphless = ~is_drawable & (codes > 0xFF) | (tight[:, 2] - tight[:, 0] < 0.01)
-    seen = (
-        (changes | is_glyphless)
-        & is_on_page
-        & is_inked
-        & ~blends
-        & (loose[:, 2:] - loose[:, :2] > 0).any(axis=1)
-    )
-    seen &= np.maximum(size, (loose[:, 2:] - loose[:, :2]).max(axis=1)) > 2
-    if (seen | (codes == 32)).all():
+    is_letter = np.isin(code, LATIN) & (run["turn"] == 0) & (run["size"] > 6)
+    inset = np.where(is_letter, 0.3 * (ink[:, 3] - ink[:, 1]), -0.5)
+    core = ink + np.outer(inset, [0, 1, 0, -1]) + np.outer(~is_letter, [-0.5, 0, 0.5, 0])
+    changes = any_in(whole.view(np.uint32) != bare.view(np.uint32), core)
+    start, low, end, high = pixels(box)
+    behind = bare[rows(box, [0.25, 0.5, 0.75]), np.clip((start + end) / 2, 0, width - 1).astype(int), :3]
+    # A font that the file lacks may be missing on this machine too.
+    is_undrawn = (~run["is_embedded"] & (code > 0xFF)) | (ink[:, 2] - ink[:, 0] < 0.01)
+    seen = (changes | is_undrawn) & run["is_inked"] & (abs(behind - run["colour"]) > 15).any(axis=(0, 2))
+    seen &= (end > 0) & (start < width) & (low > 0) & (high < height)
+    seen &= np.maximum(run["size"], box[:, 3] - box[:, 1]) > 2
+    if seen.all():
         return seen, seen
-    edges = np.abs(np.diff(bare[..., 1].astype(np.int16), axis=1, prepend=bare[:, :1, 1])) > 16
-    return seen, any_in(edges, loose + np.outer(size / 2, [-1, 0, 1, 0]))
+    edges = abs(np.diff(bare[..., 1].astype(np.int16), prepend=bare[:, :1, 1])) > 16
+    return seen, any_in(edges, box + np.outer(run["size"] / 2, [-1, 0, 1, 0]))
 
 
 def _struck(rules: list[Box], loose: Any, tight: Any) -> Any:
@@ -262,44 +253,46 @@ def _struck(rules: list[Box], loose: Any, tight: Any) -> Any:
     return out
 
 
-def _words(letters: Iterator[Any], runs: dict[int, Run]) -> list[Word]:
-    words: list[Word] = []
-    word, last = None, ("", -1, 0.0, 0.0, 0.0)
-    for letter, number, box, is_struck in letters:
-        if letter.isspace():
-            word = None
-            continue
-        run = runs[number]
-        start, low, end, high = turned(box, run.turn) if run.turn > 0 else box
-        before, owner, began, base, size = last
-        if (
-            number != owner
-            and letter == before
-            and abs(start - began) + abs(low - base) < 0.3 * (end - start)
-        ):
-            continue  # bold is often faked by drawing a letter twice, a hair apart
-        last = letter, number, start, low, run.size
-        text = f"~~{letter}~~" if is_struck else letter
-        if word and word.turn == run.turn:
-            if run.turn == SLANTED:
-                is_next = math.hypot(start - began, low - base) < 1.5 * word.size
-            else:
-                gap = max(start - word.end, word.start - end)
-                is_next = (
-                    gap < WORD_GAP * word.size and word.low < (low + high) / 2 < word.high + word.size / 4
-                )
-                is_next &= start > began - word.size / 2 or letter > "\u058f"
-            if is_next:
-                if run.size < 0.85 * size and low > base + 0.2 * size:
-                    text = raised(text)
-                if (
-                    end < word.start + (end - start) / 2
-                ):  # PDFium has already turned right-to-left letters round
-                    word.text, word.start = text + word.text, start
-                else:
-                    word.text += text
-                    word.end = max(word.end, end)
-                continue
-        middle, half = (low + high) / 2, (run.size if run.size > (high - low) / 3 else high - low) / 2
-        words.append(word := Word(text, start, end, middle - half, middle + half, run.turn, run.is_bold))
-    return words
+def _words(letters: Letters, is_struck: Array) -> list[Word]:
+    code, owner, run, box, _, is_spaced = letters
+    turn = run["turn"]
+    for quarters in (1, 2, 3):
+        box[turn == quarters] = np.transpose(turned(box[turn == quarters].T, quarters))
+    start, low, end, high = box.T
+    size = np.where(run["size"] > (high - low) / 3, run["size"], high - low)
+
+    def last(values: Array) -> Array:
+        return np.roll(values, 1)
+
+    middle, step, rise = (low + high) / 2, start - last(start), low - last(low)
+    gap = np.maximum(start - last(end), last(start) - end)
+    is_near = (gap < WORD_GAP * last(size)) & (
+        abs(middle - last(middle)) < 0.6 * np.maximum(size, last(size))
+    )
+    goes_on = (
+        np.where(turn == SLANTED, np.hypot(step, rise) < 1.5 * size, is_near)
+        & (turn == last(turn))
+        & ~is_spaced
+    )
+    goes_on &= (step > -size / 2) | (code > 0x58F) | (turn == SLANTED)
+    goes_on[0] = False
+    texts = list(map(chr, code.tolist()))
+    for at in np.flatnonzero(is_struck):
+        texts[at] = struck(texts[at])
+    for at in np.flatnonzero(goes_on & (size < 0.85 * last(size)) & (rise > 0.2 * last(size))):
+        texts[at] = raised(texts[at])
+    is_twin = (code == last(code)) & (owner != last(owner)) & (abs(step) + abs(rise) < 0.3 * (end - start))
+    for at in np.flatnonzero(
+        goes_on & is_twin
+    ):  # bold is often faked by drawing a letter twice, a hair apart
+        texts[at] = ""
+    firsts = np.flatnonzero(~goes_on)
+    spans = itertools.pairwise([*firsts.tolist(), len(texts)])
+    # PDFium has put right-to-left letters in the order of reading, and a line is put together from the left.
+    ways = np.where(np.add.reduceat(step * goes_on, firsts) < -size[firsts] / 10, -1, 1) ** (
+        turn[firsts] != SLANTED
+    )
+    spelled = ("".join(texts[a:b][::way]) for (a, b), way in zip(spans, ways.tolist(), strict=True))
+    edges = np.minimum.reduceat(start, firsts), np.maximum.reduceat(end, firsts)
+    looks = (each[firsts] for each in (middle - size / 2, middle + size / 2, turn, run["is_bold"]))
+    return list(map(Word, spelled, *(each.tolist() for each in (*edges, *looks))))

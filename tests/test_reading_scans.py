@@ -1,0 +1,65 @@
+"""Scans and photos."""
+
+import stat
+
+import pytest
+from convener.services.readers import forget_scans, ocr
+from convener.services.readers.layout import Word, scanned_text
+from convener.services.settings import home
+from convener.state.errors import InputError
+from PIL import Image, ImageDraw, ImageFont
+
+from samples import at, documents_of, drawn, saved
+
+needs_ocr = pytest.mark.skipif(not ocr.is_installed(), reason="needs the extra ocr")
+LINES = ["Harbour Tools Limited", "The total is 184.50 euros"]
+
+
+def scan(kind, turn=0):
+    image = Image.new("RGB", (420, 400), "white")
+    ImageDraw.Draw(image).text((20, 20), "\n".join(LINES), "black", ImageFont.load_default(28), spacing=14)
+    return saved(lambda file: image.rotate(turn, expand=True).save(file, kind))
+
+
+@needs_ocr
+@pytest.mark.parametrize("turn", [90, 180])
+def test_a_turned_photo_is_read(turn):
+    warnings = []
+    assert documents_of("a.jpg", scan("JPEG", turn), warnings.append) == [
+        {"name": "a.jpg", "text": "\n".join(LINES), "ocr": True}
+    ]
+    assert "read by OCR" in warnings[0]
+
+
+@needs_ocr
+def test_a_scan_is_read_once_kept_private_and_forgotten(monkeypatch):
+    monkeypatch.setattr(ocr, "LONGEST_SIDE", 800)
+    pages = documents_of("a.pdf", data := scan("PDF"), id)
+    assert pages == [{"name": "a.pdf", "text": "\n".join(LINES), "page": 1, "ocr": True}]
+    monkeypatch.setattr(ocr, "_engine", None)
+    assert documents_of("a.pdf", data, id) == pages
+    (kept,) = (home() / "ocr").glob("*.txt")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (kept.parent, kept)] == [0o700, 0o600]
+    forget_scans([{"text": "Another page", "ocr": True}])
+    assert kept.exists()
+    forget_scans(pages)
+    assert not kept.exists()
+
+
+def test_without_the_extra_the_message_gives_its_command(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    for name, data in {
+        "a.png": scan("PNG"),
+        "a.pdf": scan("PDF"),
+        "b.pdf": drawn([at(9, 9, "abcd", font="Nameless")]),
+    }.items():
+        with pytest.raises(InputError, match=f'^{name}: .* needs the extra "ocr". Install it: .*pip install'):
+            documents_of(name, data)
+
+
+def test_columns_that_run_around_a_picture_are_read_in_order():
+    widths = [300, 300, 300, 170, 170, 170, 300, 300]
+    left = [Word(f"left {n}", 0, width, -14 * n, 10 - 14 * n) for n, width in enumerate(widths)]
+    right = [Word(f"right {n}", 620 - width, 620, -14 * n, 10 - 14 * n) for n, width in enumerate(widths)]
+    title = Word("Title", 200, 400, 60, 80)
+    assert scanned_text([*right, title, *left]).split("\n") == [word.text for word in [title, *left, *right]]
