@@ -24,7 +24,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from convener.graphs import build_panel
-from convener.nodes.common.claims import check_claims
+from convener.nodes.answer.claims import check_claims
 from convener.nodes.common.evidence import Evidence, parts_of
 from convener.nodes.common.step import Step
 from convener.nodes.tasks.small import calls_for

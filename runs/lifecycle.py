@@ -1,11 +1,11 @@
 """Estimating, starting, resuming, loading and deleting. Bad input raises InputError, and leaves no trace."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..services.settings import Settings, public_url
+from ..services.settings import Settings, home, public_url
 from ..state.errors import InputError, RunError
 from ..state.inputs import Caps
 from ..state.records import Usage
@@ -46,15 +46,15 @@ def start(request: Request, options: Options, attended: bool = False, announce: 
 
 def resume(
     name: str, options: Options, *, say: str | None = None, caps: Mapping[str, Any] = {},
-    documents: Sequence[Mapping[str, Any]] = (), warnings: Sequence[str] = (),
-    attended: bool = False, announce: Announce = _quiet,
+    more: Request | None = None, attended: bool = False, announce: Announce = _quiet,
 ) -> "Job":  # fmt: skip
-    """`say` answers a waiting run, or puts a follow-up to one that has ended. `warnings` are about `documents`."""
+    """`say` answers a waiting run, or puts a follow-up to one that has ended. `more` holds documents to add."""
     run, asked = find(name), Caps.parse(caps).model_dump(exclude_none=True)
     for cap in asked.keys() - INPUTS[run.kind].model_fields.keys():
         raise InputError(f"--{cap.replace('_', '-')} does not apply to a {run.kind} run. Leave it out.")
-    added = _checked(run.kind, {"documents": [*documents]}).get("documents", [])
-    run.warnings += warnings
+    more = more or Request(run.kind, {})
+    added = _checked(run.kind, more.input)
+    run.warnings, run.paths = [*dict.fromkeys([*run.warnings, *more.warnings])], run.paths | more.paths
     with ExitStack() as held:
         held.enter_context(run.driving())
         before = run.model, run.models
@@ -62,7 +62,9 @@ def resume(
             _reassign(run, options.models)
         equipped = options.equip(run, settings := options.settings(run))
         first = run.input
-        announce(run, first | {"documents": [*first.get("documents", []), *added]}, settings)
+        announce(
+            run, first | {"documents": [*first.get("documents", []), *added.get("documents", [])]}, settings
+        )
         kind, repriced = held.enter_context(equipped), (run.model, run.models) != before
         from .job import Job
         from .resuming import next_input
@@ -98,8 +100,29 @@ def delete(name: str, warn: Callable[[str], None]) -> str:
                 forget(connect(settings), run.id)
             except RunError as error:
                 warn(f"The points of run {run.id} stay on {run.qdrant_url}. {error}")
+        _forget(run, warn)
         run.delete()
     return run.id
+
+
+def _forget(run: Run, warn: Callable[[str], None]) -> None:
+    """What the caches hold of a run."""
+    from ..services.readers import forget_scans
+    from ..services.retrieval import forget_vectors
+
+    try:
+        forget_vectors(home(), run.id)
+    except RunError as error:
+        warn(str(error))
+    with suppress(InputError, RunError):  # a damaged run can still be deleted
+        given = run.input
+        if memory := given.get("memory"):
+            warn(
+                f'The memory "{memory}" keeps this run\'s results. To remove them all: convener memory clear NAME'
+            )
+        forget_scans(given.get("documents", []))
+        if (home() / "ocr").exists():  # a resume may have added some
+            forget_scans(load(run.id).state.library)
 
 
 def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
@@ -112,7 +135,9 @@ def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
         given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})
     models = assigned(seats | dict(options.models), kind, given.get("guests", []))
     council = [models[name] for name in seats]
-    return Run(kind, text, models=models, council=council, warnings=request.warnings), given
+    return Run(
+        kind, text, models=models, council=council, warnings=request.warnings, paths=request.paths
+    ), given
 
 
 def _checked(kind: Kind, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,12 +14,12 @@ def next_input(
     kind: GraphKind,
     say: str | None,
     caps: dict[str, Any],
-    documents: list[Any],
+    files: dict[str, Any],
     repriced: bool,
     saved: Saved,
 ) -> Any:
-    """On another model, the run's ceiling is worked out anew."""
-    run = saved.run
+    """`files` has the documents to add, and those left out. On another model, the run's ceiling is worked out anew."""
+    run, documents, left_out = saved.run, files.get("documents", []), files.get("left_out", [])
     if saved.ended:
         if say is not None and not say.strip():
             raise InputError("--say is empty. Give the follow-up in words.")
@@ -30,13 +30,13 @@ def next_input(
         if say or caps or has_more:
             INPUTS[run.kind].parse({SUBJECTS[run.kind]: say})
             kind.continued(saved.state, saved.meter, caps, say or (run.subject if has_more else ""))
-        more = {"messages": say and [{"role": "user", "content": say}], "documents": documents}
+        more = {"messages": say and [{"role": "user", "content": say}], **files}
         return caps | {name: value for name, value in more.items() if value} or None
     if say is not None and not saved.waiting:
         raise InputError(f"Run {run.id} is not waiting for anyone. First finish it: convener resume {run.id}")
     if not saved.state.setup:  # the first step has yet to take the input in
         given = run.input
-        changes = caps | ({"documents": [*given.get("documents", []), *documents]} if documents else {})
+        changes = caps | {name: [*given.get(name, []), *added] for name, added in files.items()}
         if changes:
             INPUTS[run.kind].parse(given | changes)
             run.save_input(given | changes)
@@ -47,5 +47,5 @@ def next_input(
         {"setup": kind.continued(saved.state, saved.meter, caps)} if caps or repriced else {}
     )
     if documents:
-        update["library"] = kind.new_documents(saved.state, documents)
+        update |= {"library": kind.new_documents(saved.state, documents), "omitted": left_out}
     return Command(update=update or None, resume=say) if update or say is not None else None

@@ -48,6 +48,7 @@ class Run:
     models: dict[str, str] = field(default_factory=dict)  # by role, or by a guest's name
     council: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the input's files
+    paths: dict[str, float] = field(default_factory=dict)  # of those, with when each was read
     status: Status = "running"
     error: str | None = None
     needs: str | None = None  # the cap that must be raised before a failed run can go on

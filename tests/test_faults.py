@@ -219,9 +219,9 @@ def test_a_refused_parameter_is_dropped_once_with_a_warning(serve, name, refusal
 )
 def test_an_empty_or_refused_reply_is_no_result(serve, cli, reply):
     serve(Script(execute=reply))
-    result = cli(*TASKS).json
+    result = cli(*TASKS, "--parallel", 1).json
     assert {(task["status"], task["result"]) for task in result["tasks"][:2]} == {("failed", None)}
-    assert "No task was finished" in result["report"]
+    assert "(task 1 failed: " in result["report"]
 
 
 def test_a_model_that_spends_its_reply_on_thinking_is_given_room(serve, cli):

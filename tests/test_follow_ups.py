@@ -107,9 +107,9 @@ def test_earlier_answers_are_kept_in_order_and_the_writer_reads_the_last(kind):
     say(graph, "At what price?")
     result = say(graph, "When?")
     assert result["answer"] == "In May." and "Ten euros." in script.calls[-1].text
-    assert result["earlier"] == [
-        {"question": "Lend drills?", "answer": "Lend them.", "vote": None},
-        {"question": "At what price?", "answer": "Ten euros.", "vote": None},
+    assert [(each["question"], each["answer"], each["vote"]) for each in result["earlier"]] == [
+        ("Lend drills?", "Lend them.", None),
+        ("At what price?", "Ten euros.", None),
     ]
     assert graph.invoke(KINDS[kind][1], THREAD)["earlier"] == []
 
@@ -152,7 +152,8 @@ def test_a_panel_that_stopped_before_its_openings_gives_them_under_a_new_cap():
 def test_a_higher_cap_goes_on_with_the_same_question():
     panel, first = started("panel", Script())
     second = panel.invoke({"max_turns": 3}, THREAD)
-    assert (speeches(second)[:2], len(speeches(second)), second["earlier"]) == (speeches(first), 3, [])
+    assert (speeches(second)[:2], len(speeches(second))) == (speeches(first), 3)
+    assert [each["question"] for each in second["earlier"]] == ["Lend drills?"]
 
 
 def test_a_follow_up_gets_fresh_turns_and_a_new_brief(serve, cli):

@@ -84,7 +84,9 @@ def test_code_counts_the_votes_and_says_who_changed():
     assert [ballot["option"] for ballot in result["vote"]["before"].values()] == ["East", "East", None]
     assert result["vote"]["winner"] == "West" and "Cy casts no vote before" in result["warnings"][0]
     assert "Before: East 2. After: West 2, East 1." in result["brief"]
-    assert "Ana changed from East to West: The tunnel." in result["brief"]
+    assert "Ana changed from East to West.\n" in result["brief"]  # her reason may quote her notes
+    plain = panel_on(Script(vote=vote)).invoke(INFORMED | WAYS | {"guests": ["Ana", "Ben", "Cy"]})
+    assert "Ana changed from East to West: The tunnel." in plain["brief"]
 
 
 def test_a_tie_has_no_winner():

@@ -39,9 +39,9 @@ def test_a_finished_panel_takes_a_follow_up_and_keeps_its_answer(stored, resume)
     finished = stored[0]
     result = resume(finished, "--say", "Why?")
     assert result["transcript"][:6] == finished["transcript"] and len(result["transcript"]) == 12
-    assert result["earlier"] == [
-        {"question": "Rents", "answer": finished.get("answer", finished["brief"]), "vote": finished["vote"]}
-    ]
+    (earlier,) = result["earlier"]
+    assert (earlier["question"], earlier["answer"]) == ("Rents", finished.get("answer", finished["brief"]))
+    assert (earlier["vote"], earlier["claims"]) == (finished["vote"], finished.get("claims", []))
     assert result["usage"]["calls"] == finished["usage"]["calls"] + len(resume.server.served)
 
 

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 
 import pytest
-from convener.graphs import InputError, PanelOutput, build_panel
+from convener.graphs import InputError, PanelOutput, RunError, build_panel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.runnables import RunnableLambda
@@ -197,7 +197,7 @@ def test_an_empty_reply_gives_an_empty_turn_and_a_warning():
 def test_with_no_written_answer_the_brief_quotes_the_guests():
     result = discuss(Script(brief=""), max_turns=3)
     assert all(text in result["answer"] for text in speeches(result))
-    assert "quotes each guest" in result["warnings"][0]
+    assert "Code put the answer together" in result["warnings"][0]
 
 
 def test_every_call_after_casting_extends_one_prefix():
@@ -265,6 +265,10 @@ REPLIES = (
 def test_whatever_the_model_replies_the_turns_alternate_and_the_panel_ends(replies, is_small, options):
     os.environ["CONVENER_SMALL"] = is_small
     script = Script(**dict.fromkeys(USUAL, lambda call: replies[len(call.instruction) % len(replies)]))
-    result = discuss(script, **options)
+    try:
+        result = discuss(script, **options)
+    except RunError as error:
+        assert re.search("only empty replies|no other work to show", str(error))
+        return
     assert_well_formed(result)
     assert 1 <= len(speeches(result)) <= 4

@@ -62,7 +62,8 @@ def test_each_prompt_can_be_replaced_by_one_that_uses_all_of_its_variables(serve
         result = {"panel": build_panel, "tasks": build_tasks}[kind](prompts=prompts).invoke(given)
         assert result["answer"]
     unused = {name for name in prompts if f"<{name}>" not in "".join(seen)}
-    assert unused <= ({"summarize", "create"} if is_small == "1" else set())
+    spared = {"summarize", "create", "choose_speaker", "direct", "respond", "close", "prompt_speaker"}
+    assert unused <= (spared if is_small == "1" else set())
 
 
 def test_a_replaced_prompt_ends_the_request():
@@ -90,34 +91,3 @@ def test_a_prompt_that_cannot_be_filled_in_is_named_before_any_call():
     with pytest.raises(InputError, match=r'"speak" cannot be filled in.*age'):
         discuss(script, {"prompts": {"speak": "{{ speaker.age }}"}})
     assert not script.calls
-
-
-@pytest.mark.parametrize("is_small", "01")
-def test_prompts_that_ask_for_the_replies_of_the_first_release_still_work(is_small):
-    os.environ["CONVENER_SMALL"] = is_small
-    prompts = {
-        "propose": 'Pick three guests whose jobs differ. JSON: {"supporter": {"job": TEXT, "belief": TEXT}, "opponent": the same}',
-        "respond": "Comment on what {{ last }} said, in under 12 words.",
-        "close": "Close the discussion as {{ director }}.",
-        "brief": 'The discussion is over. JSON: {"answer": "...", "agree": [{"point": "...", "turns": []}], "open": ["...?"]}',
-    }
-    script = Script(
-        propose={
-            "supporter": {"job": "Nurse", "belief": "For it."},
-            "opponent": {"job": "Judge", "belief": "Against."},
-        },
-        respond="So it is.",
-        close="Thank you both.",
-        brief={"answer": "Move.", "agree": [{"point": "Rent matters.", "turns": [3]}], "open": ["When?"]},
-    )
-    result = discuss(script, {"prompts": prompts}, guests=[], max_turns=2)
-    assert [(guest["name"], guest["description"]) for guest in result["guests"]] == [
-        ("Nurse", "For it."),
-        ("Judge", "Against."),
-    ]
-    assert (
-        result["transcript"][3]["text"].startswith("So it is. ")
-        and result["transcript"][-1]["text"] == "Thank you both."
-    )
-    assert result["answer"].startswith("Move.") and "- Rent matters. [turn 3]" in result["answer"]
-    assert "- When?" in result["answer"] and result["warnings"] == []

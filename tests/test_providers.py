@@ -11,7 +11,7 @@ import httpx
 import openai
 import pytest
 from convener.graphs import build_panel, build_tasks
-from convener.services.budget import FREE, Account, Amount, Budget, OutOfBudget, Price
+from convener.services.budget import FREE, Account, Amount, OutOfBudget, Price
 from convener.services.llm import Chat, Fatal, Model, NoTools, Part, Prompt, Reply, Request, diagnose
 from convener.services.settings import Settings
 from convener.state.errors import InputError
@@ -44,9 +44,7 @@ def start():
         def start(kind, *replies, name=None, cap=float("inf"), **options):
             server = servers.enter_context(kind(Script(probe=list(replies)), **options))
             os.environ |= server.env | {"CONVENER_MODEL": "local"}
-            return server, Model(
-                Chat(name or kind.model, Settings.read()), Account(budget=Budget(Amount(cap)))
-            )
+            return server, Model(Chat(name or kind.model, Settings.read()), Account(limit=Amount(cap)))
 
         yield start
 

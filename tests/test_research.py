@@ -87,7 +87,7 @@ def test_research_keeps_within_the_runs_budget_and_leaves_room_for_the_answer(bu
     assert_well_formed(result)
     assert result["usage"]["calls"] == len(script.calls) and result["answer"] == USUAL["brief"]
     assert result["usage"]["input_tokens"] + result["usage"]["output_tokens"] <= budget
-    assert speeches(result) and all(speeches(result))
+    assert all(speeches(result)[:-1])  # the last may have found no room
     assert result["findings"] or budget < 80_000
 
 

@@ -10,7 +10,6 @@ from convener.services.retrieval import Embedder, Index, Library, Memories, Sear
 from convener.services.settings import Settings, home
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_text_splitters import RecursiveCharacterTextSplitter
 from qdrant_client import QdrantClient
 
 from scripted import WordEmbeddings
@@ -75,13 +74,6 @@ def test_a_row_is_found_under_its_header(name, top, row):
     rows = [row.format("drill" if at == 400 else f"saw{at}") for at in range(600)]
     best = searcher().best([library("\n".join([top, *rows]), name=name)], "drills", Account(), RUN)[0]
     assert rows[400] in best.text and best.context.startswith(top)
-
-
-def test_the_overlapping_pieces_of_an_old_run_are_read_once():
-    text = "\n".join(f"Rule {at} is short." for at in range(200))
-    pieces = RecursiveCharacterTextSplitter(chunk_size=480, chunk_overlap=60).split_text(text)
-    old = Library([{"name": "a", "text": p, "line": text[: text.find(p)].count("\n") + 1} for p in pieces])
-    assert [each.text for each in old.excerpts("a")] == [text]
 
 
 def test_exactly_the_wanted_pages_or_lines_are_read():

@@ -193,7 +193,7 @@ def export(
 
 @app.command()
 def delete(run: RunName) -> None:
-    """Delete a run. What it added to a named memory stays there."""
+    """Delete a run and its vectors. What it added to a named memory stays there."""
     from .browse import delete_run
 
     delete_run(run)

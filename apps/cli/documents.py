@@ -1,7 +1,9 @@
 """Files as the models get them: for a run, and for `read` and `search`."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...runs import Options, Request
 from ...services.readers import load
@@ -11,6 +13,9 @@ from ...state.events import Emit
 from ..views import wording
 from .terminal import Terminal
 
+if TYPE_CHECKING:
+    from ...runs.saved import Saved
+
 
 def add_documents(request: Request, paths: Sequence[Path], critique: Path | None, emit: Emit) -> None:
     if critique and critique.is_dir():
@@ -19,7 +24,11 @@ def add_documents(request: Request, paths: Sequence[Path], critique: Path | None
         )
     if critique and not critique.exists():
         raise InputError(f"{critique}: no such file. Check --critique.")
-    added = load([*filter(None, [critique]), *paths], emit, request.warnings.append)
+    paths, left_out = [*filter(None, [critique]), *paths], []
+    request.paths = {str(path.absolute()): time.time() for path in paths}
+    added = load(paths, emit, request.warnings.append, leave_out=lambda *why: left_out.append(why))
+    if left_out:
+        request.input["left_out"] = [{"name": name, "why": why} for name, why in left_out]
     given = request.input.setdefault("documents", [])
     for name in {each["name"] for each in given} & {each["name"] for each in added}:
         raise InputError(f'--file already holds a document called "{name}". Rename one of the two.')
@@ -28,6 +37,28 @@ def add_documents(request: Request, paths: Sequence[Path], critique: Path | None
         first = request.input["under_review"] = added[0]["name"]
         if len({each["name"] for each in added if each["name"].startswith(f"{critique.name}, sheet ")}) > 1:
             request.warnings.append(f"{first} is under review. The other sheets are read as evidence.")
+
+
+def changes(saved: "Saved", again: Sequence[Path]) -> list[str]:
+    """A warning about the run's files that no longer hold what it read, unless they are being given `again`."""
+    texts: dict[str, list[str]] = {}
+    for entry in saved.state.library:
+        texts.setdefault(entry["name"].partition(", sheet ")[0], []).append(entry["text"])
+    changed = []
+    for path, when in saved.run.paths.items():
+        if Path(path) not in [each.absolute() for each in again]:
+            files = {name: Path(path, name) for name in texts} | {Path(path).name: Path(path)}
+            newer = (name for name in texts if files[name].is_file() and files[name].stat().st_ctime > when)
+            changed += [name for name in newer if _texts_of(files[name]) != texts[name]]
+    cure = "The run goes on with the text that it read. To add the new one, give it with --docs."
+    return [f"Changed since the run read it: {wording.names(changed)}. {cure}"] * bool(changed)
+
+
+def _texts_of(file: Path) -> list[str]:
+    try:
+        return [entry["text"] for entry in load([file], lambda event: None, lambda warning: None)]
+    except InputError:
+        return []
 
 
 def read(paths: Sequence[Path]) -> None:

@@ -6,13 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...runs import Options, Request, estimate, find, resume, start
-from ...runs import load as load_run
-from ...services.readers import load
+from ...runs import Options, Request, estimate, find, load, resume, start
 from ...state.inputs import Caps
 from ..views import wording
 from . import output
-from .documents import add_documents
+from .documents import add_documents, changes
 from .request import options_of
 from .terminal import Terminal
 
@@ -43,19 +41,21 @@ def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> i
 
 def resume_run(flags: Mapping[str, Any]) -> int:
     caps = {name: flags.get(name) for name in Caps.model_fields}
-    options, warnings = options_of(flags), []
+    options, paths = options_of(flags), flags["docs"] or []
     _checked_output(flags)
-    find(flags["run"])  # before the documents are read
-    if flags["output"] and flags["output"].exists():
-        output.spare_documents(flags["output"], load_run(flags["run"]))
+    run = find(flags["run"])  # before the documents are read
+    more = Request(run.kind, {})
+    if run.paths or (flags["output"] and flags["output"].exists()):
+        saved = load(run.id)
+        more.warnings += changes(saved, paths)
+        if flags["output"]:
+            output.spare_documents(flags["output"], saved)
     with Terminal(stderr=flags["json"]) as view:
-        documents = load(flags["docs"], view.show, warnings.append) if flags["docs"] else []
-        for warning in warnings:
+        if paths:
+            add_documents(more, paths, None, view.show)
+        for warning in more.warnings:
             view.warn(warning)
-        begin = partial(
-            resume, flags["run"], options, say=flags["say"], caps=caps, documents=documents, warnings=warnings
-        )
-        return _follow(begin, view, flags)
+        return _follow(partial(resume, run.id, options, say=flags["say"], caps=caps, more=more), view, flags)
 
 
 def _checked_output(flags: Mapping[str, Any]) -> str | None:

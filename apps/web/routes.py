@@ -130,8 +130,9 @@ class Routes:
     def resume(self, request: Request, body: bytes) -> Any:
         form = forms.Resume.parse(_json(body))
         documents, warnings = self._uploads.get(form.files)
-        changes = {"say": form.say, "caps": form.caps, "documents": documents, "warnings": warnings}
-        self._jobs.resume(request.path_params["id"], form.version, **changes)
+        run = runs.find(request.path_params["id"])
+        more = runs.Request(run.kind, {"documents": documents}, warnings)
+        self._jobs.resume(run.id, form.version, say=form.say, caps=form.caps, more=more)
         return {}
 
     def again(self, request: Request, body: bytes) -> Any:
@@ -140,6 +141,7 @@ class Routes:
         given, seats = run.input, council_seats(run.council)
         if seats:
             given["guests"] = [guest for guest in given["guests"] if guest["name"] not in seats]
+        given.pop("left_out", None)
         parts = groupby(given.pop("documents", []), lambda document: document["name"])
         files = [self._uploads.keep(Upload(name, [*documents], [])) for name, documents in parts]
         return {"kind": run.kind, "input": given, "files": files}

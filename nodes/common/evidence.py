@@ -102,7 +102,9 @@ class Evidence:
             read=sum(share == 1 for share in shares.values()),
             partly=sum(0 < share < 1 for share in shares.values()),
             unread=[name for name, share in shares.items() if not share],
-            left_out=[*{each["name"]: each for each in self.state.omitted if each["name"] not in shares}.values()],
+            left_out=[
+                *{each["name"]: each for each in self.state.omitted if each["name"] not in shares}.values()
+            ],
         )
 
     @property
@@ -121,17 +123,28 @@ class Evidence:
     def _texts(self, room: float) -> list[Part]:
         """Where not all fit, the short ones still go whole, as a brief or a policy governs the rest."""
         documents, sizes = self.documents, self.documents.sizes
-        whole = sizes if sum(sizes.values()) <= room else {n: size for n, size in sizes.items() if size <= room / 10}
+        whole = (
+            sizes
+            if sum(sizes.values()) <= room
+            else {n: size for n, size in sizes.items() if size <= room / 10}
+        )
         if whole is not sizes and sum(whole.values()) > room / 2:  # any few of them would pass for all
             whole = {}
-        parts = [Part("\nThe documents, in full:" if whole is sizes else "\nSome documents, in full:")] * bool(whole)
+        parts = [
+            Part("\nThe documents, in full:" if whole is sizes else "\nSome documents, in full:")
+        ] * bool(whole)
         for name in whole:
             _, first, last = documents.extent(name)
             lines = [*map(str, documents.whole([name]))]
             lines += [documents.tables.schema(name)] if name in documents.table_names else []
-            parts.append(Part("\n" + "\n".join(lines), "facts", shows=Range(document=name, first=first, last=last)))
+            parts.append(
+                Part("\n" + "\n".join(lines), "facts", shows=Range(document=name, first=first, last=last))
+            )
         if rest := [name for name in sizes if name not in whole]:
-            parts += [Part(f"\n{len(rest):,} documents, too long to show:"), Part(documents.contents(names=rest), "facts")]
+            parts += [
+                Part(f"\n{len(rest):,} documents, too long to show:"),
+                Part(documents.contents(names=rest), "facts"),
+            ]
         return parts
 
     def _profiles(self) -> list[Part]:

@@ -73,18 +73,19 @@ def _run(
         raise InputError(f'The run cannot go to "{place.node}" like this. Leave the routing to the graph.')
     stored, step = replace(state), _step(state, payload, services, place, cancel)
     workers = (payload is not None and step.account.meter.workers) or nullcontext()  # the operator's cap
-    update: dict[str, Any] | None = None
+    goes_on = False
     try:
         with workers:
             update = dict(function(state, step, **options, **(payload or {})))
+        goes_on = "latest" not in update
+        return _writes(update, stored, state.setup, step, is_branch=payload is not None)
     except MALFORMED as error:
         if isinstance(error, InputError) or not _is_ours(error):
             raise
         raise nonsense(f'the step "{place.node}"', f"{type(error).__name__}: {error}") from error
     finally:
-        if update is None or "latest" in update:  # it has failed, paused or ended
+        if not goes_on:  # it has failed, paused or ended
             services.release(state.setup)
-    return _writes(update, stored, state.setup, step, is_branch=payload is not None)
 
 
 def _step(state: RunState, payload: Any, services: Services, place: Place, cancel: Cancel) -> Step:
@@ -132,7 +133,9 @@ def _writes(
     gathered = {
         "warnings": [warning for warning in warnings if warning not in old.warnings],
         "shown": [
-            part for key, part in {tuple(p.values()): p for p in step.account.shown}.items() if key not in known
+            part
+            for key, part in {tuple(p.values()): p for p in step.account.shown}.items()
+            if key not in known
         ],
         "pages": step.pages,
         "queries": step.queries,

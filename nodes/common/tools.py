@@ -45,7 +45,9 @@ class Toolbox:
 
         def run(**args: Any) -> str:
             if tool.name == "read_page" and not self._was_given(str(args.get("url", "")).strip()):
-                raise ToolFailed("Only an address that the user, a search or a page gave is opened, letter for letter.")
+                raise ToolFailed(
+                    "Only an address that the user, a search or a page gave is opened, letter for letter."
+                )
             output = tool.run(**args)
             # A tool may repeat its arguments, which the model wrote.
             self._outputs.append(without_echo(output, args))
@@ -69,7 +71,11 @@ class Toolbox:
             raise ToolFailed(f'There is no document "{name}". {suggestion(str(name), names)}')
         library, name = found
         unit, first, last = library.extent(name)
-        if not (excerpts := library.excerpts(name, start and int(start), end and int(end), READING, in_blocks=True)):
+        if not (
+            excerpts := library.excerpts(
+                name, start and int(start), end and int(end), READING, in_blocks=True
+            )
+        ):
             raise ToolFailed(f"{name} has no text there. It has {unit}s {first} to {last}.")
         way = "query_tables" if name in library.large_tables else "search_documents"
         more = f"\n(It goes on to {unit} {last}. Read on with read_document, or use {way}.)"

@@ -90,7 +90,9 @@ class Model:
         # The end of a prompt says what is asked, and is the same however the rest is shortened.
         what = [request.name, len(request.turns), *(part.text for part in request.prompt.user[-3:])]
         stored = self.account.journal.once(
-            repr(what), lambda: asdict(self._send(request, on_text)), lambda reply: not Reply(**reply).is_empty
+            repr(what),
+            lambda: asdict(self._send(request, on_text)),
+            lambda reply: not Reply(**reply).is_empty,
         )
         reply = Reply(**stored)
         _empty[self.chat] = _empty.get(self.chat, 0) + 1 if reply.is_empty else 0

@@ -26,7 +26,9 @@ class Library:
             entry = Entry(given.get("text") or "", given.get("page"), given.get("line"))
             self._entries.setdefault(given["name"], []).append(entry)
         self._given, self._opened = documents, dict[str, Document]()
-        self.lengths = {name: sum(len(each.text) for each in entries) for name, entries in self._entries.items()}
+        self.lengths = {
+            name: sum(len(each.text) for each in entries) for name, entries in self._entries.items()
+        }
         self.characters = sum(self.lengths.values())
         self.table_names = [*dict.fromkeys(given["name"] for given in documents if is_table(given))]
         # These are described and queried. A few of their rows would pass for all.
@@ -61,7 +63,11 @@ class Library:
 
     def whole(self, names: Iterable[str] | None = None) -> list[Excerpt]:
         """All the text once, in blocks that are small enough to cite."""
-        return [block for name in (self.names if names is None else names) for block in self._document(name).whole()]
+        return [
+            block
+            for name in (self.names if names is None else names)
+            for block in self._document(name).whole()
+        ]
 
     def contents(self, most: int = 4000, names: Iterable[str] | None = None) -> str:
         """Each document's name, size and headings. Where room is short, headings give way to names."""

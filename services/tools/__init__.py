@@ -6,6 +6,6 @@ from .mcp import connections, tools_of
 from .web import web_tools
 
 __all__ = [
-    "Fetched", "Tool", "ToolFailed", "calculate", "complete_with_tools", "connections", "evaluate", "outside", "specification",
-    "tools_of", "web_tools",
+    "Fetched", "Tool", "ToolFailed", "calculate", "complete_with_tools", "connections", "evaluate", "outside",
+    "specification", "tools_of", "web_tools",
 ]  # fmt: skip
