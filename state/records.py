@@ -150,6 +150,24 @@ class Quote(TypedDict):
     tool: NotRequired[str]
     query: NotRequired[int]
     entry: NotRequired[str]  # such as "turn 3", for a claim about who said what
+    heading: NotRequired[str]  # the clause or the heading that it stands under
+    ocr: NotRequired[bool]
+
+
+class Mark(TypedDict):
+    """One place that the answer cites, and where in its text. Several in one pair of brackets share that span."""
+
+    start: int
+    end: int
+    document: NotRequired[str]
+    page: NotRequired[int]
+    line: NotRequired[int]
+    last: NotRequired[int]  # page or line
+    heading: NotRequired[str]
+    ocr: NotRequired[bool]
+    url: NotRequired[str]
+    query: NotRequired[int]
+    entry: NotRequired[str]
 
 
 class Claim(TypedDict):
@@ -159,6 +177,9 @@ class Claim(TypedDict):
     status: Literal["supported", "unsupported", "unconfirmed"]
     why: str | None
     evidence: list[Quote]
+    # Where `text` stands in the answer. Claims from before runs had format 3 lack these.
+    start: NotRequired[int]
+    end: NotRequired[int]
 
 
 class Cited(TypedDict):
@@ -176,6 +197,7 @@ class Answer(TypedDict):
     vote: Vote | None
     # An answer that was replaced before runs had format 3 lacks the rest.
     claims: NotRequired[list[Claim]]
+    citations: NotRequired[list[Mark]]
     sources: NotRequired[list[Cited]]
     coverage: NotRequired[Coverage]
     appendix: NotRequired[str]  # what code adds in the brief or the report, as Markdown

@@ -24,7 +24,7 @@ INTERNALS = {
     "execution_info",
     "pending_writes",
     "put_writes",
-    "channels",
+   
     "subgraphs",
 }
 

@@ -21,7 +21,7 @@ from .intake import within_caps
 from .invocation import Invocation
 from .step import Step
 
-FIRST = ("cast", "plan")  # the steps that need no run under way
+FIRST = ("cast", "plan", "columns")  # the steps that need no run under way
 JOURNAL = "convener:journal"
 
 # Set by a node that runs a subgraph: the account that the subgraph's steps spend from.
