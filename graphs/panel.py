@@ -5,7 +5,7 @@ START → cast → vote → open ×N → frame → stop_check → respond → ch
                                             │           └─(closing)→ vote → write → check → brief → END     │
                                             └───────────────────────────────────────────────────────────────┘
 
-Only a panel with options votes. A show has no `open`, `frame` or `research`.
+Only a panel with options votes, and an opening carries its guest's first vote. A show has no `open`, `frame` or `research`.
 """
 
 import re
@@ -124,8 +124,8 @@ def wire(
 
 
 def _after_cast(state: PanelState) -> str | list[Send]:
-    is_due = state.setup.options and "before" not in state.minutes and not state.stop_reason
-    return "vote" if is_due else _to_the_openings(state)
+    is_due = state.setup.options and state.without_opening and "before" not in state.minutes
+    return "vote" if is_due and not state.stop_reason else _to_the_openings(state)
 
 
 def _after_vote(state: PanelState) -> str | list[Send]:

@@ -54,6 +54,7 @@ class Handover(TypedDict, total=False):
     speaker: str
     why: str
     question: str
+    is_challenge: bool  # to guests who agree. It came whole with the points.
 
 
 class Aside(TypedDict):
@@ -83,6 +84,7 @@ class PanelState(RunState):
     findings: Annotated[list[Finding], delta(append)] = field(default_factory=list)
     points: Annotated[list[Point], delta(latest)] = field(default_factory=list)
     minutes: Annotated[Minutes, delta(merge)] = field(default_factory=Minutes)
+    first_votes: Annotated[dict[str, Ballot], delta(merge)] = field(default_factory=dict)  # with the openings
     handover: Handover = field(default_factory=Handover)
     brief: str = ""
 
@@ -127,6 +129,10 @@ class PanelState(RunState):
     @property
     def names(self) -> list[str]:
         return [guest["name"] for guest in self.setup.guests]
+
+    @property
+    def without_opening(self) -> list[str]:
+        return [name for name in self.names if name not in self.minutes.get("to_open", [])]
 
     @property
     def director_name(self) -> str:
@@ -182,6 +188,7 @@ class PanelUpdate(Update, total=False):
     findings: list[Finding]
     points: list[Point]
     minutes: Minutes
+    first_votes: dict[str, Ballot]
     handover: Handover
 
 

@@ -119,6 +119,7 @@ class Point(TypedDict):
     text: str
     status: PointStatus
     turns: list[int]
+    parked: NotRequired[bool]  # it is open, and more talk cannot settle it
 
 
 class Finding(TypedDict):

@@ -61,12 +61,14 @@ def _within_the_budget(calls: Calls[Any]) -> Call:
 
 def _in_parts(calls: Calls[Any], whole: Call) -> str | None:
     step = calls.step
-    if not (plan := step.try_call(outline(calls, whole), "The answer is written in one piece")):
+    if not (
+        plan := step.try_call(calls.sharing(outline(calls, whole)), "The answer is written in one piece")
+    ):
         return None
 
     def write_part(number: int) -> str | None:
         return step.try_call(
-            part(calls, whole, plan.parts, number), f"Part {number} of the answer is missing"
+            calls.sharing(part(calls, whole, plan.parts, number)), f"Part {number} of the answer is missing"
         )
 
     return "\n\n".join(filter(None, step.account.each(write_part, range(1, len(plan.parts) + 1))))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -16,10 +17,12 @@ from .evidence import BEST, Evidence
 from .step import Step
 from .tools import BUILT_IN, Toolbox, without_echo
 
+T = TypeVar("T")
 State = TypeVar("State", bound=RunState)
 
 ANSWER_TOKENS = 6_000  # where no length is asked for
 CONTINUATIONS = 3
+WORTH_SHARING = 4_000  # bytes of documents
 
 
 class Calls(ABC, Generic[State]):
@@ -77,6 +80,16 @@ class Calls(ABC, Generic[State]):
             return [*given, *(without_echo(call["output"], call["args"]) for call in outside)]
 
         return Toolbox(self.evidence, known).offered(self.role, built_in=self.has_built_in_tools)
+
+    def sharing(self, call: Call[T]) -> Call[T]:
+        """A call that carries the documents and needs no tool, made to share the cached prefix of those that do."""
+        model, size = self.step.model(self.role), sum(part.size for part in self.evidence.prefix(self.role))
+        if size < WORTH_SHARING or not self.has_built_in_tools or model.is_agent:
+            return call
+        specs = [] if model.quirk("no tools") else [tool.spec for tool in self.tools]
+        return replace(
+            call, prompt=call.prompt.then("Call no tool." * bool(specs)), declared_tools=specs, reused=True
+        )
 
     def passages(self, question: str) -> list[Excerpt]:
         return self.evidence.best(question, self.role, self.passage_room)

@@ -15,6 +15,7 @@ from .step import Step
 FITS = 400_000  # bytes: about 100,000 tokens. Past that, models miss things even where the window is larger.
 BEST = 6_000  # characters of the best passages for a question
 CHEAP = 12_000  # bytes that go whole under any cap
+LISTING = 1_500  # characters
 MOST_PROFILES = 20
 
 # Set while a subgraph runs, so that it reads the outer graph's documents without storing them again.
@@ -58,15 +59,23 @@ class Evidence:
 
     def listing(self) -> list[Part]:
         """For a call that only needs to know what there is."""
-        names = ", ".join(self.documents.names[:50]) + " and more" * (len(self.documents.names) > 50)
-        return [Part(names and f"\nThe documents, which you are not shown: {names}", "facts")]
+        listed = self.documents.contents(LISTING, self.documents.names) if self.documents else ""
+        return [
+            Part(
+                listed and f"\nThe documents, which others have read and you are not shown:\n{listed}",
+                "facts",
+            )
+        ]
 
     def best(self, question: str, role: str, room: int = BEST) -> list[Excerpt]:
         """The passages for a question, where the prefix does not hold them all."""
         return [] if self.fits(role) else self.search([self.documents], question, room)
 
     def search(self, libraries: Sequence[Library], query: str, room: int = BEST) -> list[Excerpt]:
-        return self.step.services.search.best(libraries, query, self.step.account, self.state.setup, room)
+        """By keywords alone before the run's first call, which is to go at once."""
+        account = self.step.account
+        has_begun = bool(account.meter.usage["calls"])
+        return self.step.services.search.best(libraries, query, account, self.state.setup, room, has_begun)
 
     def find(self, name: str) -> tuple[Library, str] | None:
         if "://" in name:  # a file is also found by the end of its path, and an address is not

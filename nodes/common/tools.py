@@ -135,6 +135,6 @@ QUERY = _spec(
 )
 CALCULATE = _spec(
     "calculate",
-    "Work out an arithmetic expression exactly, such as 12 * (200 * 15 + 90).",
+    "Work out an arithmetic expression exactly, such as 1250 * 1.03 ** 4. Only for a sum that you could get wrong.",
     expression="string",
 )

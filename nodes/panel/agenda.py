@@ -1,11 +1,15 @@
 """The points on which the answer turns: listed after the openings, pressed one at a time, and kept up to date."""
 
+from dataclasses import replace
+
+from ...services.llm import named
 from ...services.text import terms
-from ...state.panel import Aside, PanelState, PanelUpdate
+from ...state.panel import Aside, Handover, PanelState, PanelUpdate
 from ...state.records import Point
 from ..common.node import node
 from ..common.step import Step
 from .forms import Review
+from .notes import may_close_early
 from .small import calls_for
 
 LONGEST_AGENDA = 12  # points, with those that come up later
@@ -14,15 +18,30 @@ FOLLOWED_UP = 2  # turns that a disputed point may take while another has yet to
 
 @node
 def frame(state: PanelState, step: Step) -> PanelUpdate:
-    """List the points on which the answer turns."""
-    agenda = step.try_call(
-        calls_for("director", state, step).frame(), "The discussion goes on without a list of points"
-    )
-    if not agenda:
-        return {}
+    """Count the openings' votes, and list the points on which the answer turns. Where all agree, that is one."""
+    update = PanelUpdate()
+    if carried := {name: state.first_votes[name] for name in state.names if name in state.first_votes}:
+        cast = state.minutes.get("before", {}) | carried
+        update["minutes"] = {"before": (before := {name: cast[name] for name in state.names if name in cast})}
+        state = replace(state, minutes=state.minutes | update["minutes"])
+        step.emit({"event": "vote", "when": "before", "ballots": before})
+    call = calls_for("director", state, step).frame()
+    if not (agenda := step.try_call(call, "The discussion goes on without a list of points")):
+        return update
     points = [Point(text=text, status="open", turns=[]) for text in agenda.points[:LONGEST_AGENDA]]
+    if agenda.agreed and len(points) == 1 and may_close_early(state):
+        speaker = next(iter(named(agenda.speaker, state.names)), state.names[0])
+        update["handover"] = Handover(point=1, speaker=speaker, question=points[0]["text"], is_challenge=True)
     listed = "\n".join(f"{number}. {point['text']}" for number, point in enumerate(points, 1))
-    return announced(points, step) | {"asides": [Aside(after=1, text=f"The director's points:\n{listed}")]}
+    return (
+        update
+        | announced(points, step)
+        | {"asides": [Aside(after=1, text=f"The director's points:\n{listed}")]}
+    )
+
+
+def is_settled(points: list[Point]) -> bool:
+    return bool(points) and all(point["status"] == "agreed" or "parked" in point for point in points)
 
 
 def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
@@ -31,7 +50,11 @@ def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
     for verdict in review.points:
         if 1 <= verdict.number <= len(points):
             point = points[verdict.number - 1]
-            point["status"] = verdict.status
+            point.pop("parked", None)
+            if verdict.status == "parked":
+                point["status"], point["parked"] = "open", True
+            else:
+                point["status"] = verdict.status
             # A closing review goes over all the points, whatever the last speech was about.
             if last["kind"] == "guest" and last["turn"] not in point["turns"] and not state.stop_reason:
                 point["turns"] = [*point["turns"], last["turn"]]

@@ -18,7 +18,7 @@ from ..common.citations import Entry, Record
 from ..common.evidence import parts_of
 from ..common.step import Step
 from .forms import Agenda, Bid, Candidates, Choice, Review, Vote
-from .notes import holding_back
+from .notes import holding_back, may_close_early
 from .speech import own_question, own_speech, without_label
 
 CREATIVE = 1.0
@@ -48,6 +48,8 @@ class PanelCalls(Calls[PanelState]):
                 raise ModelRetry("it held no question")
             return text
 
+        if ASKS.search(self.setup.topic) and not self._is_wanted("sharpen"):
+            return None
         prompt = self._outset.then(self.say("sharpen"))
         return Call("sharpen", self.role, prompt, self.room_for(60), check=check, reused=False)
 
@@ -59,7 +61,7 @@ class PanelCalls(Calls[PanelState]):
                 raise ModelRetry("it did not list different guests")
             return Candidates(guests=[*new.values()])
 
-        prompt = Prompt([*self._outset.system, *self.evidence.prefix(self.role)]).then(self.say("propose"))
+        prompt = Prompt([*self._outset.system, *self.evidence.listing()]).then(self.say("propose"))
         schema = Candidates.asked_as(guests=between(PROPOSED_GUESTS, PROPOSED_GUESTS))
         return Call(
             "propose",
@@ -74,6 +76,9 @@ class PanelCalls(Calls[PanelState]):
         )
 
     def persona(self, person: Guest) -> Call | None:
+        """Outside a show, a guest's name and role tell a capable model all that it could write from them."""
+        if not self._is_wanted("persona"):
+            return None
         name, cast = person["name"], [*self.state.names, self.state.director_name]
         instruction = self.say(
             "persona", who=title(person), leads=name == self.state.director_name, seat=cast.index(name),
@@ -90,11 +95,17 @@ class PanelCalls(Calls[PanelState]):
         def check(agenda: Agenda) -> Agenda:
             if not (points := [point for point in dict.fromkeys(agenda.points) if terms(point)]):
                 raise ModelRetry("it listed no point")
-            return Agenda(points=points)
+            return agenda.model_copy(update={"points": points})
 
-        prompt = self.shared.then(self.say("frame", most=most))
-        schema = Agenda.asked_as(points=between(1, most))
-        return Call("frame", self.role, prompt, self.room_for(35 * most), Agenda, check, schema, reused=False)
+        may_agree = (
+            self.setup.purpose == "decide" and may_close_early(self.state) and _is_unanimous(self.state)
+        )
+        prompt = self.shared.then(self.say("frame", most=most, may_agree=may_agree))
+        challenge = {"speaker": one_of(self.state.names)} if may_agree else {"agreed": None, "speaker": None}
+        schema = Agenda.asked_as(points=between(1, most), **challenge)
+        return Call(
+            "frame", self.role, prompt, self.room_for(35 * most + 60), Agenda, check, schema, reused=False
+        )
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         first = len(self.state.transcript) == 1
@@ -166,7 +177,8 @@ class PanelCalls(Calls[PanelState]):
     def open(self, passages: Sequence[Excerpt] = ()) -> Call:
         notes, words = self.guest["notes"], self.setup.word_limit
         instruction = self.say("open", speaker=self.guest["name"], unshared=bool(notes))
-        prompt = self.shared.then(self.notes(notes), *parts_of(passages), instruction)
+        vote = self.say("_opening_vote") if self.setup.options else ""
+        prompt = self.shared.then(self.notes(notes), *parts_of(passages), f"{instruction} {vote}".strip())
         return self._spoken("open", prompt, words + min(len(" ".join(notes)) // 4, 2_000), self._own)
 
     def speak(self, passages: Sequence[Excerpt] = ()) -> Call:
@@ -175,13 +187,15 @@ class PanelCalls(Calls[PanelState]):
         return self._spoken("speak", prompt, self.setup.word_limit, self._own)
 
     def bid(self) -> Call[Bid]:
-        prompt = self.shared.then(
+        prompt = self._starting_with(self.evidence.listing()).then(
             self.notes(self.guest["notes"]), self.say("bid", speaker=self.guest["name"])
         )
         return Call("bid", self.role, prompt, 60, Bid)
 
     def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
-        return self._vote(self.shared.then(self.notes(self.guest["notes"]), *parts_of(passages)))
+        return self.sharing(
+            self._vote(self.shared.then(self.notes(self.guest["notes"]), *parts_of(passages)))
+        )
 
     def notes(self, notes: Sequence[str]) -> Part:
         """The only place where private notes enter a prompt."""
@@ -260,7 +274,13 @@ class PanelCalls(Calls[PanelState]):
 
     @cached_property
     def shared(self) -> Prompt:
-        """How every call after casting starts. It holds nothing private."""
+        """How every call after casting starts. It holds nothing private, and the director needs only the record."""
+        is_director = self.role == "director"
+        return self._starting_with(
+            self.evidence.listing() if is_director else self.evidence.prefix(self.role)
+        )
+
+    def _starting_with(self, documents: Sequence[Part]) -> Prompt:
         setup, own = self.setup, self.role.removeprefix(GUEST)
         rules = self.say(
             "rules", setting=setup.setting, show=setup.purpose == "show", under_review=setup.under_review
@@ -270,7 +290,6 @@ class PanelCalls(Calls[PanelState]):
             Part(self._introduction(person), "essential" if person["name"] == own else "cast")
             for person in (setup.director, *setup.guests)
         ]
-        documents = self.evidence.prefix(self.role)
         system = [
             Part(f"{rules}\n"),
             Part(review and f"{review}\n", "cast"),
@@ -321,7 +340,7 @@ class PanelCalls(Calls[PanelState]):
     def variables(self) -> dict[str, Any]:
         state, setup = self.state, self.setup
         statuses = (
-            f"{number} {point['status']}{' (not yet put)' * (not point['turns'])}"
+            f"{number} {'parked' if 'parked' in point else point['status']}{' (not yet put)' * (not point['turns'])}"
             for number, point in enumerate(state.points, 1)
         )
         return super().variables | {
@@ -333,6 +352,9 @@ class PanelCalls(Calls[PanelState]):
             "points": ", ".join(statuses),
             "research": state.research_left if setup.research else None,
         }
+
+    def _is_wanted(self, template: str) -> bool:
+        return self.setup.purpose == "show" or template in self.step.services.prompts.replaced
 
     def _speak(self, *, unshared: bool) -> str:
         guest, asked = self.guest, self.state.transcript[-1]["text"] if self.state.transcript else ""
@@ -398,3 +420,9 @@ class PanelCalls(Calls[PanelState]):
     def _last_guest(self) -> str | None:
         last = self.state.transcript[-1:]
         return last[0]["speaker"] if last and last[0]["kind"] == "guest" else None
+
+
+def _is_unanimous(state: PanelState) -> bool:
+    """Also where there is no vote."""
+    chosen = {ballot["option"] for ballot in state.minutes.get("before", {}).values()}
+    return len(chosen) <= 1 and None not in chosen

@@ -33,6 +33,11 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
             why = "was asked by name"
         elif selector:
             speaker, why = _by_selector(state, selector)
+        elif state.handover.get("is_challenge") and way == "director":
+            speaker, why = (
+                state.handover.get("speaker", speaker),
+                "the guests agree, so their answer is tested",
+            )
         elif len(names) > 1 and way != "round-robin":
             speaker, why = (_by_bids if way == "bid" else _by_director)(names, state, step)
     except NoReply as problem:

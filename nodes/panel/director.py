@@ -6,11 +6,13 @@ from typing import Any
 from ...services.llm import Call, Reply, choice, named
 from ...services.text import terms
 from ...state.panel import Handover, PanelState, PanelUpdate
+from ...state.records import Turn
 from ..common.node import node
 from ..common.step import Step
-from .agenda import mark_point_asked, reviewed, to_press
+from .agenda import is_settled, mark_point_asked, reviewed, to_press
 from .choose import asked_by_name, eligible
 from .forms import Review
+from .notes import may_close_early
 from .small import calls_for
 from .speech import drafts, put_to_another, take_turn
 from .summary import folded
@@ -23,6 +25,8 @@ def respond(state: PanelState, step: Step) -> PanelUpdate:
     """Review what was just said and comment on it, or conclude and thank everyone."""
     if state.stop_reason:
         return _close(state, step)
+    if state.handover.get("is_challenge"):
+        return {}
     update = folded(state, step)
     state = replace(state, minutes=state.minutes | update.get("minutes", {})) if update else state
     calls, in_one_call = calls_for("director", state, step), state.setup.director_calls == 1
@@ -33,12 +37,25 @@ def respond(state: PanelState, step: Step) -> PanelUpdate:
         return update | _close(replace(state, stop_reason="budget"), step)
     update |= reviewed(state, review, step)
 
+    is_looking = (
+        terms(review.research) and state.research_left and state.remaining_steps >= STEPS_FOR_RESEARCH
+    )
+    has_heard = state.transcript[-1]["kind"] == "guest" and state.transcript[-1]["text"]
+    if (
+        has_heard
+        and is_settled(update.get("points", state.points))
+        and may_close_early(state)
+        and not is_looking
+    ):
+        words = "" if review.press else review.comment  # else it leads to a point
+        return update | {"stop_reason": "agreed", "transcript": [_farewell(words, state, step)]}
+
     handover = Handover(comment=review.comment if terms(review.comment) else "")
     follows_up = state.transcript[-1]["kind"] == "audience" and state.speeches
     point = to_press(update.get("points", state.points), review.press)
     if point and (point == review.press or not follows_up):  # a follow-up goes before the points that wait
         handover["point"] = point
-    if terms(review.research) and state.research_left and state.remaining_steps >= STEPS_FOR_RESEARCH:
+    if is_looking:
         handover["research"] = review.research
     if in_one_call and call:
         handover |= Handover(question=review.question, why=review.why)
@@ -54,7 +71,7 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     speaker, comment, question = (handover.get(key, "") for key in ("speaker", "comment", "question"))
     if put_to_another(question, speaker, state.names):  # in one call, it was written before the choice
         question = None
-    if state.setup.director_calls == 3 or question is None:
+    if question is None or (state.setup.director_calls == 3 and not handover.get("is_challenge")):
         call = calls.prompt_speaker(speaker)
         otherwise = f"The director asks a stock question in turn {state.next_turn}"
         question = step.try_call(call, otherwise, drafts(state.director_name, step, comment))
@@ -73,10 +90,14 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
 
 def _close(state: PanelState, step: Step) -> PanelUpdate:
     calls = calls_for("director", state, step)
-    call = None if state.stop_reason == "budget" else calls.close()
+    call = None if state.stop_reason in ("budget", "user") else calls.close()
     review = _review(call, state, step, "The director closes with stock words")
-    text = review.comment or calls.language.say("Thank you all. That closes our discussion.")
-    return reviewed(state, review, step) | {"transcript": [take_turn(state, step, state.director_name, text)]}
+    return reviewed(state, review, step) | {"transcript": [_farewell(review.comment, state, step)]}
+
+
+def _farewell(words: str, state: PanelState, step: Step) -> Turn:
+    stock = calls_for("director", state, step).language.say("Thank you all. That closes our discussion.")
+    return take_turn(state, step, state.director_name, words or stock)
 
 
 def _review(call: Call[Any] | None, state: PanelState, step: Step, otherwise: str) -> Review:

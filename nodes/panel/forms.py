@@ -1,13 +1,12 @@
 """The panel's structured replies."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from ...services.llm import LIST, Form, ModelRetry, Number, Text, as_list, bullets, fields_of
 from ...services.text import terms
-from ...state.records import PointStatus
 
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
@@ -40,7 +39,9 @@ def _point(value: Any) -> Any:
 
 
 class Agenda(Form):
+    agreed: bool = False  # and then the one point is a challenge to `speaker`
     points: Annotated[list[Annotated[Text, BeforeValidator(_point)]], LIST]
+    speaker: Text = ""
 
     @classmethod
     def from_prose(cls, text: str) -> Any:
@@ -53,7 +54,10 @@ class Agenda(Form):
 
 class Verdict(Form):
     number: Number = Field(validation_alias=AliasChoices("number", "point", "id"))
-    status: Annotated[PointStatus, BeforeValidator(lambda status: str(status).strip().lower())]
+    status: Annotated[
+        Literal["agreed", "disputed", "open", "parked"],
+        BeforeValidator(lambda status: str(status).strip().lower()),
+    ]
 
 
 class Review(Form):

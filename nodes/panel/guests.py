@@ -18,6 +18,7 @@ from ..common.step import Step
 from .calls import PanelCalls
 from .small import calls_for
 from .speech import drafts, take_turn
+from .voting import ballot_in, ballot_of
 
 LOOK_BACK = 60  # turns in which a repeat is looked for
 TOOL_ROUNDS = 4  # for a speech, at most
@@ -27,14 +28,18 @@ TOOL_ROUNDS = 4  # for a speech, at most
 def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
     """One guest answers alone. Models conform once they have read each other, so all open at once."""
     calls, used = calls_for(GUEST + name, state, step), []
+    update, text = PanelUpdate(), ""
     try:
         text, _ = _speak(calls, calls.open, state.setup.topic, used)
+        update["openings"] = [
+            opening := Opening(guest=name, text=text, **({"tool_calls": used} if used else {}))
+        ]
+        step.emit({"event": "opening", "opening": opening})
     except NoReply as why:
         step.warn(f"{name} gives no opening, as {why}.")
-        return {}
-    opening = Opening(guest=name, text=text, **({"tool_calls": used} if used else {}))
-    step.emit({"event": "opening", "opening": opening})
-    return {"openings": [opening]}
+    if state.setup.options and name not in state.minutes.get("before", {}):
+        update["first_votes"] = {name: ballot_in(text, state.setup.options) or ballot_of(calls, "before")}
+    return update
 
 
 @node
@@ -42,9 +47,10 @@ def guest(state: PanelState, step: Step) -> PanelUpdate:
     """The guest who was asked answers."""
     step.count("max_turns")
     name, question = state.asked["name"], state.transcript[-1]["text"]
-    text, sources, used = "", [], []
+    text, sources, used, wants_the_answer = "", [], [], False
     if state.asked["human"]:
-        text, is_new = ask_person("turn", question, _typed, speaker=name), True
+        typed, is_new = ask_person("turn", question, _typed, speaker=name), True
+        text, wants_the_answer = typed or "", typed is None
     else:
         calls = calls_for(GUEST + name, state, step)
         try:
@@ -57,7 +63,7 @@ def guest(state: PanelState, step: Step) -> PanelUpdate:
     update, streak = PanelUpdate(transcript=[turn]), state.minutes.get("repeats", 0)
     if streak or not is_new:
         update["minutes"] = {"repeats": 0 if is_new else streak + 1}
-    return update
+    return update | {"stop_reason": "user"} if wants_the_answer else update
 
 
 def _speak(
@@ -71,8 +77,12 @@ def _speak(
     return text, distinct([*cited, *(passage.source for passage in passages)])
 
 
-def _typed(answer: Any) -> str:
-    """A person answers in as many words as they like."""
+def _typed(answer: Any) -> str | None:
+    """A person answers in as many words as they like, passes, or with None asks for the answer now."""
+    if answer in ({"stop": True}, "/stop"):
+        return None
+    if answer in ({"pass": True}, "/pass"):
+        return ""
     if not isinstance(answer, str):
         raise ModelRetry("it is not a text")
     return answer

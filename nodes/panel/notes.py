@@ -45,6 +45,13 @@ def holding_back(state: PanelState) -> list[str]:
     ]
 
 
+def may_close_early(state: PanelState) -> bool:
+    """Not while notes are untold or a person has yet to speak, and not if the user asked for a length."""
+    guests, spoken = state.setup.guests, {turn["speaker"] for turn in state.speeches[state.setup.base :]}
+    is_due = (guest["name"] not in spoken if guest["human"] else untold(state, guest) for guest in guests)
+    return not (state.setup.min_turns_given or any(is_due))
+
+
 def as_notes(facts: Sequence[Fact]) -> list[str]:
     """Each run of facts under its heading."""
     runs = groupby(facts, lambda fact: fact.heading)

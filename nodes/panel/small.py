@@ -103,7 +103,10 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
 
     def frame(self) -> Call[Agenda] | None:
         call = None if self.setup.options else super().frame()  # the options are the points
-        return call and replace(call, schema=Agenda.asked_as(points=between(1, min(3, self.setup.max_turns))))
+        return call and replace(
+            call,
+            schema=record(points={"type": "array", "items": TEXT} | between(1, min(3, self.setup.max_turns))),
+        )
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         """Its comment would only repeat the last speech."""
@@ -173,6 +176,9 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
     @property
     def variables(self) -> dict[str, Any]:
         return super().variables | {"points": ""}
+
+    def _is_wanted(self, template: str) -> bool:
+        return True
 
     def _weighing(self, views: dict[str, str], question: str) -> Call:
         """Reasons before the answer: asked for its choice alone, it takes what was said first or last."""

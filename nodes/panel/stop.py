@@ -3,6 +3,7 @@
 from ...state.panel import PanelState, PanelUpdate
 from ..common.node import node
 from ..common.step import Step
+from .agenda import is_settled
 from .choose import dice
 from .notes import holding_back
 
@@ -36,6 +37,5 @@ def _may_close(state: PanelState) -> bool:
     if setup.min_turns_given or not points:
         return state.guest_turns >= setup.min_turns
     # More debate can overturn a right answer, so where all agree, one turn for each guest is enough.
-    is_settled = all(point["status"] == "agreed" for point in points)
-    least = min(len(setup.guests), setup.min_turns) if is_settled else setup.min_turns
+    least = min(len(setup.guests), setup.min_turns) if is_settled(points) else setup.min_turns
     return state.guest_turns >= least and all(point["turns"] for point in points)

@@ -2,17 +2,21 @@
 
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
+from ..threads import Cancel
 from .request import TEMPLATE_TOKENS, Request
 
 KEPT = 20_000  # prefixes; the oldest go first
 WRITES = 4  # the most cache marks that one request can write
 BYTES_A_TOKEN = 4
+WORTH_WAITING = 12_000  # bytes of a shared prefix
+SHORTEST_CACHE = 300  # seconds
 LONGEST_TOKEN = 10  # bytes on average; a count that says more is not believed
 
 
@@ -30,7 +34,27 @@ class Seen:
     def __init__(self) -> None:
         self._counts: dict[str, int] = {}
         self._cached: dict[tuple[str, int], float] = {}  # when it was last used
-        self._lock = threading.Lock()
+        self._first: dict[tuple[str, int], tuple[threading.Event, float]] = {}
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def after_the_first(self, request: Request, cancel: Cancel) -> Iterator[Callable[[], None]]:
+        """A server can read a long prefix from its cache only once a reply to it has begun, so other calls wait.
+
+        Gives the function that says that this call's reply has begun.
+        """
+        end, own = len(request.prompt.system) - 1, threading.Event()
+        if request.prefixes[end].size >= WORTH_WAITING:
+            with self._lock:
+                first, when = self._first.get(_entry(request, end), (own, 0))
+                first = own if first.is_set() and when < time.time() - SHORTEST_CACHE else first
+                self._remember(self._first, {_entry(request, end): (first, time.time())})
+            while first is not own and not first.wait(0.05):
+                cancel.check()
+        try:
+            yield own.set
+        finally:
+            own.set()
 
     def bound(self, request: Request) -> int:
         """The most input tokens that a request can take."""

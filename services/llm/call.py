@@ -1,6 +1,6 @@
 """A call is one typed value. Its reply is read and checked, and asked for once more if it cannot be used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 
 from ...state.errors import NoReply
 from ..budget import OutOfBudget
-from .faults import TooLong
+from .faults import NoTools, TooLong
 from .forms import Form
 from .model import Model, OnText
 from .prompt import Prompt
@@ -34,6 +34,9 @@ class Call(Generic[T]):
     temperature: float = 0.0
     continues: int = 0  # how often a text that is cut at the token limit is taken up again
     reused: bool = True  # whether later calls will read this one's prompt from the provider's cache
+    # Tools and a schema are part of what a provider caches. A call that is to share a prefix with calls that
+    # use tools declares them too, and leaves the form of its reply to the prompt.
+    declared_tools: Sequence[dict[str, Any]] | None = None
     # For small models
     grammar: str | None = None
     repair: Callable[[Reply], Reply] | None = None
@@ -42,7 +45,8 @@ class Call(Generic[T]):
     def request(self) -> Request:
         schema = self.schema or (self.reply.asked_as() if issubclass(self.reply, Form) else None)
         return Request(
-            self.name, self.prompt, self.max_tokens, self.temperature, schema,
+            self.name, self.prompt, self.max_tokens, self.temperature,
+            schema if self.declared_tools is None else None, self.declared_tools or (),
             reused=self.reused, grammar=self.grammar,
         )  # fmt: skip
 
@@ -50,7 +54,7 @@ class Call(Generic[T]):
         if reply.refused or is_refusal(reply.text):
             raise ModelRetry("it was a refusal")
         if not reply.text:
-            raise ModelRetry("it was empty")
+            raise ModelRetry("it called a tool" if reply.message else "it was empty")
         reply = self.repair(reply) if self.repair else reply
         value: Any = self.reply.read(reply) if issubclass(self.reply, Form) else reply.text
         value = self.check(value) if self.check else value
@@ -64,9 +68,15 @@ def complete(model: Model, call: Call[T], on_text: OnText | None = None, first: 
     """The call's value, or NoReply. `first` is a reply that has come already."""
     try:
         return _attempt(model, call, on_text, first)
+    except NoTools as refusal:
+        if not call.declared_tools:
+            raise
+        model.note_no_tools(refusal)
+        return complete(model, replace(call, declared_tools=None), on_text)
     except ModelRetry as problem:
         prompt = call.prompt.then(f"Your last reply could not be used, as {problem}. Reply again.")
-        again, earlier = replace(call, prompt=prompt, temperature=max(call.temperature, 0.7)), problem
+        again = replace(call, prompt=prompt, temperature=max(call.temperature, 0.7), declared_tools=None)
+        earlier = problem
     try:
         return _attempt(model, again, on_text, None)
     except (ModelRetry, OutOfBudget) as problem:

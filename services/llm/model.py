@@ -112,6 +112,9 @@ class Model:
             self.account.meter.note_quirk(f"{self.chat.name} {name}", value)
             self.account.warn(f"{self.chat.name} {consequence}.")
 
+    def note_no_tools(self, refusal: NoTools) -> None:
+        self.note_quirk("no tools", 1, f"is told of its tools in the prompt. {str(refusal).rstrip('.')}")
+
     def _send(self, request: Request, on_text: OnText | None, attempts: int = ATTEMPTS) -> Reply:
         """Get a reply, changing the request for as long as that may help."""
         on_trial: set[str] = set()  # left out on suspicion
@@ -121,7 +124,9 @@ class Model:
             without = frozenset(name for name in OPTIONAL if self.quirk(name) or name in on_trial)
             fitted = self.fit(replace(request, without=without))
             try:
-                message = self.chat.gate.run(partial(self._attempt, fitted, on_text), self.account, attempts)
+                with self._seen.after_the_first(fitted, self.account.cancel) as has_begun:
+                    attempt = partial(self._attempt, fitted, on_text, has_begun)
+                    message = self.chat.gate.run(attempt, self.account, attempts)
             except OutOfBudget:  # other calls, or failed tries, have spent what it was fitted to
                 continue
             except Fault as fault:
@@ -201,7 +206,7 @@ class Model:
                 "thinks", room, f"spends tokens on reasoning, so calls now allow {room:,} for that"
             )
 
-    def _attempt(self, request: Request, on_text: OnText | None) -> AIMessage:
+    def _attempt(self, request: Request, on_text: OnText | None, has_begun: Callable[[], None]) -> AIMessage:
         account, chat, received, shown = self.account, self.chat, Received(), time.monotonic()
         model = (
             account.cancel.run(lambda: chat.open(account.emit)) if chat.embedded else chat.open(account.emit)
@@ -213,6 +218,7 @@ class Model:
             account.cancel.check()
             if given_up:
                 raise Cancelled
+            has_begun()
             if on_text and time.monotonic() - shown > DRAFT_SECONDS:
                 shown = time.monotonic()
                 on_text(without_thinking(received.text))

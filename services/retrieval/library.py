@@ -71,15 +71,21 @@ class Library:
 
     def contents(self, most: int = 4000, names: Iterable[str] | None = None) -> str:
         """Each document's name, size and headings. Where room is short, headings give way to names."""
-        documents = [*map(self._document, self.sizes if names is None else names)]
-        lines = [_listed(document) for document in documents]
+        names = [*(self.sizes if names is None else names)]
+        lines = [
+            f"- {name} (a table)" if name in self.large_tables else _listed(self._document(name))
+            for name in names
+        ]
         room = most - len("\n".join(lines))
         if room < 0:
             room = most - len(f"- and {len(lines):,} more")
             kept = [line for line in lines if (room := room - len(line) - 1) >= 0]
             return "\n".join([*kept, f"- and {len(lines) - len(kept):,} more"])[:most]
         # Those that need least go first, and leave the rest of their share to the others.
-        order = sorted(range(len(lines)), key=lambda at: len(documents[at].outline.headings))
+        documents = {
+            at: self._document(name) for at, name in enumerate(names) if name not in self.large_tables
+        }
+        order = sorted(documents, key=lambda at: len(documents[at].outline.headings))
         for done, at in enumerate(order):
             headings = _headings(documents[at], room // (len(order) - done))
             lines[at] += headings

@@ -105,7 +105,7 @@ def complete_with_tools(
     except NoTools as refusal:
         if not all(tool.optional for tool in tools):
             raise
-        model.note_quirk("no tools", 1, f"is told of its tools in the prompt. {str(refusal).rstrip('.')}")
+        model.note_no_tools(refusal)
         return complete_with_tools(model, call, tools, rounds, used, on_text)
     if used:
         # With the outputs as plain text and no tools on offer, the model has to answer, and the prompt can be shortened.
@@ -116,7 +116,7 @@ def complete_with_tools(
         ]
         prompt = replace(call.prompt, tail=context).then(*outputs, instruction, "No more tools. Answer now.")
         call = replace(call, prompt=prompt)
-    return complete(model, replace(call, check=_in_words(call, tools)), on_text, answer)
+    return complete(model, replace(call, check=_in_words(call, tools), declared_tools=None), on_text, answer)
 
 
 def _rounds(
@@ -128,7 +128,7 @@ def _rounds(
     as_text = bool(model.quirk("no tools")) and all(tool.optional for tool in tools)
     request = replace(call.request, tools=[tool.spec for tool in tools])
     if as_text:
-        request = replace(call.request, prompt=call.prompt.then(describe_tools(request.tools)))
+        request = replace(request, prompt=call.prompt.then(describe_tools(request.tools)), tools=())
     for round_ in range(rounds):
         reply = model.reply(replace(request, turns=[*turns]), on_text)
         try:
