@@ -10,6 +10,8 @@ from ...services.text import terms
 
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
+Status = Literal["agreed", "disputed", "open", "parked"]
+
 
 class Candidate(Form):
     job: Text = Field(validation_alias=AliasChoices("job", "name", "title"))

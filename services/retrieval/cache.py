@@ -3,8 +3,10 @@
 On disk each run has its own rows, which go when it is deleted. Any run may read them until then.
 """
 
+import math
 import sqlite3
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -20,6 +22,7 @@ T = TypeVar("T")
 
 FILE = "vectors.sqlite"
 IN_MEMORY, ON_DISK = 10_000, 50_000  # vectors; the oldest go first
+PATIENCE = 3  # seconds
 SETUP = """
 PRAGMA secure_delete = ON;
 DROP TABLE IF EXISTS vectors; -- its rows name no run, so nothing could delete them
@@ -35,7 +38,8 @@ class VectorCache:
         self._busy: dict[bytes, threading.Event] = {}
         self._lock = threading.Lock()
 
-    def vectors(self, texts: Sequence[str], account: Account, run_id: str, label: str) -> list[str]:
+    def vectors(self, texts: Sequence[str], account: Account, run_id: str, needed: int) -> list[str]:
+        """Of the first `needed` texts, and of as many more as a few seconds give. The others get ""."""
         origin = self._embedder.origin
         keys = [sha256(f"{origin}\n{text}".encode("utf-8", "replace")).digest() for text in texts]
         wanted = dict(zip(keys, texts, strict=True))
@@ -44,16 +48,24 @@ class VectorCache:
         found |= self._read([key for key in wanted if key not in found], account)
         self._write(found, run_id, account)
         missing = [key for key in wanted if key not in found]
-        total = len(missing)
-        while missing:
+        total, first, deadline = len(missing), {*keys[:needed]}, math.inf
+        while missing and (missing[0] in first or time.monotonic() < deadline):
             more = self._advance(missing, wanted, account)
             self._write(more, run_id, account)
             found |= more
+            deadline = min(deadline, time.monotonic() + PATIENCE)  # the embedder has loaded by now
             missing = [key for key in missing if key not in found]
             if total > BATCH:
                 account.emit(
-                    {"event": "working", "text": label, "done": total - len(missing), "total": total}
+                    {
+                        "event": "working",
+                        "text": "Searching documents",
+                        "done": total - len(missing),
+                        "total": total,
+                    }
                 )
+        if missing:
+            account.emit({"event": "working", "text": "Searching documents", "done": total, "total": total})
         if len(set(map(len, found.values()))) > 1:
             with self._lock:
                 self._memory.clear()
@@ -62,7 +74,7 @@ class VectorCache:
                 f"The embedder {self._embedder.name} now gives vectors of another width. "
                 "The cached ones are dropped, so try again."
             )
-        return [found[key] for key in keys]
+        return [found.get(key, "") for key in keys]
 
     def _advance(self, missing: list[bytes], texts: dict[bytes, str], account: Account) -> dict[bytes, str]:
         """Embed one batch that no other thread has in hand, or else wait for that thread."""

@@ -28,8 +28,9 @@ class Search:
         self._cache, self._index = VectorCache(embedder), index
 
     def best(
-        self, libraries: Sequence[Library], query: str, account: Account, run: RunKey, most: int = 6000
-    ) -> list[Excerpt]:
+        self, libraries: Sequence[Library], query: str, account: Account, run: RunKey,
+        most: int = 6000, by_meaning: bool = True,
+    ) -> list[Excerpt]:  # fmt: skip
         """Best first, with at most `most` characters of text and context."""
         indexes = [library.keywords for library in libraries]
         passages = [passage for index in indexes for passage in index.passages]
@@ -43,11 +44,14 @@ class Search:
             chosen, weight = _widened(chosen, passages, MOST_EMBEDDED), weight * known
         elif len(passages) <= count:
             chosen = _widened(chosen, passages, count)
+        if not by_meaning:
+            return _fitted((passages[at] for at in chosen), most)
         try:
-            meaning = self._meaning([passages[at] for at in chosen], query, account, run)
+            meaning = self._meaning([passages[at] for at in chosen], count, query, account, run)
         except OutOfBudget:
             account.warn("The budget cannot pay for embedding, so passages are ranked by keywords alone.")
             return _fitted((passages[at] for at in hits[:count]), most)
+        chosen, meaning = np.array(chosen)[np.isfinite(meaning)].tolist(), meaning[np.isfinite(meaning)]
         if known < FAMILIAR and len(chosen) < len(passages):
             account.warn(
                 f"A question shares few words with the documents, and only {len(chosen):,} of their "
@@ -57,17 +61,24 @@ class Search:
         fused += (1 - weight) * (meaning - meaning.min()) / (np.ptp(meaning) or 1)
         return _fitted((passages[chosen[at]] for at in np.argsort(-fused, kind="stable")), most)
 
-    def _meaning(self, passages: list[Excerpt], query: str, account: Account, run: RunKey) -> np.ndarray:
-        """A passage is as near as its nearest window. A small embedder blurs a longer text, or refuses it."""
+    def _meaning(
+        self, passages: list[Excerpt], needed: int, query: str, account: Account, run: RunKey
+    ) -> np.ndarray:
+        """A passage is as near as its nearest window. A small embedder blurs a longer text, or refuses it.
+
+        Past the first `needed` passages, one whose vectors did not come in time is infinitely far.
+        """
         windows = [(at, text) for at, passage in enumerate(passages) for text in _windows(passage)]
         texts = [query[:LONGEST], *(text for _, text in windows)]
-        asked, *vectors = self._cache.vectors(texts, account, run.run, "Searching documents")
+        asked, *vectors = self._cache.vectors(
+            texts, account, run.run, 1 + sum(at < needed for at, _ in windows)
+        )
+        embedded = [(at, text, vector) for (at, text), vector in zip(windows, vectors, strict=True) if vector]
         items = [
-            Passage(source=passages[at].source, text=text, vector=vector)
-            for (at, text), vector in zip(windows, vectors, strict=True)
+            Passage(source=passages[at].source, text=text, vector=vector) for at, text, vector in embedded
         ]
-        nearest = np.full(len(passages), -1.0)
-        np.maximum.at(nearest, [at for at, _ in windows], self._index.scores(run, "passage", items, asked))
+        nearest = np.full(len(passages), -np.inf)
+        np.maximum.at(nearest, [at for at, *_ in embedded], self._index.scores(run, "passage", items, asked))
         return nearest.round(4)  # the last digits vary with what else the index holds
 
 
