@@ -1,7 +1,7 @@
 """Load and group a large CSV file, beside DuckDB alone: python benchmarks/tables.py [ROWS...]
 
 Each contender runs three times in a new process, and its quickest run counts. Start-up is the imports, and the
-time of a query that does nothing. Memory is the peak of the process, and of that of its query.
+time of a query of one row. Memory is the larger of the peaks of the process and of its query.
 """
 
 import json
@@ -55,9 +55,11 @@ def ours(path):
     import duckdb  # noqa: F401
     from convener.services.tables import Tables
 
+    with Tables([{"name": "one.csv", "text": "a,b\nx,1"}]) as tiny:
+        tiny.names()
+        _, idle_wall, idle_cpu = timed(lambda: tiny.query("FROM one"))
     with Tables([{"name": "orders.csv", "text": Path(path).read_text()}]) as tables:
         result, wall, cpu = timed(lambda: tables.query(QUERY))
-        _, idle_wall, idle_cpu = timed(lambda: tables.query("SELECT 1"))
         profile, seconds, _ = timed(lambda: tables.profile("orders.csv"))
     figures = {"wall": wall - idle_wall, "cpu": cpu - idle_cpu, "start-up": idle_wall, "profile": seconds}
     return {"rows": result["rows"], "characters": len(profile), **figures}

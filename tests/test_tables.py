@@ -123,6 +123,8 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(way):
         "Id,Item,Units\n1,Soap,2\n2,Comb,3\n3,Total Care,5\n4,Soap,1\n5,Total Care,9\n",
         "Firm,Country,Sales\nShell,UK,3\nTotal Energies,,4\nEni,Italy,5\n",
         "Tool,Units,Price\nSaw,1,2.5\nEnd mill,5,\n",
+        ",name,city\n0,Al,Rome\n1,Bo,Oslo\n",
+        ",score\n0,5\n1,6\n",
         "Amount\n1,5\n2,25\n",
         "Name\nAl\nAmes, Bo\nCy\nDi\nEd\n",
         "Name,Score\n",
@@ -151,6 +153,8 @@ def test_a_row_named_total_that_is_kept_is_said():
         (["1.234", "1.234.567"], [1234, 1234567]),
         (["12,34,567", "1'000.5", "1.5E+03", "１２"], [1234567, 1000.5, 1500, 12]),
         (["007", "12"], ["007", "12"]),
+        (["+14155550123"], ["+14155550123"]),
+        (["2.5E-03", "-1E+2"], [0.0025, -100]),
         (["1E5", "2E10"], ["1E5", "2E10"]),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
         (["5 kg", "7 lb"], ["5 kg", "7 lb"]),
@@ -244,6 +248,11 @@ def test_headers(top, names):
 def test_two_tables_one_below_the_other(read, between):
     tables = read(HEADER + BODY + between + "Name,Pay\nAl,10\nBo,20\n")
     assert (rows(tables), rows(tables, "FROM t_2")) == (CLEAN, [["Al", 10], ["Bo", 20]])
+
+
+def test_two_tables_of_words():
+    tables = table("Name,Team\n" + "Al,Red\n" * 5 + "\nRooms\nRoom,Floor,Use\nA,Top,Talks\nB,Low,Food\n")
+    assert (len(rows(tables)), rows(tables, "FROM t_2")[0]) == (5, ["A", "Top", "Talks"])
 
 
 def test_two_tables_side_by_side():

@@ -1,5 +1,6 @@
 """`convener query`: SQL over the user's tables, as a model would run it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..views import wording
 from .terminal import Terminal
 
 MOST_ROWS = 100_000
+POINTER = re.compile(r"\nLINE \d+: .*\n *\^+")  # DuckDB's, which needs lines of its own
 WIDEST = 60  # a longer cell is printed whole, and does not widen its column
 
 
@@ -40,7 +42,7 @@ def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
             try:
                 result = tables.query(sql, most_rows=MOST_ROWS)
             except QueryFailed as error:
-                raise InputError(one_line(str(error))) from None
+                raise InputError(one_line(POINTER.sub("", str(error)))) from None
             for note in result["notes"]:
                 view.say(note, "dim")
             if (shown := len(result["rows"])) < result["row_count"]:

@@ -53,13 +53,16 @@ class Chart:
         spec, drawn = self.spec, [point for point in self.points if point["y"] is not None]
 
         def named(point: dict[str, Any]) -> str:
-            return f"{point['y']:,.12g} ({', '.join(filter(None, [_label(point['x']).removesuffix('T00:00:00'), point['series']]))})"
+            x = _label(point["x"]).removesuffix("T00:00:00")
+            return f"{point['y']:,.12g} ({', '.join(filter(None, [x, point['series']]))})"
 
         by = " and ".join(filter(None, [spec.x, spec.series]))
         low, high = (named(pick(drawn, key=lambda point: point["y"])) for pick in (min, max))
         title = f"{spec.title.rstrip('.')}. " if spec.title else ""
-        text = f"{title}{spec.type.capitalize()} chart of {spec.y} by {by}: {count(len(drawn), 'value')}, from {low} to {high}."
-        return _label(f"{text} {self._caveat}", 1_000)
+        values = f"{count(len(drawn), 'value')}, from {low} to {high}"
+        return _label(
+            f"{title}{spec.type.capitalize()} chart of {spec.y} by {by}: {values}. {self._caveat}", 1_000
+        )
 
     def svg(self) -> str:
         """To be put inline in a page. It has no script, style or link."""

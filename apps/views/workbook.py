@@ -92,7 +92,7 @@ def result_rows(result: Mapping[str, Any]) -> list[list[Any]]:
 
 def _number(cell: str, number: Decimal, unit: str) -> Formatted | str:
     """In a format that shows it as it was written."""
-    if len(number.as_tuple().digits) > DIGITS or re.fullmatch(r"\+[\d ]{7,}", cell):  # or a telephone number
+    if len(number.as_tuple().digits) > DIGITS:
         return cell
     shown = (number * 100).normalize() if unit == "%" else number
     decimals = max(0, -int(shown.as_tuple().exponent))

@@ -52,14 +52,24 @@ def _is_title(rows: list[Row], width: int) -> bool:
     row, *below = rows[:10]
     if width == 1:
         return len(below) > 1 and row.is_words and _heads(below[0], below[1:])
+    if below and _spans(row, below[0]):
+        return False
     if len(row.filled) != 2 or not any(all(pair) for pair in pairwise(row.cells)):
         return len(row.filled) == 1 or (row.filled[0].startswith("# ") and len(row.filled) < width)
     looks = {look(each.filled[-1]) for each in below[:2]}
     if row.is_words and len(below) > 1 and looks in ({"number"}, {"date"}):
         return False  # the header of two columns
+    if len(below) > 3 and all(each.is_words and len(each.filled) == 2 for each in (row, *below[:4])):
+        return False
     return width > 2 or any(
         b.at > a.at + 1 and _heads(b, [c]) for a, b, c in zip(rows, below, below[1:], strict=False)
     )
+
+
+def _spans(row: Row, below: Row) -> bool:
+    """Whether it names each value of the row below but the first, as a header above row numbers does."""
+    names_them = all(name or not cell for name, cell in zip(row.cells[1:], below.cells[1:], strict=True))
+    return not row.cells[0] and names_them and row.is_words and not below.is_words and len(below.filled) > 1
 
 
 def _heads(row: Row, others: list[Row]) -> bool:
@@ -114,7 +124,9 @@ def _is_new_header(row: Row, block: Block, above: list[Row], below: list[Row], i
         return False
     if _are_years(row.filled) and not any(each.is_words for each in above):
         return True
-    if is_titled or len(row.filled) > len(header):
+    if min(len(row.filled), len(below[0].filled)) > len(header):
+        return True
+    if is_titled:
         return _heads(row, above) or _heads(row, below)
     # One word in the place of a figure, such as "absent", does not make a header.
     words = [n for n in figure_columns(above) if look(row.cells[n]) == "word"]

@@ -10,6 +10,9 @@ from .values import Column
 
 DESCRIBED, NAMED = 40, 4_000  # columns in full, and bytes for the names of the rest
 FEW = 12  # distinct values, which are all listed
+TWINS = r"""
+    SELECT min(v), max(v) FROM (SELECT DISTINCT v FROM {})
+    GROUP BY rtrim(lower(regexp_replace(v, '[\pZ\s]+', ' ', 'g')), '.') HAVING count(*) > 1 ORDER BY 1 LIMIT 1"""
 
 
 class Table(NamedTuple):
@@ -63,12 +66,9 @@ def _facts(db: Database, table: Table, column: Column) -> list[str]:
         quote = "'" * is_text
         listed = ", ".join(f"{quote}{_shown(value)}{quote} ({times:,})" for value, times in common)
         facts.append("most often " * (distinct > FEW) + listed)
-    if is_text and (twins := first(db, rf"""
-        SELECT min(v), max(v) FROM (SELECT DISTINCT v FROM {values})
-        GROUP BY rtrim(lower(regexp_replace(v, '[\pZ\s]+', ' ', 'g')), '.') HAVING count(*) > 1 ORDER BY 1 LIMIT 1""")):  # fmt: skip
-        facts.append(
-            f"some differ only in case, spaces or a stop, as {clip(twins[0], 40)!r} and {clip(twins[1], 40)!r}"
-        )
+    if is_text and (twins := first(db, TWINS.format(values))):
+        one, other = (clip(twin, 40) for twin in twins)
+        facts.append(f"some differ only in case, spaces or a stop, as {one!r} and {other!r}")
     return [fact for fact in (*facts, column.note) if fact]
 
 

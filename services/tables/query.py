@@ -54,7 +54,7 @@ def run_query(file: Path, sql: str, most_rows: int, cancel: Cancel) -> dict[str,
         sys.executable,
         "-I",
         str(Path(__file__).with_name("child.py")),
-        str(Path(duckdb.__file__).parents[1]),
+        str(Path(duckdb.__file__ or "").parents[1]),
     ]
     environment = {name: os.environ[name] for name in ENVIRONMENT if name in os.environ}
     pipe, deadline = subprocess.PIPE, time.monotonic() + SECONDS

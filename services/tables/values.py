@@ -30,19 +30,22 @@ LOOKS = {
 }
 
 
-def _number_macro(name: str, point: str, groups: str, unless: str = "false") -> str:
+def _number_macro(name: str, point: str, group: str, unless: str) -> str:
     """It gives the number as plain text, so that no digit is lost before its type is known."""
-    whole = rf"{WHOLE}|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}}){{1,5}}|[1-9]\d?(?:[{groups}]\d\d){{1,5}}[{groups}]\d{{3}}"
-    digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+|\d[{point}]\d+[eE][-+]?\d+|\d[eE][-+]\d+)"
-    usual = rf"-?(?:{WHOLE}|[1-9]\d{{0,2}}(?:[{groups[0]}]\d{{3}}){{1,5}})(?:[{point}]\d+)?"  # which is quick to read
-    return rf"""
-        CREATE MACRO {name}_of(v, bare) AS CASE
-            WHEN regexp_full_match(bare, {literal(rf"[-+]?{digits}|{digits}-|[(]{digits}[)]")}) AND NOT ({unless})
-            THEN signed(v, bare, replace(regexp_replace(trim(bare, '()+-'), {literal(f"[{groups}]")}, '', 'g'), ',', '.'))
-        END;
+    mark = f"[{group}{SPACES}]"
+    thousands = rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}}){{1,5}}"
+    lakhs = rf"[1-9]\d?(?:{mark}\d\d){{1,5}}{mark}\d{{3}}"
+    fraction = rf"[{point}]\d+"
+    scientific = rf"\d{fraction}[eE][-+]?\d+|\d[eE][-+]\d+"
+    digits = f"(?:(?:{WHOLE}|{thousands}|{lakhs})(?:{fraction})?|{fraction}|{scientific})"
+    signed = f"[-+]?{digits}|{digits}-|[(]{digits}[)]"
+    usual = f"-?(?:{WHOLE}|{thousands.replace(mark, f'[{group}]')})(?:{fraction})?"  # and quick to read
+    return f"""
         CREATE MACRO {name}(v) AS CASE
-            WHEN regexp_full_match(v, '{usual}') THEN replace(replace(v, '{groups[0]}', ''), ',', '.')
-            ELSE list_transform([bare_number(v)], lambda bare: {name}_of(v, bare))[1]
+            WHEN regexp_full_match(v, '{usual}') THEN replace(replace(v, '{group}', ''), ',', '.')
+            WHEN regexp_matches(v, '{unless}') THEN NULL
+            WHEN regexp_full_match(bare_number(v), {literal(signed)}) THEN plain_number(
+                v, replace(regexp_replace(trim(bare_number(v), '()+-'), {literal(mark)}, '', 'g'), ',', '.'))
         END;"""
 
 
@@ -55,31 +58,34 @@ def _date_macro(name: str, *orders: tuple[str, str]) -> str:
         (rf"{MONTH}\W+\d\d?\W+\d{{4}}", "%b %d %Y"),
     )
     times = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
-    cases = " ".join(
-        rf"WHEN regexp_matches(v, '(?i)^{pattern}[日일.]?(?:$|,? )') THEN try_strptime(spaced_date(v), {[day + t for t in times]})"
-        for pattern, day in orders
-    )
-    iso = r"WHEN regexp_matches(v, '^\d{4}-\d\d-\d\d') THEN try_cast(v AS TIMESTAMPTZ)::TIMESTAMP"
-    usual = [orders[0][1].replace(" ", mark) for mark in "/.-"]  # which are quick to read
-    quick = f"WHEN regexp_full_match(v, '{orders[0][0]}') THEN try_strptime(v, {usual})"
-    return f"CREATE MACRO {name}(v) AS CASE {quick} {iso} {cases} END;"
+    usual = [orders[0][1].replace(" ", mark) for mark in "/.-"]  # and quick to read
+    cases = [
+        f"WHEN regexp_full_match(v, '{orders[0][0]}') THEN try_strptime(v, {usual})",
+        r"WHEN regexp_matches(v, '^\d{4}-\d\d-\d\d') THEN try_cast(v AS TIMESTAMPTZ)::TIMESTAMP",
+    ]
+    for pattern, day in orders:
+        read = f"try_strptime(spaced_date(v), {[day + time for time in times]})"
+        cases.append(f"WHEN regexp_matches(v, '(?i)^{pattern}[日일.]?(?:$|,? )') THEN {read}")
+    return f"CREATE MACRO {name}(v) AS CASE {' '.join(cases)} END;"
 
 
 LONG_YEAR, SHORT_YEAR = r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"(?:\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)"
-GROUPS = " '’\u00a0\u202f\u2009"
+SPACES = " '’\u00a0\u202f\u2009"  # between thousands
+PHONE = r"^\+[\d ]{8,}$"
+DOLLARS = r"[$£¥₩₹] ?\d+,\d{3}\)?$|[円원]"  # $1,200 is never a dollar and a fifth
 MACROS = rf"""
     CREATE MACRO narrow(v) AS CASE WHEN strlen(v) = length(v) THEN v
         ELSE translate(v, '０１２３４５６７８９．，％−–－', '0123456789.,%---') END;
     CREATE MACRO bare_number(v) AS trim(regexp_replace(narrow(v), '\pZ*(?:{CURRENCY}|%)\pZ*', ''));
-    CREATE MACRO signed(v, bare, digits) AS if(bare[1] IN ('-', '(') OR bare[-1] = '-', '-', '') || CASE
+    CREATE MACRO plain_number(v, digits) AS if(regexp_matches(v, '(?:^|[^eE])[-(−–－]'), '-', '') || CASE
         WHEN regexp_matches(v, '[%％]') THEN try_cast(digits || 'e-2' AS DOUBLE)::VARCHAR
-        WHEN regexp_matches(bare, '[eE]') THEN try_cast(digits AS DOUBLE)::VARCHAR
+        WHEN regexp_matches(digits, '[eE]') THEN try_cast(digits AS DOUBLE)::VARCHAR
         ELSE digits END;
     CREATE MACRO spaced_date(v) AS trim(regexp_replace(
         regexp_replace(v, '^([[:alnum:]]{{1,4}})[a-z]*[^[:alnum:]]+([[:alnum:]]{{1,3}})[a-z]*[^[:alnum:]]+(\d+)[日일.,]?', '\1 \2 \3'),
         '(?i)^([a-z]{{3}})[a-z]|(\d) ?([ap]m)$', '\1\2 \3', 'g'));
-    {_number_macro("decimal_point", ".", "," + GROUPS)}
-    {_number_macro("decimal_comma", ",", "." + GROUPS, unless=r"regexp_matches(v, '[$£¥₩₹] ?[0-9]+,[0-9]{3}[)]?$|[円원]')")}
+    {_number_macro("decimal_point", ".", ",", unless=PHONE)}
+    {_number_macro("decimal_comma", ",", ".", unless=f"{PHONE}|{DOLLARS}")}
     {_date_macro("day_first", (LONG_YEAR, "%d %m %Y"), (SHORT_YEAR, "%d %m %y"))}
     {_date_macro("month_first", (LONG_YEAR, "%m %d %Y"), (SHORT_YEAR, "%m %d %y"))}
     {_date_macro("year_first", (r"[0-9][0-9][-/.][0-9][0-9][-/.][0-9][0-9]", "%y %m %d"))}
@@ -165,7 +171,7 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
     if not fitting:
         way = min(ways, key=lambda way: misses[way][0])
         count, value, line = misses[way]
-        if kind == "number" and re.fullmatch(r"\+?0\d+|\d{19,}", value):
+        if kind == "number" and re.fullmatch(rf"0\d+|\d{{19,}}|{PHONE}", value):
             return text._replace(note=f"left as text, as {clip(value, 40)} on line {line} is a code")
         others = f", nor can {count - 1:,} more" * (count > 1)
         return doubtful(
