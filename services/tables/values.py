@@ -70,6 +70,7 @@ def _date_macro(name: str, *orders: tuple[str, str]) -> str:
 
 
 LONG_YEAR, SHORT_YEAR = r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"(?:\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)"
+DATE_PARTS = r"^(\w{1,4})[a-z]*\W+(\w{1,3})[a-z]*\W+(\d+)[일日.,]?"
 SPACES = " '’\u00a0\u202f\u2009"  # between thousands
 PHONE = r"^\+[\d ]{8,}$"
 DOLLARS = r"[$£¥₩₹] ?\d+,\d{3}\)?$|[円원]"  # $1,200 is never a dollar and a fifth
@@ -82,8 +83,7 @@ MACROS = rf"""
         WHEN regexp_matches(digits, '[eE]') THEN try_cast(digits AS DOUBLE)::VARCHAR
         ELSE digits END;
     CREATE MACRO spaced_date(v) AS trim(regexp_replace(
-        regexp_replace(v, '^([[:alnum:]]{{1,4}})[a-z]*[^[:alnum:]]+([[:alnum:]]{{1,3}})[a-z]*[^[:alnum:]]+(\d+)[日일.,]?', '\1 \2 \3'),
-        '(?i)^([a-z]{{3}})[a-z]|(\d) ?([ap]m)$', '\1\2 \3', 'g'));
+        regexp_replace(v, '{DATE_PARTS}', '\1 \2 \3'), '(?i)^([a-z]{{3}})[a-z]|(\d) ?([ap]m)$', '\1\2 \3', 'g'));
     {_number_macro("decimal_point", ".", ",", unless=PHONE)}
     {_number_macro("decimal_comma", ",", ".", unless=f"{PHONE}|{DOLLARS}")}
     {_date_macro("day_first", (LONG_YEAR, "%d %m %Y"), (SHORT_YEAR, "%d %m %y"))}
