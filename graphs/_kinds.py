@@ -16,7 +16,7 @@ from ..services.llm import Templates
 from ..state.inputs import Document, PanelInput, TasksInput
 from ..state.internals import Graph
 from ..state.panel import PanelState
-from ..state.records import DocumentText, Usage
+from ..state.records import DocumentText, Estimate
 from ..state.run import RunState
 from ..state.tasks import TasksState
 from . import panel, tasks
@@ -40,7 +40,7 @@ class GraphKind:
     def state(self, values: Mapping[str, Any]) -> Any:
         return self._state.of(values)
 
-    def estimate(self, given: Mapping[str, Any]) -> dict[str, Usage]:
+    def estimate(self, given: Mapping[str, Any]) -> Estimate:
         step, parsed = Step(self.services), self._input.parse(given)
         received = Received(parsed, documents=new_documents(parsed.documents, [], step))
         state, forecast = self._nodes.new_run(received, step)

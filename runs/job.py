@@ -18,7 +18,7 @@ from ..graphs._kinds import GraphKind
 from ..services.threads import Cancel, Cancelled, current_cancel, spawn
 from ..state.errors import InputError, RunError, describe
 from ..state.events import Event, Waiting
-from ..state.records import Usage
+from ..state.records import Estimate
 from .replay import replay
 from .saved import Saved, opened, read, thread
 from .store import Run, cannot_save
@@ -34,7 +34,7 @@ class Asked(TypedDict):
 class Job:
     def __init__(
         self, run: Run, kind: GraphKind, held: ExitStack, choose_input: Callable[[Saved], Any],
-        attended: bool, estimate: dict[str, Usage] | None = None,
+        attended: bool, estimate: Estimate | None = None,
     ) -> None:  # fmt: skip
         """Takes over what is `held`, such as the lock, unless the input is refused."""
         self.run, self.estimate, self._kind, self._attended = run, estimate, kind, attended

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..services.settings import Settings, home, public_url
 from ..state.errors import InputError, RunError
 from ..state.inputs import Caps
-from ..state.records import Usage
+from ..state.records import Estimate
 from .options import Options
 from .request import INPUTS, SUBJECTS, Request
 from .roles import assigned, council_seats
@@ -22,7 +22,7 @@ Announce = Callable[[Run, Mapping[str, Any], Settings], None]
 _quiet: Announce = lambda run, given, settings: None  # noqa: E731
 
 
-def estimate(request: Request, options: Options, announce: Announce = _quiet) -> tuple[Run, dict[str, Usage]]:
+def estimate(request: Request, options: Options, announce: Announce = _quiet) -> tuple[Run, Estimate]:
     """The run as it would be, and what it would use. Nothing is stored."""
     run, given = _new(request, options)
     with options.equip(run, settings := options.settings()) as kind:

@@ -1,12 +1,12 @@
 """What a run is expected to use, and from that its default ceiling. It steers nothing."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from ..state.errors import InputError
-from ..state.records import Usage
+from ..state.records import Estimate, Usage
 from ..state.run import Setup
 from ..state.usage import tokens, total, usage
 from .budget import ANSWER_SHARE, Account, Amount
@@ -18,6 +18,8 @@ S = TypeVar("S", bound=Setup)
 BYTES_A_TOKEN = 4.4  # measured on English prompts
 CHAT_TOKENS = 12  # what a chat template usually adds
 CEILING = 5  # times the expected use
+# Seconds for a call, for a token that is read, and for one that is written: on a server, and on two cores.
+HOSTED_PACE, EMBEDDED_PACE = (1, 1 / 10_000, 1 / 70), (0, 1 / 40, 1 / 8)
 AGENT_CALLS = 5  # that an agent is expected to make for one speech
 
 
@@ -29,6 +31,7 @@ class Planned:
     writes: float  # bytes in a usual reply
     grown: float = 0  # bytes that the prompt will have gained
     times: float = 1
+    at_once: float = 1  # of which it is one
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Forecast:
     ending: Sequence[Planned]  # the answer, and then its check
     least: Planned  # the one speech or task that any run has
     embedded: float = 0  # bytes
+    early: Sequence[Planned] = ()  # all the calls of a run whose answer is settled at once, where it can be
 
 
 @dataclass
@@ -45,22 +49,22 @@ class Estimator:
     account: Account
     forecast: Forecast
 
-    def estimate(self, setup: Setup) -> dict[str, Usage]:
-        """Where a cap would cut the run short, `uncapped` is what it would use without that."""
-        setup, whole = self.funded(setup, usage()), self._whole
-        self.account.hold_to(setup)
-        room, paid = self.account.left, []
-        for planned in self.forecast.work:
-            each = Amount.of(self._expected(planned, 1))
-            spare = room - self._least(planned)
-            fitting = min(spare.tokens / (each.tokens or 1), spare.dollars / (each.dollars or 1e-12))
-            times = min(planned.times, max(0, math.floor(fitting) + 1))
-            room, paid = room - each * times, [*paid, (planned, times)]
-            if times < planned.times:
-                ending = [(last, last.times) for last in self.forecast.ending]
-                expected = _within(self._sum([*paid, *ending]), setup)
-                return {"expected": expected, "ceiling": setup.ceiling, "uncapped": whole}
-        return {"expected": _within(whole, setup), "ceiling": setup.ceiling}
+    def estimate(self, setup: Setup) -> Estimate:
+        setup, forecast = self.funded(setup, usage()), self.forecast
+        whole, paid = [*forecast.work, *forecast.ending], [*self._affordable(setup), *forecast.ending]
+        found = Estimate(
+            expected=_within(self._sum(paid, cached=True), setup),
+            ceiling=setup.ceiling,
+            seconds=self._seconds(paid),
+        )
+        if paid != whole:
+            found["uncapped"] = self._sum(whole, cached=True)
+        elif forecast.early:
+            found["early"], found["early_seconds"] = (
+                self._sum(forecast.early, cached=True),
+                self._seconds(forecast.early),
+            )
+        return found
 
     def funded(self, setup: S, spent: Usage) -> S:
         """With its ceiling and what is kept back. A cap that cannot pay for the shortest run is refused."""
@@ -68,7 +72,7 @@ class Estimator:
             chat.check()
         if setup.max_cost:
             self.services.check_prices(embeds=bool(self.forecast.embedded))
-        answer = self._least(self.forecast.ending[0])
+        answer = self._least(self.forecast.ending[0]) if self.forecast.ending else Amount(0, 0)
         least = Amount.of(spent) + self._least(self.forecast.least) + answer
         _check_caps(setup, least, "to go on" if spent["calls"] else "for any run")
         ceiling = _within(total([spent, self._ceiling(setup, spent)]), setup)
@@ -79,7 +83,7 @@ class Estimator:
 
     def _ceiling(self, setup: Setup, spent: Usage) -> Usage:
         """The user's own cap replaces the default, and the measure that they left open follows it generously."""
-        whole, operators = self._whole, self.services.caps
+        whole, operators = self._sum([*self.forecast.work, *self.forecast.ending]), self.services.caps
         by_tokens = by_cost = 0.0
         if setup.token_budget and setup.token_budget != operators.token_budget:
             by_tokens = (setup.token_budget - tokens(spent) + 3) / tokens(whole)  # with what rounding takes
@@ -87,31 +91,64 @@ class Estimator:
             by_cost = (setup.max_cost - (spent["cost"] or 0)) / whole["cost"]
         return _scaled(whole, by_tokens or CEILING * (by_cost or 1), by_cost or CEILING * (by_tokens or 1))
 
-    @property
-    def _whole(self) -> Usage:
-        calls = self._sum([(each, each.times) for each in (*self.forecast.work, *self.forecast.ending)])
+    def _affordable(self, setup: Setup) -> Iterator[Planned]:
+        """The work as far as its calls find room."""
+        self.account.hold_to(setup)
+        room, cache = self.account.left, set[int]()
+        for planned in self.forecast.work:
+            each, spare = (
+                Amount.of(self._expected(replace(planned, times=1), cache)),
+                room - self._least(planned),
+            )
+            fitting = min(spare.tokens / (each.tokens or 1), spare.dollars / (each.dollars or 1e-12))
+            if fitting + 1 < planned.times:
+                yield replace(planned, times=max(0, fitting + 1))
+                return
+            room -= each * planned.times
+            yield planned
+
+    def _sum(self, calls: Sequence[Planned], *, cached: bool = False) -> Usage:
+        cache = set[int]() if cached else None
+        used = total(self._expected(planned, cache) for planned in calls)
+        used["calls"] = round(sum(planned.times for planned in calls if planned.call))
         if not (self.forecast.embedded and (embedder := self.services.embedder).hosted):
-            return calls
+            return used
         count = math.ceil(self.forecast.embedded / BYTES_A_TOKEN)
-        return total([calls, usage(embedding_tokens=count, cost=embedder.price and embedder.price.of(count))])
+        return total([used, usage(embedding_tokens=count, cost=embedder.price and embedder.price.of(count))])
 
-    def _sum(self, calls: Sequence[tuple[Planned, float]]) -> Usage:
-        used = total(self._expected(planned, times) for planned, times in calls)
-        used["calls"] = round(sum(times for planned, times in calls if planned.call))
-        return used
-
-    def _expected(self, planned: Planned, times: float) -> Usage:
-        if not (call := planned.call):
+    def _expected(self, planned: Planned, cache: set[int] | None) -> Usage:
+        """With a `cache`, the start of a prompt is written to it once, and read from it after that."""
+        if not (call := planned.call) or not planned.times:
             return usage()
-        model = self.services.model_for(call.role, self.account)
+        model, times = self.services.model_for(call.role, self.account), planned.times
         size = min(call.prompt.size + planned.grown, max(model.window, call.prompt.essential_size))
-        sent = size / BYTES_A_TOKEN + CHAT_TOKENS
-        received = min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 4
-        price = model.chat.price
+        sent = round(size / BYTES_A_TOKEN + CHAT_TOKENS)
+        received = round(min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 4)
+        price, rules, read, written = model.chat.price, model.chat.cache_rules, 0, 0
+        start = min(sent, round(sum(part.size for part in call.prompt.system) / BYTES_A_TOKEN))
+        if cache is not None and (model.chat.embedded or (rules and start >= rules.least_tokens)):
+            key = hash((model.chat.name, *(part.text for part in call.prompt.system if part.kind == "facts")))
+            read, written = (
+                (start, 0) if key in cache else (start * max(0, 1 - 1 / times), start * min(1, 1 / times))
+            )
+            cache.add(key)
         if model.is_agent:
             times, price = times * AGENT_CALLS, None
-        cost = price and times * price.of(round(sent), round(received))
-        return usage(round(times), round(times * sent), 0, round(times * received), cost=cost)
+        cost = price and times * price.of(sent, received, cache_read=int(read), cache_written=int(written))
+        return usage(
+            round(times), round(times * sent), round(times * read), round(times * received), cost=cost
+        )
+
+    def _seconds(self, calls: Sequence[Planned]) -> int:
+        seconds, cache = 0.0, set[int]()
+        for planned in calls:
+            used = self._expected(planned, cache)
+            is_local = planned.call and self.services.model_for(planned.call.role, self.account).chat.embedded
+            begun, read, written = EMBEDDED_PACE if is_local else HOSTED_PACE
+            taken = begun * planned.times * bool(planned.call) + written * used["output_tokens"]
+            taken += read * (used["input_tokens"] - used["cached_tokens"])
+            seconds += taken if is_local else taken / planned.at_once
+        return round(seconds)
 
     def _least(self, planned: Planned) -> Amount:
         if not (call := planned.call):
@@ -123,6 +160,7 @@ def _scaled(used: Usage, times: float, cost_times: float) -> Usage:
     return usage(
         calls=int(used["calls"] * times),
         input_tokens=int(used["input_tokens"] * times),
+        cached_tokens=int(used["cached_tokens"] * times),
         output_tokens=int(used["output_tokens"] * times),
         embedding_tokens=int(used["embedding_tokens"] * times),
         cost=used["cost"] and used["cost"] * cost_times,

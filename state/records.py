@@ -15,6 +15,15 @@ class Usage(TypedDict):
     estimated: bool
 
 
+class Estimate(TypedDict):
+    expected: Usage
+    seconds: int  # roughly
+    ceiling: Usage
+    early: NotRequired[Usage]  # if the answer is settled at once
+    early_seconds: NotRequired[int]
+    uncapped: NotRequired[Usage]  # where a cap would cut the run short
+
+
 class Source(TypedDict, total=False):
     """A task of this run, a task of another run, or a place in a document."""
 

@@ -1,5 +1,6 @@
 """The entry point: settings from .env, errors as one line, and the exit status."""
 
+import gc
 import logging
 import os
 import re
@@ -15,6 +16,7 @@ from ...state.errors import InputError, describe
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make no garbage, and looking for it takes a fifth of the start
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))

@@ -147,10 +147,10 @@ class Terminal:
         self._print(*intro.services(run, given, settings))
 
     def estimate(self, figures: Mapping[str, Any]) -> None:
-        for name in ("expected", "ceiling"):
-            self.say(f"{name.capitalize() + ':':9} {wording.spending(figures[name])}")
-        if shortfall := wording.shortfall(figures):
-            self.say(shortfall, "yellow")
+        self.say(wording.forecast(figures))
+        for name in ("early", "expected", "ceiling"):
+            if name in figures:
+                self.say(f"  {name + ':':9} {wording.spending(figures[name])}", "dim")
         promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
         self.say(promise, "dim")
 

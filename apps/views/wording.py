@@ -129,9 +129,24 @@ def spending(usage: Usage, ceiling: Usage | None = None) -> str:
 
 
 def forecast(estimate: Mapping[str, Any]) -> str:
-    expected, ceiling = estimate["expected"], estimate["ceiling"]
-    most = f"{tokens(ceiling):,} tokens" + (f" or {dollars(ceiling['cost'])}" if ceiling["cost"] else "")
-    return f"Expected: {spending(expected)}. Never more than {most}. {shortfall(estimate)}".strip()
+    """In money where the price is known, and in time."""
+
+    def about(used: Usage, seconds: int) -> str:
+        price = f"about {dollars(used['cost'])}" if used["cost"] else f"about {tokens(used):,} tokens"
+        time = (
+            count(round(seconds / 60), "minute")
+            if seconds > 90
+            else count(10 * (seconds // 10 + 1), "second")
+        )
+        return f"{price} and {time} ({count(used['calls'], 'call')})"
+
+    ceiling, expected = estimate["ceiling"], about(estimate["expected"], estimate["seconds"])
+    if early := estimate.get("early"):
+        expected = (
+            f"{about(early, estimate['early_seconds'])} if the answer is soon settled, and else {expected}"
+        )
+    most = dollars(ceiling["cost"]) if ceiling["cost"] else f"{tokens(ceiling):,} tokens"
+    return f"Expected: {expected}. Never more than {most}. {shortfall(estimate)}".strip()
 
 
 def shortfall(estimate: Mapping[str, Any]) -> str:

@@ -24,17 +24,21 @@ def with_tools(planned: Planned, calls: Calls[Any], rounds: int) -> list[Planned
     if len(tools) == 1 and tools[0].optional:
         return [replace(planned, grown=planned.grown + 400, times=planned.times * 1.4)]
     grown = planned.grown + 500 * len(tools)
-    asking = [Planned(planned.call, 100, grown + TOOL_OUTPUT * done, planned.times) for done in range(rounds)]
-    return [*asking, replace(planned, grown=grown + TOOL_OUTPUT * rounds)] if tools else [planned]
+    output = TOOL_OUTPUT if any(tool.name not in ("calculate", "query_tables") for tool in tools) else 800
+    asking = [replace(planned, writes=100, grown=grown + output * done) for done in range(rounds)]
+    return [*asking, replace(planned, grown=grown + output * rounds)] if tools else [planned]
 
 
 def ending(writer: Calls[Any], checker: Calls[Any], usual_words: int, grown: float) -> list[Planned]:
     """The answer, and its check. A mended answer is checked again."""
     words, whole, parts = writer.answer_words or usual_words, writer.write(), count_parts(writer)
     size, grown = writer.language.bytes(words), grown + QUOTED * (not writer.evidence.fits(writer.role))
-    calls = [Planned(whole, size / parts, grown + 200 * (parts - 1), parts)]
+    calls = with_tools(Planned(whole, size, grown), writer, 1)
     if parts > 1:
-        calls.append(Planned(outline(writer, whole), 200 * parts, grown))
+        calls = [
+            Planned(whole, size / parts, grown + 200 * parts, parts, parts),
+            Planned(outline(writer, whole), 200 * parts, grown),
+        ]
     if writer.state.setup.check and writer.evidence.exists and checker.judges_claims:
         claims = words / WORDS_A_CLAIM
         batches = math.ceil(claims / CLAIMS_A_CALL)

@@ -35,6 +35,8 @@ def title(person: Persona) -> str:
 class PanelCalls(Calls[PanelState]):
     word_limit = 150  # where the user gives none, outside a show
     research = 2
+    settles_points = True
+    votes_with_opening = True
 
     def __init__(self, state: PanelState, step: Step, role: str) -> None:
         super().__init__(state, step, role)

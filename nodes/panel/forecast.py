@@ -28,16 +28,24 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     setup, director = state.setup, calls_for("director", state, step)
     guests = [calls_for(GUEST + guest["name"], state, step) for guest in setup.guests if not guest["human"]]
     words, start, grown = director.language.bytes, [], 0.0
-    votes = [Planned(calls.vote(), words(20 * len(setup.options) + 35)) for calls in guests if setup.options]
+    early, size = [], len(guests)
+    votes = [
+        Planned(c.vote(), words(20 * len(setup.options) + 35), at_once=size) for c in guests if setup.options
+    ]
     if given:
         blank = [guest for guest in setup.guests if not (guest["description"] or guest["human"])]
         start += [Planned(director.sharpen(), words(20), times=given.refine_topic)]
         start += [Planned(director.propose(), words(100), times=bool(unknown))]
-        start += [*(Planned(director.persona(guest), words(25)) for guest in blank), *votes]
+        start += [Planned(director.persona(guest), words(25), at_once=len(blank)) for guest in blank]
+        start += votes if setup.purpose == "show" or not director.votes_with_opening else []
         grown = words(25) * (len(blank) + 1)
         if setup.purpose != "show":
             said = words(setup.word_limit)
-            start += [each for c in guests for each in with_tools(Planned(c.open(), said), c, SPEECH_ROUNDS)]
+            start += [
+                each
+                for c in guests
+                for each in with_tools(Planned(c.open(), said, at_once=size), c, SPEECH_ROUNDS)
+            ]
             start += [Planned(director.frame(), 2 * SHORT_REPLY, said * len(guests))]
             grown += said * len(guests) + 2 * SHORT_REPLY
             state = replace(state, points=[Point(text="", status="open", turns=[])] * 4)
@@ -60,15 +68,28 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     # Research is as much work as a few speeches with tools, and is ordered half as often as it may be.
     looking = with_tools(speech, director, TASK_ROUNDS)
     middle += [replace(each, times=each.times * state.research_left * RESEARCH_TASKS / 2) for each in looking]
-    grown += growth * turns
-    closing = [replace(each, grown=grown) for each in (Planned(director.close(), SHORT_REPLY), *votes)]
+    writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
+
+    def end(after: float) -> list[Planned]:
+        return ending(writer, checker, ANSWER_WORDS, grown + growth * after)
+
+    if given and setup.purpose == "decide" and director.settles_points and not setup.min_turns_given:
+        challenge = [
+            *with_tools(speech, director, SPEECH_ROUNDS),
+            Planned(director.respond(), SHORT_REPLY),
+            *votes,
+        ]
+        early = [*start, *(replace(each, grown=each.grown + grown) for each in challenge), *end(1)]
+    closing = [
+        replace(each, grown=grown + growth * turns)
+        for each in (Planned(director.close(), SHORT_REPLY), *votes)
+    ]
     return Forecast(
         work=[*start, *middle, *closing],
-        ending=ending(
-            calls_for("writer", state, step), calls_for("checker", state, step), ANSWER_WORDS, grown
-        ),
+        ending=end(turns),
         least=speech,
-        embedded=0 if director.evidence.fits("director") else 2 * (turns + len(guests)) * SEARCH_BYTES,
+        embedded=0 if director.evidence.fits("guests") else 2 * (turns + len(guests)) * SEARCH_BYTES,
+        early=early,
     )
 
 

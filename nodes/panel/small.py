@@ -39,6 +39,8 @@ TEXT = {"type": "string"}
 class SmallCalls(PanelCalls, SmallModel):
     word_limit = 50
     research = 0
+    settles_points = False
+    votes_with_opening = False
     passage_room = 1_500
     variants: ClassVar = {
         "rules": """This is {{ setting or "a working panel" }}. You write one part of it at a time: only the words \
