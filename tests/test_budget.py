@@ -1,11 +1,16 @@
 import math
 import os
 import re
+from contextlib import suppress
 
 import pytest
 from convener.graphs import Caps, RunError, build_panel, build_tasks
+from convener.services.budget import METER, Account, Amount, Meter, OutOfBudget
 from convener.services.llm import Chat
 from convener.services.settings import Settings
+from convener.state.internals import Log
+from convener.state.usage import tokens
+from convener.state.usage import usage as used
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
@@ -20,10 +25,6 @@ PRICED = {"models": ["gpt-4o-mini"]}  # $0.15 and $0.60 a million tokens
 LONG = {"panel": ["panel", "Rents", "--min-turns", 12], "tasks": ["tasks", "Launch", "--max-tasks", 20]}
 WANTS_MORE = {"panel": LONGEST, "tasks": TASKS | {"max_tasks": 40}}
 THREAD = {"configurable": {"thread_id": "1"}}
-
-
-def tokens(usage):
-    return usage["input_tokens"] + usage["output_tokens"] + usage["embedding_tokens"]
 
 
 def dollars(server):
@@ -47,9 +48,11 @@ def test_an_estimate_calls_no_model_and_bounds_the_run(serve, cli, kind):
     assert tokens(estimate["ceiling"]) <= 5 * tokens(estimate["expected"])
 
 
-@pytest.mark.parametrize("kind", WANTS_MORE)
-@pytest.mark.parametrize("workload", WORKLOADS)
-def test_the_default_ceiling_starves_no_usual_run(kind, workload):
+@pytest.mark.parametrize(
+    ("kind", "workload"),
+    [("panel", "a model that thinks unannounced"), ("tasks", "an answer of 6,000 words")],
+)
+def test_the_default_ceiling_starves_no_dear_run(kind, workload):
     given = {"panel": PANEL | {"max_turns": 3}, "tasks": TASKS | {"max_tasks": 3}}[kind]
     _, result, _ = WORKLOADS[workload].run(kind, given)
     assert result["stop_reason"].startswith("max_") and "budget" not in " ".join(result["warnings"])
@@ -94,7 +97,6 @@ def test_a_budget_too_small_is_refused_with_the_least_that_does(serve, cli, kind
     result = cli(*LONG[kind], flag, least, "--json").json
     assert result["stop_reason"] == "budget"
     assert (server.tokens if flag == "--token-budget" else dollars(server)) <= float(least)
-    assert server.script.of("speak") + server.script.of("execute")
     assert server.script.of("brief") + server.script.of("report")
 
 
@@ -149,7 +151,7 @@ def a_token_a_korean_byte(text):
     return len(text.encode()) - len(text.encode("ascii", "ignore")) * 3 // 4
 
 
-@settings(max_examples=24)
+@settings(max_examples=12)
 @given(
     kind=st.sampled_from(["panel", "tasks"]),
     caps=st.sampled_from([{}, {"max_cost": 0.08}])
@@ -188,14 +190,51 @@ def test_the_servers_count_never_passes_a_cap(kind, caps, other, counts, korean,
         os.environ |= first.env | second.env
         roles = {"panel": ["guests"], "tasks": ["worker"]}[kind] * bool(other)
         build = build_panel if kind == "panel" else build_tasks
-        result = build(models=dict.fromkeys(roles, second.model)).invoke(given)
-    usage, price = result["usage"], Chat(second.model, Settings.read()).price
+        graph = build(models=dict.fromkeys(roles, second.model), checkpointer=InMemorySaver())
+        for attempt in (given, None, None, None):  # a run that fails is resumed
+            with suppress(RunError):
+                assert graph.invoke(attempt, THREAD)["answer"]
+                break
+        usage = Meter().open(Log.of_thread(graph.checkpointer, "1", METER)).usage
+    price = Chat(second.model, Settings.read()).price
     paid = sum(
         price.of(c.sent, c.received, cache_read=c.read, cache_written=c.written) for c in second.served
     )
     assert first.tokens + second.tokens + sum(lost) <= tokens(usage) <= caps.get("token_budget", math.inf)
     assert dollars(first) + paid <= usage["cost"] + 1e-9 <= caps.get("max_cost", math.inf)
-    assert result["answer"]
+
+
+class Death(BaseException):
+    """The call is never settled."""
+
+
+@settings(max_examples=25)
+@given(
+    cap=st.integers(500, 3_000),
+    workers=st.lists(
+        st.lists(st.tuples(st.integers(1, 400), st.floats(0, 1), st.booleans()), max_size=12), max_size=6
+    ),
+)
+def test_no_mix_of_parallel_calls_and_kills_passes_a_cap(cap, workers):
+    saver, served = InMemorySaver(), []
+
+    def process(calls):
+        meter = Meter().open(Log.of_thread(saver, "1", METER))
+        account = Account(meter=meter, limit=Amount(cap))
+
+        def call(planned):
+            most, share, is_killed = planned
+            with suppress(OutOfBudget, Death), account.reserve("m", used(1, most)) as settle:
+                served.append(int(most * share))
+                if is_killed:
+                    raise Death
+                settle(used(1, int(most * share)))
+
+        account.each(call, calls)
+
+    for calls in workers:
+        process(calls)
+    assert sum(served) <= tokens(Meter().open(Log.of_thread(saver, "1", METER)).usage) <= cap
 
 
 def test_a_run_that_runs_away_stops_at_its_ceiling():

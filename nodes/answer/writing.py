@@ -12,7 +12,6 @@ from ..common.step import Step
 from .calls import PART_WORDS, count_parts, outline, part, whole_answer
 
 TOOL_ROUNDS = 8
-SHORTER = (PART_WORDS, 1_500, 1_000, 700, 500, 300, 200, 100)  # words
 
 
 @node
@@ -47,12 +46,11 @@ def _within_the_budget(calls: Calls[Any]) -> Call:
     """A shorter answer that is whole beats one that breaks off, or lacks parts."""
     whole, asked, model = whole_answer(calls), calls.answer_words, calls.step.model(calls.role)
 
-    def affords(words: int, parts: int = 1) -> bool:
-        return model.affords(whole.request, calls.language.bytes(words) // 3 // parts, parts + (parts > 1))
-
-    if not asked or affords(asked, count_parts(calls)):
+    parts, reply_tokens = count_parts(calls), calls.language.bytes(asked or 0) // 3
+    if not asked or model.affords(whole.request, reply_tokens // parts, parts + (parts > 1)):
         return whole
-    words = next((words for words in SHORTER if words < asked and affords(words)), min(asked, 200))
+    fitting = asked * model.room_for_reply(whole.request) // reply_tokens
+    words = min(asked, PART_WORDS, max(100, fitting // 100 * 100))
     if words < asked:
         calls.step.warn(f"The budget leaves room for an answer of about {words:,} words, not {asked:,}.")
         calls.state.setup = calls.state.setup.but(length=words)

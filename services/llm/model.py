@@ -85,6 +85,13 @@ class Model:
         most = self._most(self._seen.bound(self._in_window(request)), reply_tokens + self.thinking // 2)
         return self.account.left.covers(Amount.of(most) * times)
 
+    def room_for_reply(self, request: Request) -> int:
+        """The tokens that it would be given."""
+        try:
+            return self.fit(request).max_tokens
+        except OutOfBudget:
+            return 0
+
     def reply(self, request: Request, on_text: OnText | None = None) -> Reply:
         """One reply, whatever it says. A request that an earlier attempt at this step made is not sent again."""
         # The end of a prompt says what is asked, and is the same however the rest is shortened.
