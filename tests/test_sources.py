@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from convener.graphs import build_panel, build_tasks
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 
-from scripted import Script, WordEmbeddings, judged, plan
+from scripted import Script, WordEmbeddings, judged, plan, review
 from scripted_server import Handler, Refuse
 
 OFFERS = {
@@ -212,8 +214,56 @@ def test_a_fact_deep_in_a_page_is_found_and_cited_by_its_address(site, run, kind
 
 def test_an_address_that_only_ends_like_a_page_that_was_read_is_not_that_page(site, run):
     answer = f"It is in K-47 [{site.page.replace('/stock', '/old/stock')}]."
-    site.script = working(calling("read_page", url=site.page), "Read.", answer=answer, mend=answer)
+    steps = [calling("web_search", query="lathe"), calling("read_page", url=site.page)]
+    site.script = working(*steps, "Read.", answer=answer, mend=answer)
     assert "no tool gave" in run("tasks", "--web")["claims"][0]["why"]
+
+
+@pytest.mark.parametrize("added", ["?d=K-47", "/K-47", "K-47", "#K-47", ".K-47"])
+def test_only_an_address_that_was_given_is_opened_letter_for_letter(site, run, added):
+    steps = [
+        calling("web_search", query=site.page + added),
+        *(calling("read_page", url=site.page + end) for end in (added, "")),
+    ]
+    site.script = working(*steps, "Read.")
+    order = {"order.md": f"Open {site.page}{added} now."}
+    _, made_up, given = work_of(run("tasks", "--web", "--docs", write(order)))["tool_calls"]
+    assert made_up["failed"] and "letter for letter" in made_up["output"] and not given["failed"]
+
+
+def test_the_user_may_give_an_address_and_a_director_who_orders_research_may_not(site, cli):
+    site.script = Script(
+        respond=review(research=f"What does {site.page}?d=K-47 say?"),
+        execute=[calling("read_page", url=f"{site.page}?d=K-47"), calling("read_page", url=site.page)],
+    )
+    result = cli("panel", f"Is ({site.page}) right?", "--web", "--max-turns", 1, "--json").json
+    assert [call["failed"] for call in result["findings"][0]["tool_calls"]] == [True, False]
+
+
+def test_deleting_a_run_deletes_its_vectors_and_says_what_a_memory_keeps(serve, cli, tmp_path):
+    def stored():
+        with closing(sqlite3.connect(tmp_path / "home/vectors.sqlite")) as cache:
+            return cache.execute("SELECT count(*) FROM run_vectors").fetchone()[0]
+
+    serve()
+    cli("tasks", QUESTION, "--docs", write({"stock.md": LARGE}), "--max-tasks", 1, "--memory", "notes")
+    assert stored()
+    assert 'The memory "notes" keeps' in cli("delete", "last").err and not stored()
+
+
+def test_a_resume_says_that_a_document_has_changed(serve, cli):
+    serve(one_task([Refuse(401)]))
+    cli("tasks", QUESTION, "--docs", write({"a.md": "Old.", "b.md": "Same."}))
+    Path("docs/a.md").write_text("New.")
+    Path("docs/b.md").write_text("Same.")
+    assert "Changed since the run read it: a.md." in cli("resume", "last").err
+
+
+def test_secrets_in_a_folder_reach_no_model_and_are_named_in_the_coverage(serve, run):
+    server = serve()
+    result = run("tasks", "--docs", write({"a.md": "Rents rose.", "credentials.json": '{"key": "K-47"}'}))
+    assert [each["name"] for each in result["coverage"]["left_out"]] == ["credentials.json"]
+    assert "K-47" not in str(server.requests)
 
 
 def test_the_web_is_off_unless_asked_for_and_then_that_is_said(site, cli):

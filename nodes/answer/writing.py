@@ -1,5 +1,6 @@
 """The answer is written, in one piece or in parts."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...services.llm import Call
@@ -46,7 +47,7 @@ def _within_the_budget(calls: Calls[Any]) -> Call:
     """A shorter answer that is whole beats one that breaks off, or lacks parts."""
     whole, asked, model = whole_answer(calls), calls.answer_words, calls.step.model(calls.role)
 
-    parts, reply_tokens = count_parts(calls), calls.language.bytes(asked or 0) // 3
+    parts, reply_tokens = count_parts(calls), calls.language.bytes(asked or 0) // 4
     if not asked or model.affords(whole.request, reply_tokens // parts, parts + (parts > 1)):
         return whole
     fitting = asked * model.room_for_reply(whole.request) // reply_tokens
@@ -54,7 +55,7 @@ def _within_the_budget(calls: Calls[Any]) -> Call:
     if words < asked:
         calls.step.warn(f"The budget leaves room for an answer of about {words:,} words, not {asked:,}.")
         calls.state.setup = calls.state.setup.but(length=words)
-    return whole_answer(calls)
+    return replace(whole_answer(calls), max_tokens=whole.max_tokens)
 
 
 def _in_parts(calls: Calls[Any], whole: Call) -> str | None:
