@@ -111,8 +111,8 @@ def test_a_director_who_presses_one_point_for_ever_is_moved_on():
     assert [point["turns"] for point in result["points"]] == [[3, 5], [7], [9], [11]]
 
 
-@pytest.mark.parametrize(("verdict", "turns"), [({"agreed": [1]}, 3), ({"disputed": [1]}, 6)])
-def test_where_all_agree_one_turn_for_each_guest_is_enough(verdict, turns):
+@pytest.mark.parametrize(("verdict", "turns"), [({"agreed": [1]}, 1), ({"disputed": [1]}, 6)])
+def test_only_a_dispute_is_discussed_at_length(verdict, turns):
     assert len(speeches(discuss(Script(respond=review(**verdict)), **AT_ONCE))) == turns
 
 

@@ -27,7 +27,7 @@ def test_a_panel_gives_the_documented_result():
     assert_well_formed(result)
     assert result.keys() == PanelOutput.__annotations__.keys()
     assert (result["stop_reason"], result["warnings"], result["vote"]) == ("max_turns", [], None)
-    assert result["transcript"][0]["text"] == result["question"] == "What exactly should be done?"
+    assert result["transcript"][0]["text"] == result["question"] == TOPIC["topic"]
     assert (result["answer"], result["open_questions"]) == (USUAL["brief"], ["Who pays?"])
     assert (result["claims"], result["earlier"], result["findings"]) == ([], [], [])
     assert [*result["usage_by_model"].values()] == [result["usage"]]
@@ -64,8 +64,8 @@ def test_no_stand_in_takes_the_name_of_a_guest():
 
 
 def test_a_question_is_not_sharpened_into_a_statement():
-    result = build_panel(model=Script(sharpen="Rents matter.").model).invoke({"topic": "Cap rents?"})
-    assert result["question"] == "Cap rents?" and "stands as it was given" in result["warnings"][0]
+    result = build_panel(model=Script(sharpen="Rents matter.").model).invoke({"topic": "Rent caps"})
+    assert result["question"] == "Rent caps" and "stands as it was given" in result["warnings"][0]
 
 
 @pytest.mark.parametrize("fixed", [False, True])
@@ -127,11 +127,11 @@ def test_each_purpose_has_its_own_cast_and_answer():
     assert len({script.of("brief")[0].instruction for script in scripts.values()}) == 3
 
 
-def test_a_critique_needs_no_topic_and_every_role_reads_the_document():
+def test_a_critique_needs_no_topic_and_all_who_judge_it_read_the_document():
     script = Script()
     result = discuss(script, topic="", under_review="plan.md", max_turns=1, **PLAN)
     assert "plan.md" in result["question"] and not script.of("sharpen")
-    assert all("31st of June" in call.text for call in script.calls if call.kind != "persona")
+    assert all("31st of June" in script.of(kind)[0].text for kind in ("open", "speak", "brief"))
 
 
 @pytest.mark.parametrize(("given", "cure"), [({}, '"documents"'), (PLAN, 'Did you mean "plan.md"')])
@@ -142,14 +142,14 @@ def test_a_critique_of_a_document_that_is_not_there_is_refused(given, cure):
     assert not script.calls
 
 
-@pytest.mark.parametrize(("purpose", "sides"), [("show", 3), ("decide", 1), ("critique", 1)])
+@pytest.mark.parametrize(("purpose", "sides"), [("show", 3), ("decide", 0), ("critique", 0)])
 def test_only_a_show_gives_its_guests_different_sides(purpose, sides):
     script = Script()
     discuss(script, guests=["Ana", "Ben", "Cyd"], purpose=purpose, max_turns=1)
     briefs = [
         re.sub("Ana|Ben|Cyd", "", call.text) for call in script.of("persona") if "Host" not in call.text
     ]
-    assert (len(briefs), len(set(briefs))) == (3, sides)
+    assert (len(briefs), len(set(briefs))) == (sides, sides)
 
 
 def test_a_japanese_panel_counts_characters_and_has_japanese_headings():

@@ -29,7 +29,7 @@ COMMANDS = {
 }  # fmt: skip
 STEPS = {  # of a run that is killed, and how many of each one's calls may be under way at once
     "panel": {
-        "persona": 4,
+        "sharpen": 1,
         "open": 3,
         "frame": 1,
         "execute": 3,
@@ -86,7 +86,7 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
         assert resumed["usage"]["estimated"] or resumed["usage"] == reference["usage"]
         before = [call for call in server.script.calls if call.body["key"] == "first-process"]
         again = Counter(call.text for call in server.script.calls) - Counter(call.text for call in calls)
-        at_once = steps.get(before[-1].kind.replace("sharpen", "persona"), 1)
+        at_once = steps.get(before[-1].kind, 1)
         assert again <= Counter(call.text for call in before[-at_once:])
 
 
@@ -140,7 +140,7 @@ def test_a_higher_cap_continues_a_run_that_a_cap_ended(serve, cli, kind, flag, k
     assert len(server.script.of("speak") + server.script.of("execute")) == 12
 
 
-@pytest.mark.parametrize("failing", ["persona", "speak"])
+@pytest.mark.parametrize("failing", ["sharpen", "speak"])
 def test_a_cap_can_change_on_a_run_that_is_not_finished(serve, cli, failing):
     server = serve(Script(**{failing: [Refuse(401), Refuse(401)] if failing == "speak" else [Refuse(401)]}))
     assert cli(*COMMANDS["panel"], "--stop-probability", 0).status == 1
@@ -310,7 +310,7 @@ def test_a_council_and_the_models_of_roles_are_shown_and_kept(serve, cli):
 
 
 def test_documents_join_a_run_that_failed_in_its_first_step(serve, cli):
-    server = serve(Script(persona=[Refuse(401)]))
+    server = serve(Script(sharpen=[Refuse(401)]))
     assert cli(*COMMANDS["panel"]).status == 1
     Path("rents.md").write_text("Rents rose by K-47.")
     assert cli("resume", "last", "--docs", "rents.md").status == 0

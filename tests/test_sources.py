@@ -67,15 +67,15 @@ def run(cli):
     return command
 
 
-def test_documents_that_fit_reach_the_guests_the_director_the_votes_and_the_brief_whole(serve, cli):
+def test_documents_that_fit_go_whole_to_the_calls_that_work_from_them_and_to_no_other(serve, cli):
     server = serve()
     options = [word for name in ("Argus", "Beacon", "Corvid") for word in ("--option", name)]
     assert cli("panel", "Which vendor?", "--docs", write(OFFERS), *options, "--max-turns", 2).status == 0
-    for kind in ("propose", "vote", "open", "frame", "respond", "prompt_speaker", "speak", "close", "brief"):
-        assert server.script.of(kind), kind
-        for call in server.script.of(kind):
-            assert call.text.count("is a fine vendor.") == 300, kind
-            assert all(text.splitlines()[-1] in call.text for text in OFFERS.values()), kind
+    working = {"open", "speak", "vote", "brief"}
+    assert working < {call.kind for call in server.script.calls}
+    for call in server.script.calls:
+        assert call.text.count("is a fine vendor.") == 300 * (call.kind in working), call.kind
+        assert all(name in call.text for name in OFFERS), call.kind
     assert not server.embedded
 
 
