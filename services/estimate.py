@@ -37,6 +37,7 @@ class Forecast:
     ending: Sequence[Planned]  # the answer, and then its check
     least: Planned  # the one speech or task that any run has
     embedded: float = 0  # bytes
+    answer_share: float = ANSWER_SHARE  # of what the run may spend, which is kept back
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Estimator:
         least = Amount.of(spent) + self._least(self.forecast.least) + answer
         _check_caps(setup, least, "to go on" if spent["calls"] else "for any run")
         ceiling = _within(total([spent, self._ceiling(setup, spent)]), setup)
-        kept = (Amount.of(ceiling) - Amount.of(spent)) * ANSWER_SHARE
+        kept = (Amount.of(ceiling) - Amount.of(spent)) * self.forecast.answer_share
         return setup.but(
             ceiling=ceiling, kept_back=(max(kept.tokens, answer.tokens), max(kept.dollars, answer.dollars))
         )

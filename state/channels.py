@@ -63,6 +63,10 @@ def upsert(tasks: list[Task], writes: Sequence[list[Task]]) -> list[Task]:
     return tasks
 
 
+def by_name(items: list[Any], writes: Sequence[list[Any]]) -> list[Any]:
+    return [*{item["name"]: item for item in append(items, writes)}.values()]
+
+
 def chat(messages: Any, writes: Sequence[Any]) -> Any:
     """LangGraph's `add_messages`, with ids that come out the same at every replay."""
     for write in writes:

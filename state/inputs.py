@@ -96,6 +96,11 @@ class RunInput(Fields):
         """The topic or objective, where the rest of the input makes it plain."""
         return ""
 
+    @property
+    def has_changes(self) -> bool:
+        """Whether it gives a finished thread work, in a way of its graph's own."""
+        return False
+
     @model_validator(mode="after")
     def _bound_documents(self) -> Self:
         check_sizes(vars(document) for document in self.documents)

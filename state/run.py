@@ -9,10 +9,11 @@ from langgraph.managed import RemainingSteps
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, ValidationError
 from typing_extensions import TypedDict
 
-from .channels import append, append_new, chat, delta
+from .channels import append, append_new, by_name, chat, delta
 from .errors import nonsense
 from .inputs import Count, Dollars, Temperature
 from .records import Answer, Claim, Coverage, DocumentText, LeftOut, Query, Range, ToolCall, Usage, Vote
+from .table import Table
 from .usage import add_up, usage
 
 
@@ -73,6 +74,7 @@ class RunState:
     pages: Annotated[list[DocumentText], delta(append)] = field(default_factory=list)  # read from the web
     shown: Annotated[list[Range], delta(append)] = field(default_factory=list)  # to any model
     queries: Annotated[list[Query], delta(append)] = field(default_factory=list)
+    tables: Annotated[list[Table], delta(by_name)] = field(default_factory=list)  # that a planner ordered
     warnings: Annotated[list[str], delta(append_new)] = field(default_factory=list)  # since the last question
     spent_on: Annotated[dict[str, Usage], delta(add_up)] = field(default_factory=dict)  # the meter's report
     stop_reason: str | None = None
@@ -100,6 +102,11 @@ class RunState:
         return self.setup.follow_up or self.subject
 
     @property
+    def extracted(self) -> list[Table]:
+        """The tables that can be queried besides the user's own."""
+        return self.tables
+
+    @property
     def outcome(self) -> Vote | None:
         return None
 
@@ -121,6 +128,7 @@ class Update(TypedDict, total=False):
     setup: Setup
     library: list[DocumentText]
     omitted: list[LeftOut]
+    tables: list[Table]
     stop_reason: str | None
     draft: Draft | None
 

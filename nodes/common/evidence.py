@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import cached_property
+from typing import Any
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from ...services.llm import Part
 from ...services.retrieval import Excerpt, Library
+from ...services.tables import sql_entries
 from ...state.records import Coverage, Query, Range, Source, cite
 from ...state.run import RunState
 from .step import Step
@@ -29,7 +31,11 @@ class Evidence:
 
     @cached_property
     def documents(self) -> Library:
-        return borrowed.get() or self.step.services.library(self.state.setup.key, self.state.library)
+        outer, tables = borrowed.get(), [e for table in self.state.extracted for e in sql_entries(table)]
+        if outer and not tables:
+            return outer
+        given: list[Any] = [*(outer.documents if outer else self.state.library), *tables]
+        return self.step.services.library(self.state.setup.key, given)
 
     @property
     def pages(self) -> Library:
@@ -54,8 +60,14 @@ class Evidence:
         """What every call that works from the documents holds of them."""
         made, room = _prefixes.setdefault(self.documents, {}), self._room(role)
         if room not in made:
-            made[room] = [*self._texts(room), *self._profiles()]
+            made[room] = [*self._texts(room), *self._profiles(), *self.extracted()]
         return made[room]
+
+    def extracted(self) -> list[Part]:
+        """The tables that the run has extracted. Each is followed by that of its cells."""
+        names, tables = self.documents.extracted, self.documents.tables
+        described = zip(map(tables.profile, names[::2]), map(tables.schema, names[1::2]), strict=True)
+        return [Part(f"\n{values}\n{cells}", "facts") for values, cells in described]
 
     def listing(self) -> list[Part]:
         """For a call that only needs to know what there is."""

@@ -66,7 +66,7 @@ def receive(
         raise InputError(
             f'There is no {subject}. Give "{subject}", or a human message in "messages".', subject
         )
-    if not (afresh or text or caps or parsed.documents):
+    if not (afresh or text or caps or parsed.documents or parsed.has_changes):
         raise InputError(
             f"This input adds nothing to the thread. Give a new {subject}, a message or a higher cap."
         )

@@ -88,7 +88,12 @@ class Toolbox:
             result = self._evidence.documents.tables.query(str(sql), step.account.cancel)
             return Query(id=step.account.meter.next_number("queries", max(known, default=0)), **result)
 
-        if not (query := next((each for each in known.values() if each["sql"] == sql), None)):
+        # An extracted table may have changed since an earlier step.
+        changing = {*self._evidence.documents.extracted}
+        lasting = [
+            each for each in known.values() if each in step.queries or not changing & {*each["documents"]}
+        ]
+        if not (query := next((each for each in lasting if each["sql"] == sql), None)):
             try:
                 query = step.account.journal.once(f"query {sql}", run)
             except QueryFailed as error:

@@ -21,8 +21,11 @@ class Library:
     """All the work is done on first use and then kept, so keep the library too."""
 
     def __init__(self, documents: Sequence[Mapping[str, Any]]) -> None:
+        """An entry with "types" is an extracted table. It can be queried, and is no document."""
+        self.documents = [given for given in documents if "types" not in given]
+        self.extracted = [given["name"] for given in documents if "types" in given]
         self._entries: dict[str, list[Entry]] = {}
-        for given in documents:
+        for given in self.documents:
             entry = Entry(given.get("text") or "", given.get("page"), given.get("line"))
             self._entries.setdefault(given["name"], []).append(entry)
         self._given, self._opened = documents, dict[str, Document]()
@@ -32,7 +35,7 @@ class Library:
         self.characters = sum(self.lengths.values())
         self.table_names = [*dict.fromkeys(given["name"] for given in documents if is_table(given))]
         # These are described and queried. A few of their rows would pass for all.
-        self.large_tables = {name for name in self.table_names if self.lengths[name] > SMALL_TABLE}
+        self.large_tables = {name for name in self.table_names if self.lengths.get(name, 0) > SMALL_TABLE}
         self.scanned = {(given["name"], given.get("page")) for given in documents if given.get("ocr")}
         self._keywords: Keywords | None = None
         self._indexing = threading.Lock()

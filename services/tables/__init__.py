@@ -1,5 +1,6 @@
 """The documents that are tables: loaded into DuckDB, described, and queried."""
 
+from .extracted import sql_entries
 from .grid import is_table, parquet_as_csv
 from .query import QueryFailed, QueryResult, as_text, cell_text
 from .tables import Tables
@@ -14,4 +15,5 @@ __all__ = [
     "is_table",
     "parquet_as_csv",
     "read_values",
+    "sql_entries",
 ]

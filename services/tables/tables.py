@@ -166,13 +166,20 @@ def _load_all(loaded: Loaded, entries: Mapping[str, Mapping[str, Any]]) -> None:
                             f"The document holds {len(own)} tables: {clip(', '.join(own), 200)}."
                         )
                     sql_name = identifier(name) if name in reserved or name[0].isdigit() else name
-                    columns = tidy(db, block)
+                    columns = _declared(block, entry) if "types" in entry else tidy(db, block)
                     rows = _create(db, schema, sql_name, block, columns)
                     loaded.tables.append(Table(name, sql_name, document, rows, columns, _notes(block)))
             except (duckdb.Error, csv.Error, ValueError) as error:
                 cause = clip(str(error).partition("\n")[0].rstrip("."), 200)
                 loaded.failures[document] = f"{document} cannot be queried: {cause}."
     scratch.unlink(missing_ok=True)
+
+
+def _declared(block: Block, entry: Mapping[str, Any]) -> list[Column]:
+    """Those of an extracted table, whose types are known."""
+    block.notes += filter(None, [entry["note"]])
+    typed = zip(block.names.items(), entry["types"], strict=True)
+    return [Column(name, type_, f"try_cast(c{n} AS {type_})") for (n, name), type_ in typed]
 
 
 def _names(documents: list[str]) -> dict[str, str]:
