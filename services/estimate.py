@@ -37,6 +37,7 @@ class Forecast:
     ending: Sequence[Planned]  # the answer, and then its check
     least: Planned  # the one speech or task that any run has
     embedded: float = 0  # bytes
+    spare: Sequence[Planned] = ()  # not expected, and yet the default ceiling pays for them
     answer_share: float = ANSWER_SHARE  # of what the run may spend, which is kept back
 
 
@@ -80,7 +81,8 @@ class Estimator:
 
     def _ceiling(self, setup: Setup, spent: Usage) -> Usage:
         """The user's own cap replaces the default, and the measure that they left open follows it generously."""
-        whole, operators = self._whole, self.services.caps
+        spare = self._sum([(each, each.times) for each in self.forecast.spare])
+        whole, operators = total([self._whole, spare]), self.services.caps
         by_tokens = by_cost = 0.0
         if setup.token_budget and setup.token_budget != operators.token_budget:
             by_tokens = (setup.token_budget - tokens(spent) + 3) / tokens(whole)  # with what rounding takes
