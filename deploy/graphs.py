@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import yaml
-from convener.graphs import Caps, build_panel, build_tasks
+from convener.graphs import Caps, build_extract, build_panel, build_tasks
 
 # CONVENER_CAP_MAX_COST=0.5 caps max_cost, and so on. A caller's input cannot raise these.
 PREFIX = "CONVENER_CAP_"
@@ -15,4 +15,5 @@ show = yaml.safe_load((Path(__file__).parents[1] / "examples/talk_show.yaml").re
 
 panel = build_panel(caps=caps)
 tasks = build_tasks(caps=caps)
+extract = build_extract(caps=caps)
 talk_show = build_panel(guests=show.pop("guests"), defaults=show, caps=caps)

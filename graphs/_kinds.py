@@ -5,6 +5,7 @@ from typing import Any
 
 from langgraph.types import Checkpointer
 
+from ..nodes import extract as extract_nodes
 from ..nodes import panel as panel_nodes
 from ..nodes import tasks as tasks_nodes
 from ..nodes.common.intake import Received, new_documents
@@ -13,17 +14,19 @@ from ..services.budget import Account, Meter
 from ..services.bundle import Services
 from ..services.estimate import Estimator
 from ..services.llm import Templates
-from ..state.inputs import Document, PanelInput, TasksInput
+from ..state.extract import ExtractState
+from ..state.inputs import Document, ExtractInput, PanelInput, TasksInput
 from ..state.internals import Graph
 from ..state.panel import PanelState
 from ..state.records import DocumentText, Usage
 from ..state.run import RunState
 from ..state.tasks import TasksState
-from . import panel, tasks
+from . import extract, panel, tasks
 
 KINDS: dict[str, tuple[Any, Any, Any, Any]] = {
     "panel": (panel.wire, panel_nodes, PanelInput, PanelState),
     "tasks": (tasks.wire, tasks_nodes, TasksInput, TasksState),
+    "extract": (extract.wire, extract_nodes, ExtractInput, ExtractState),
 }
 
 
@@ -52,6 +55,19 @@ class GraphKind:
         """The setup under which a run goes on, as it is stored."""
         step = Step(self.services, Account(meter=meter))
         return self._nodes.continued(state, caps, follow_up, step).model_dump(mode="json")
+
+    def revised(
+        self,
+        state: ExtractState,
+        meter: Meter,
+        changes: Mapping[str, Any],
+        caps: Mapping[str, Any],
+        follow_up: str,
+    ) -> dict[str, Any]:
+        """The writes that make changes to an extraction."""
+        step = Step(self.services, Account(meter=meter))
+        state, update = extract_nodes.revised(state, ExtractInput.parse(changes), caps, follow_up, step)
+        return update | {"setup": state.setup.model_dump(mode="json")}
 
     def new_documents(self, state: RunState, documents: Sequence[Mapping[str, Any]]) -> list[DocumentText]:
         return new_documents([Document.parse(each) for each in documents], state.library, Step(self.services))

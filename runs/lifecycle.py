@@ -48,7 +48,10 @@ def resume(
     name: str, options: Options, *, say: str | None = None, caps: Mapping[str, Any] = {},
     more: Request | None = None, attended: bool = False, announce: Announce = _quiet,
 ) -> "Job":  # fmt: skip
-    """`say` answers a waiting run, or puts a follow-up to one that has ended. `more` holds documents to add."""
+    """`say` answers a waiting run, or puts a follow-up to one that has ended.
+
+    `more` holds documents to add, and for an extraction `columns`, `drop_columns`, `limit`, `corrections` or `retry`.
+    """
     run, asked = find(name), Caps.parse(caps).model_dump(exclude_none=True)
     for cap in asked.keys() - INPUTS[run.kind].model_fields.keys():
         raise InputError(f"--{cap.replace('_', '-')} does not apply to a {run.kind} run. Leave it out.")
@@ -129,7 +132,7 @@ def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
     kind, subject = request.kind, SUBJECTS[request.kind]
     given = _checked(kind, request.input)
     if not (text := given.get(subject) or INPUTS[kind].parse(given).implied_subject):
-        raise InputError(f"There is no {subject}. Give one.", subject)
+        raise InputError(f"There is no {subject}. Give one{', or columns' * (kind == 'extract')}.", subject)
     if seats := council_seats(options.council if kind == "panel" else ()):
         members = [{"name": name, "description": "Gives an independent answer."} for name in seats]
         given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})

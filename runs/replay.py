@@ -1,6 +1,7 @@
 """The events of a saved run, so that it is drawn as it was when it ran."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from ..state.events import Event
 from ..state.panel import PanelState
@@ -13,7 +14,14 @@ def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
     state = saved.state
     if not state.setup:
         return
-    yield from _panel(state, saved) if isinstance(state, PanelState) else _tasks(state)
+    for table in state.extracted:
+        yield {"event": "columns", "columns": table["columns"], "per": table["per"]}
+        for document, rows in groupby(table["rows"], lambda row: row["document"]):
+            yield {"event": "rows", "document": document, "rows": [*rows]}
+    if isinstance(state, PanelState):
+        yield from _panel(state, saved)
+    elif isinstance(state, TasksState):
+        yield from _tasks(state)
     for warning in state.warnings:
         yield {"event": "warning", "text": warning}
     yield {"event": "usage", "usage": saved.usage, "ceiling": state.setup.ceiling}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..state.inputs import PanelInput, RunInput, TasksInput
+from ..state.inputs import ExtractInput, PanelInput, RunInput, TasksInput
 from .store import Kind
 
-INPUTS: dict[Kind, type[RunInput]] = {"panel": PanelInput, "tasks": TasksInput}
-SUBJECTS: dict[Kind, str] = {"panel": "topic", "tasks": "objective"}
+INPUTS: dict[Kind, type[RunInput]] = {"panel": PanelInput, "tasks": TasksInput, "extract": ExtractInput}
+SUBJECTS: dict[Kind, str] = {"panel": "topic", "tasks": "objective", "extract": "question"}
 
 
 @dataclass

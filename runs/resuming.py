@@ -6,6 +6,7 @@ from langgraph.types import Command
 
 from ..graphs._kinds import GraphKind
 from ..state.errors import InputError
+from ..state.table import failed_documents
 from .request import INPUTS, SUBJECTS
 from .saved import Saved
 
@@ -18,11 +19,16 @@ def next_input(
     repriced: bool,
     saved: Saved,
 ) -> Any:
-    """`files` has the documents to add, and those left out. On another model, the run's ceiling is worked out anew."""
+    """`files` has the documents to add, those left out, and an extraction's changes.
+
+    On another model, the run's ceiling is worked out anew.
+    """
     run, documents, left_out = saved.run, files.get("documents", []), files.get("left_out", [])
+    if saved.ended and say is not None and not say.strip():
+        raise InputError("--say is empty. Give the follow-up in words.")
+    if run.kind == "extract" and saved.state.setup and (saved.ended or say is None):
+        return _to_extraction(kind, say, caps, files, repriced, saved)
     if saved.ended:
-        if say is not None and not say.strip():
-            raise InputError("--say is empty. Give the follow-up in words.")
         # Refused here, a follow-up leaves no trace on the thread.
         has_more = bool(documents and kind.new_documents(saved.state, documents))
         if documents and not (has_more or say or caps):
@@ -36,7 +42,10 @@ def next_input(
         raise InputError(f"Run {run.id} is not waiting for anyone. First finish it: convener resume {run.id}")
     if not saved.state.setup:  # the first step has yet to take the input in
         given = run.input
-        changes = caps | {name: [*given.get(name, []), *added] for name, added in files.items()}
+        changes = caps | {
+            name: [*given.get(name, []), *added] if name in ("documents", "left_out") else added
+            for name, added in files.items()
+        }
         if changes:
             INPUTS[run.kind].parse(given | changes)
             run.save_input(given | changes)
@@ -49,3 +58,27 @@ def next_input(
     if documents:
         update |= {"library": kind.new_documents(saved.state, documents), "omitted": left_out}
     return Command(update=update or None, resume=say) if update or say is not None else None
+
+
+def _to_extraction(
+    kind: GraphKind,
+    say: str | None,
+    caps: dict[str, Any],
+    changes: dict[str, Any],
+    repriced: bool,
+    saved: Saved,
+) -> Any:
+    if saved.ended and not (say or caps or changes):
+        if not any(map(failed_documents, saved.state.extracted)):
+            return None
+        changes = {"retry": True}
+    if not (say or caps or changes or repriced):
+        return None
+    INPUTS["extract"].parse({"question": say})
+    update = kind.revised(
+        saved.state, saved.meter, changes, caps, say or ""
+    )  # what is refused leaves no trace
+    if saved.state.stop_reason:
+        again = {"messages": [{"role": "user", "content": say}]} if say else {}
+        return caps | changes | again or {"retry": True}
+    return Command(update=update)  # new input would set aside the replies that the batch has had

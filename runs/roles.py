@@ -9,7 +9,7 @@ from ..state.fields import folded
 from ..state.inputs import PANEL_ROLES, TASK_ROLES
 from .store import Kind
 
-ROLES = {"panel": PANEL_ROLES, "tasks": TASK_ROLES}
+ROLES = {"panel": PANEL_ROLES, "tasks": TASK_ROLES, "extract": TASK_ROLES}
 
 
 def council_seats(models: Sequence[str]) -> dict[str, str]:

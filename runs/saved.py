@@ -23,8 +23,9 @@ from .store import FORMAT, Run, cannot_save
 
 FIELDS = {
     "panel": ["topic", "question", "seed", "director", "guests", "openings", "points", "findings",
-              "transcript", "brief", "open_questions", "vote"],
-    "tasks": ["objective", "criteria", "tasks", "report"],
+              "transcript", "brief", "open_questions", "vote", "tables"],
+    "tasks": ["objective", "criteria", "tasks", "tables", "report"],
+    "extract": ["question", "table", "estimate", "report"],
 }  # fmt: skip
 LISTS = {"guests", "open_questions"}
 LARGE = 4096  # bytes

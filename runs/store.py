@@ -25,7 +25,7 @@ from ..services.settings import home
 from ..state.errors import InputError, RunError
 
 FORMAT = 3
-Kind = Literal["panel", "tasks"]
+Kind = Literal["panel", "tasks", "extract"]
 Status = Literal["running", "waiting", "interrupted", "failed", "finished"]
 
 

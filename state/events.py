@@ -6,6 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from .records import Ballot, Claim, Criterion, Finding, Opening, Persona, Point, Source, Task, Turn, Usage
+from .table import Column, Per, Row
 
 
 class Notice(TypedDict):
@@ -106,6 +107,32 @@ class Finished(TypedDict):
     task: Task
 
 
+class Columns(TypedDict):
+    """An extraction begins, or goes on."""
+
+    event: Literal["columns"]
+    columns: list[Column]
+    per: Per
+
+
+class Rows(TypedDict):
+    """All the rows of one document. They replace any that it had."""
+
+    event: Literal["rows"]
+    document: str
+    rows: list[Row]
+
+
+class Progress(TypedDict):
+    """Of an extraction, in documents. `usage` is the whole run's."""
+
+    event: Literal["progress"]
+    done: int
+    total: int
+    usage: Usage
+    seconds_left: float | None
+
+
 class Writing(TypedDict):
     """The answer as far as it has come."""
 
@@ -130,6 +157,7 @@ Event = (
     Notice | Working | Spent | Draft | Writing | Checked | Closed
     | Cast | Opened | Points | Spoke | Researching | Found | Voted
     | Board | Started | Finished
+    | Columns | Rows | Progress
 )  # fmt: skip
 Emit = Callable[[Event], None]
 

@@ -3,15 +3,29 @@
 Input may come from a stranger over HTTP, so it holds data only: no path, URL, key or command.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
 from .errors import InputError, suggestion
-from .fields import NUMBER, ONE_OR_MANY, WHOLE, Fields, Name, Sentence, Text, about, refuse_repeats, spelling
+from .fields import (
+    NUMBER,
+    ONE_OR_MANY,
+    WHOLE,
+    Fields,
+    Name,
+    Sentence,
+    Text,
+    about,
+    folded,
+    refuse_repeats,
+    spelling,
+)
+from .table import Column, ColumnType, Per
 
 Count = Annotated[int, Field(ge=1, le=10**15), WHOLE]
 Dollars = Annotated[float, Field(gt=0), NUMBER]
@@ -21,8 +35,19 @@ Parallel = Annotated[int, Field(ge=1, le=limits.PARALLEL), WHOLE]
 Facts = Annotated[list[Sentence], Field(max_length=limits.ITEMS), ONE_OR_MANY]
 Temperature = Annotated[float, Field(ge=0, le=2), NUMBER]
 Words = Annotated[int, Field(ge=1, le=limits.WORDS), WHOLE]
+Limit = Annotated[
+    int, Field(ge=0), WHOLE, BeforeValidator(lambda n: limits.DOCUMENTS if spelling(n) == "all" else n)
+]
 Purpose = Literal["decide", "critique", "show"]
 Selection = Literal["director", "bid", "round-robin"]
+
+TYPE_NAMES = {
+    "string": "text", "str": "text", "integer": "number", "int": "number", "float": "number", "bool": "boolean",
+    "yes/no": "boolean",
+}  # fmt: skip
+COLUMN = re.compile(
+    r"(?P<name>[^:：]*?)\s*(?:\((?P<type>[^()]*)\)\s*)?(?:[:：](?P<description>.*))?", re.DOTALL
+)
 
 PROPOSED_GUESTS = 3
 # Each may have a model of its own. A panel's research is a task run.
@@ -215,6 +240,94 @@ class TasksInput(RunInput):
     def _check(self) -> Self:
         refuse_repeats(self.done_when, "criterion", "done_when")
         return self
+
+
+class ColumnInput(Fields):
+    name: Name = Field(description="Its heading.")
+    description: Text = about("What to look for.", "")
+    type: Annotated[ColumnType, BeforeValidator(lambda name: _type(str(name)))] = about(
+        "Of its values.", "text"
+    )
+    choices: Annotated[list[Name], Field(max_length=limits.CHOICES)] = about(
+        "The values that it may have.", []
+    )
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        """`NAME[ (TYPE)][: DESCRIPTION]`, where the type may be choices with "|" between them."""
+        if isinstance(data, Mapping) and len(data) == 1:  # `- Total (number): with tax`, in YAML
+            ((key, rest),) = data.items()
+            data = data if spelling(key) in cls.model_fields else f"{key}: {rest or ''}"
+        if not (isinstance(data, str) and (found := COLUMN.fullmatch(data[: 2 * limits.TEXT].strip()))):
+            return data
+        given, kind = found.groupdict(), found["type"]
+        if kind and "|" in kind:
+            return given | {"type": None, "choices": kind.split("|")}
+        if kind is None or get_close_matches(_type(kind), get_args(ColumnType), cutoff=0.8):
+            return given
+        return given | {"name": f"{found['name']} ({kind})", "type": None}  # such as "Rent (EUR)"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats(self.choices, "choice", "columns")
+        if self.choices and self.type != "text":
+            raise ValueError(f'"{self.name}" has choices, so its values are text. Leave the type out')
+        return self
+
+    @property
+    def record(self) -> Column:
+        column = Column(name=self.name, type=self.type, description=self.description)
+        return {**column, "choices": self.choices} if self.choices else column
+
+
+def _type(name: str) -> str:
+    return TYPE_NAMES.get(folded(name), folded(name))
+
+
+class Correction(Fields):
+    document: Sentence
+    column: Name
+    value: bool | int | float | Text | None = about("In the column's type. None says that it is not there.")
+    item: Count = about("Which of the document's rows, where there is one for each item.", 1)
+
+
+class ExtractInput(RunInput):
+    question: Text = about("What to answer from the table. Without it, the table is the answer.", "")
+    columns: Annotated[list[ColumnInput], Field(max_length=limits.COLUMNS), ONE_OR_MANY] = about(
+        "What to take from each document. By default proposed from the question.", []
+    )
+    per: Annotated[Per, BeforeValidator(spelling)] = about(
+        "What gets a row: each document, or each item that a document lists.", "document"
+    )
+    limit: Limit | None = about(
+        'Read only this many documents, or "all". 0 gives the columns and the estimate.'
+    )
+    parallel: Parallel | None = about("The most calls at once. By default 16, and 1 on the embedded model.")
+    corrections: Annotated[list[Correction], Field(max_length=limits.DOCUMENTS), ONE_OR_MANY] = about(
+        "On a finished thread: values that a person gives. Their cells are never read again.", []
+    )
+    drop_columns: Annotated[list[Name], Field(max_length=limits.COLUMNS), ONE_OR_MANY] = about(
+        "On a finished thread: the columns to remove.", []
+    )
+    retry: bool = about("On a finished thread: whether to read again what failed.", False)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats((column.name for column in self.columns), "column", "columns")
+        if any(folded(column.name) == "document" for column in self.columns):
+            raise InputError('every table has a column "document", for the file. Rename yours', "columns")
+        return self
+
+    @property
+    def implied_subject(self) -> str:
+        return ", ".join(column.name for column in self.columns)
+
+    @property
+    def has_changes(self) -> bool:
+        return (
+            bool(self.columns or self.corrections or self.drop_columns or self.retry)
+            or self.limit is not None
+        )
 
 
 class Caps(Fields):

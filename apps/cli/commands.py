@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Exit, Option
 
-from ...state.inputs import PanelInput, TasksInput
+from ...state.inputs import ExtractInput, PanelInput, TasksInput
 from . import flags as shared
 from .flags import fields, flag, subject, taking
 
 app = typer.Typer(
-    help="Put a question to a panel, or work toward an objective in tasks. Runs always end, and are saved.",
+    help="Put a question to a panel, work toward an objective in tasks, or read documents into a table. "
+    "Runs always end, and are saved.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -69,6 +70,20 @@ def tasks(**flags: Any) -> None:
     from . import launch, request
 
     raise Exit(launch.start_run(*request.gather("tasks", flags), flags))
+
+
+@app.command()
+@taking(subject(ExtractInput, "question"), shared.FILE, shared.COLUMN, *fields(ExtractInput), *shared.NEW_RUN)
+def extract(**flags: Any) -> None:
+    """Read every document into a table of quoted values, and answer a question from it.
+
+    \b
+    convener extract "Who may leave on 60 days' notice?" --docs contracts/
+    convener extract --docs receipts/ --column Shop --column "Total (number): with tax" --output costs.xlsx
+    """
+    from . import launch, request
+
+    raise Exit(launch.start_run(*request.gather("extract", flags), flags))
 
 
 @app.command()
@@ -157,6 +172,8 @@ def show(run: RunName, json: Json = False) -> None:
 @taking(
     flag("say", "TEXT", "Answer a waiting run, or put a follow-up to a finished one."),
     shared.DOCS,
+    shared.COLUMN,
+    *fields(ExtractInput, "limit"),
     *CAPS,
     *shared.MODELS,
     shared.OUTPUT,
@@ -168,6 +185,7 @@ def resume(run: RunName, **flags: Any) -> None:
     \b
     convener resume last
     convener resume 7f3a --max-turns 20
+    convener resume 7f3a --limit all --column "Due (date)"
     convener resume 7f3a --say "And what would it cost?"
     """
     from . import launch

@@ -11,7 +11,10 @@ from typer import Argument, Option
 from ...state.inputs import RunInput
 
 # Fields that are typed in a form of their own, under these flags.
-STAND_INS = {"guests": "guest", "options": "option", "documents": "docs", "under_review": "critique"}
+STAND_INS = {
+    "guests": "guest", "options": "option", "documents": "docs", "under_review": "critique", "columns": "column",
+}  # fmt: skip
+NO_FLAGS = ("messages", "left_out", "corrections", "drop_columns", "retry")
 
 
 def taking(*flags: Parameter) -> Callable[[Any], Any]:
@@ -47,7 +50,7 @@ def subject(model: type[RunInput], name: str) -> Parameter:
 
 def fields(model: type[RunInput], *names: str) -> list[Parameter]:
     """A flag for each of these fields. By default for all, with the graph's own first."""
-    every = [name for name in model.model_fields if name not in (*STAND_INS, "messages", "left_out")]
+    every = [name for name in model.model_fields if name not in (*STAND_INS, *NO_FLAGS)]
     return [_field(model, name) for name in names or sorted(every, key=RunInput.model_fields.__contains__)]
 
 
@@ -77,6 +80,11 @@ def _dashed(name: str) -> str:
 
 FILE = flag("file", "FILE", "Input as YAML, JSON or TOML. Flags override it.", "-f", kind=Path)
 DOCS = flag("docs", "PATH", "A file or folder to draw on and cite. Repeatable.", kind=list[Path])
+COLUMN = flag(
+    "column", "COLUMN",
+    '"NAME[ (TYPE)][: DESCRIPTION]". TYPE is text, number, date, boolean, or choices as A|B. Repeatable.',
+    kind=list[str],
+)  # fmt: skip
 WEB = switch("web", "Let the run search the web.")
 MCP = flag("mcp", "FILE", "Let the run use the servers in this mcpServers JSON.", kind=Path)
 MODEL = flag("model", "NAME", "PROVIDER:NAME, a model on the server, local, or local:REPOSITORY|FOLDER|FILE.")
@@ -86,7 +94,11 @@ MODEL_FOR = flag(
 )
 COUNCIL = flag("council", "MODEL", "Seat this model as a guest. Give two or more.", kind=list[str])
 OUTPUT = flag(
-    "output", "FILE", "Save the answer: .md, .html, .docx, .csv, .json or a source file.", "-o", kind=Path
+    "output",
+    "FILE",
+    "Save the answer: .md, .html, .docx, .xlsx, .csv, .json or a source file.",
+    "-o",
+    kind=Path,
 )
 ESTIMATE = switch("estimate", "Call no model, and say what the run would use.")
 JSON = switch("json", "Print one JSON document. Progress goes to standard error.")

@@ -20,7 +20,9 @@ def heading(run: Run) -> Line:
 
 
 def subject(run: Run) -> Line:
-    return Line(run.subject, lead="Topic: " if run.kind == "panel" else "Objective: ")
+    return Line(
+        run.subject, lead={"panel": "Topic: ", "tasks": "Objective: ", "extract": "Extract: "}[run.kind]
+    )
 
 
 def models(run: Run) -> list[Line]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...runs import Options, Request, estimate, find, load, resume, start
+from ...state.errors import InputError
 from ...state.inputs import Caps
 from ..views import wording
 from . import output
@@ -17,11 +18,14 @@ from .terminal import Terminal
 if TYPE_CHECKING:
     from ...runs.job import Job
 
+SHEETS = (".xlsx", ".csv", ".tsv")
 EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
 def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
-    if form := _checked_output(flags):
+    # An extraction's spreadsheet is its table, and not its answer.
+    is_table = request.kind == "extract" and flags["output"] and flags["output"].suffix.lower() in SHEETS
+    if (form := _checked_output(flags)) and not is_table:
         request.input.setdefault("form", form)
     with Terminal(stderr=flags["json"]) as view:
         if flags["docs"] or flags.get("critique"):
@@ -44,7 +48,10 @@ def resume_run(flags: Mapping[str, Any]) -> int:
     options, paths = options_of(flags), flags["docs"] or []
     _checked_output(flags)
     run = find(flags["run"])  # before the documents are read
-    more = Request(run.kind, {})
+    given = {name: value for name in ("column", "limit") if (value := flags[name])}
+    for name in given if run.kind != "extract" else ():
+        raise InputError(f"--{name} does not apply to a {run.kind} run. Leave it out.")
+    more = Request(run.kind, {name.replace("column", "columns"): value for name, value in given.items()})
     if run.paths or (flags["output"] and flags["output"].exists()):
         saved = load(run.id)
         more.warnings += changes(saved, paths)

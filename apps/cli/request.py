@@ -38,6 +38,7 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     flags = {**typed, "guests": [*map(person, typed.get("guest") or [])], "options": typed.get("option")}
+    flags["columns"] = typed.get("column")
     for name in (person(text)["name"] for key in ("guest", "human") for text in typed.get(key) or []):
         if SEPARATOR.search(name):
             request.warnings.append(
@@ -56,7 +57,8 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
         request.input["under_review"] = reviewed
     if not (request.input[subject] or given.implied_subject or reviewed or typed.get("critique")):
         example = f'convener {kind} "{subject.upper()}"'
-        raise InputError(f"There is no {subject}. Give one: {example}, or use --file.")
+        other = "--column or --file" if kind == "extract" else "--file"
+        raise InputError(f"There is no {subject}. Give one: {example}, or use {other}.")
     if humans := typed.get("human"):
         guests = request.input.get("guests", [])
         request.input.setdefault(

@@ -23,7 +23,7 @@ from ...services.settings import Settings
 from ...state.events import Event, Waiting, Working
 from ...state.records import Claim
 from ..views import wording
-from . import intro
+from . import extract_lines, intro
 from .answer_lines import answer_lines, earlier_lines
 from .lines import Line, Prose, tail
 from .panel_lines import PanelLines
@@ -41,6 +41,7 @@ class Terminal:
         self._out = Console(file=stream, highlight=False, markup=False, emoji=False)
         self._lock = threading.RLock()
         self._panel, self._tasks = PanelLines(), TaskLines()
+        self._extract = extract_lines.ExtractLines()
         self.run: Run | None = None
         self._working: Working | None = None
         self._writing = ""
@@ -102,7 +103,12 @@ class Terminal:
             case "notice":
                 self._aside(event["text"], "dim")
             case "working":
-                self._progress(event)
+                self._progress(event, event["text"])
+            case "progress" if event["total"]:
+                text = extract_lines.progress(event)
+                self._progress(
+                    Working(event="working", text=text, done=event["done"], total=event["total"]), ""
+                )
             case "usage" if (
                 event["usage"]["calls"] >= self._calls
             ):  # events of parallel tasks may pass each other
@@ -113,7 +119,7 @@ class Terminal:
             case "claims":
                 self._claims = event["claims"]
         with self._lock:
-            lines = [*self._panel.take(event), *self._tasks.take(event)]
+            lines = [*self._panel.take(event), *self._tasks.take(event), *self._extract.take(event)]
         if event["event"] == "closed":
             self._writing = ""
             lines += [Line(""), *answer_lines(event["text"], self._claims)]
@@ -128,7 +134,9 @@ class Terminal:
         self._print(Line(""), Line(self._status(run.seconds), "dim"))
         for model, used in saved.meter.by_model.items() if len(saved.meter.by_model) > 1 else ():
             self._print(Line(f"{wording.model_name(model)}: {wording.spending(used)}", "dim", 2))
-        if run.status == "finished":
+        if run.status == "finished" and run.kind == "extract":
+            self._print(*extract_lines.ending(saved, flags))
+        elif run.status == "finished":
             go_on = wording.go_on(saved)
             self.say(wording.ending(saved), "yellow" if go_on else "dim")
             if go_on:
@@ -173,12 +181,12 @@ class Terminal:
             lines.append(Line(f"{waiting['speaker'] or 'Review'}: {waiting['prompt']}", "bold"))
         return [Line(""), *lines, *([Line(waiting["problem"], "yellow")] if waiting["problem"] else [])]
 
-    def _progress(self, event: Working) -> None:
+    def _progress(self, event: Working, key: str) -> None:
         self._working = event if event["done"] < event["total"] else None
         tenth = 10 * event["done"] // max(1, event["total"])
-        if self._plain and tenth > self._tenths.get(event["text"], -1):
-            self._tenths[event["text"]] = tenth
-            self._aside(f"{event['text']}: {tenth * 10}%", "dim")
+        if self._plain and tenth > self._tenths.get(key, -1):
+            self._tenths[key] = tenth
+            self._aside(f"{event['text']}: {tenth * 10}%" if key else event["text"], "dim")
 
     def _print(self, *lines: Line | Prose) -> None:
         if not self._plain:

@@ -9,6 +9,12 @@ from ...runs import Run
 from ...runs.roles import ROLES
 from ...services.settings import Settings, is_on_this_machine
 
+SHARED = {
+    "panel": "the topic, {}the discussion",
+    "tasks": "the objective, {}the results",
+    "extract": "the question, {}the table",
+}
+
 
 def summary(receivers: Collection[str]) -> str:
     where = " and ".join(receivers)
@@ -25,8 +31,9 @@ def players(run: Run, given: Mapping[str, Any]) -> dict[str, str | None]:
 
 
 def receivers(run: Run, given: Mapping[str, Any], settings: Settings) -> dict[str, list[str]]:
-    documents, is_panel = bool(given.get("documents")), run.kind == "panel"
-    shared = "the topic, {}the discussion" if is_panel else "the objective, {}the results"
+    documents = bool(given.get("documents"))
+    searches = run.kind != "extract" or bool(given.get("question"))  # only its writer does
+    shared = SHARED[run.kind]
     holders = {guest["name"] for guest in given.get("guests", []) if guest.get("notes")}
     hosts = {}
     for role, model in players(run, given).items():
@@ -39,7 +46,8 @@ def receivers(run: Run, given: Mapping[str, Any], settings: Settings) -> dict[st
             if secretive := [role for role in roles if role in holders]:
                 found[host].append(f"the notes of {', '.join(secretive)}")
     stored = " and ".join(
-        ["passages"] * (documents or run.web) + ["results"] * (not is_panel or bool(run.mcp))
+        ["passages"] * (searches and (documents or run.web))
+        + ["results"] * (run.kind == "tasks" or bool(run.mcp))
     )
     others = [
         (stored and run.embeddings != "local" and _host(run.base_url), f"{stored}, to embed"),

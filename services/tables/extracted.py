@@ -5,9 +5,10 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..text import clip, one_line
 from ...state.records import Source, cite
 from ...state.table import Cell, Table, shortfall, summary
+from ..text import clip, one_line
+from .sql import unique
 
 TYPES = {"text": "VARCHAR", "number": "DECIMAL(38,8)", "date": "DATE", "boolean": "BOOLEAN"}
 
@@ -16,7 +17,8 @@ def sql_entries(table: Table) -> list[dict[str, Any]]:
     """For a `Library`, in which they are no documents."""
     name, rows, has_items = table["name"], table["rows"], table["per"] == "item"
     keys = {"document": "VARCHAR"} | ({"item": "INTEGER"} if has_items else {})
-    values = keys | {column["name"]: TYPES[column["type"]] for column in table["columns"]}
+    taken = {*keys}  # a user's column may be called Item
+    values = keys | {unique(column["name"], taken): TYPES[column["type"]] for column in table["columns"]}
     cells = keys | dict.fromkeys(["column_name", "value", "status", "source", "quote", "why"], "VARCHAR")
     about = (
         f"Models read it from the documents, a row for each {table['per']}. {summary(table)} "
