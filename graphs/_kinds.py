@@ -18,7 +18,7 @@ from ..state.extract import ExtractState
 from ..state.inputs import Document, ExtractInput, PanelInput, TasksInput
 from ..state.internals import Graph
 from ..state.panel import PanelState
-from ..state.records import DocumentText, Usage
+from ..state.records import DocumentText, Estimate
 from ..state.run import RunState
 from ..state.tasks import TasksState
 from . import extract, panel, tasks
@@ -43,7 +43,7 @@ class GraphKind:
     def state(self, values: Mapping[str, Any]) -> Any:
         return self._state.of(values)
 
-    def estimate(self, given: Mapping[str, Any]) -> dict[str, Usage]:
+    def estimate(self, given: Mapping[str, Any]) -> Estimate:
         step, parsed = Step(self.services), self._input.parse(given)
         received = Received(parsed, documents=new_documents(parsed.documents, [], step))
         state, forecast = self._nodes.new_run(received, step)

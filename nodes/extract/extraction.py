@@ -12,6 +12,7 @@ from ...services.budget import OutOfBudget
 from ...services.estimate import BYTES_A_TOKEN, Estimator, Forecast, Planned
 from ...services.llm import Templates
 from ...services.retrieval import Excerpt, Library
+from ...state import limits
 from ...state.records import Usage
 from ...state.run import Setup
 from ...state.table import Column, Order, Reading, key_of, rows_of
@@ -46,6 +47,10 @@ class Extraction:
     def calls(self) -> ReadCalls:
         return read_calls(self.step, self.order["per"], self.prompts)
 
+    @property
+    def width(self) -> int:
+        return min(self.parallel or self.calls.parallel, self.step.services.caps.parallel or limits.PARALLEL)
+
     @cached_property
     def todo(self) -> dict[str, list[Column]]:
         """The columns that each document is yet to be read for. Those that were never tried come first."""
@@ -68,7 +73,11 @@ class Extraction:
         blank = [Line(1, Excerpt("-" * 20, "-"), 0, 1, 1)]
         columns = self.calls.groups(next(iter(self.todo.values())))[0]
         return Planned(
-            self.calls.read(columns, blank, blank), CELL_BYTES * cells / calls, sent / calls, calls
+            self.calls.read(columns, blank, blank),
+            CELL_BYTES * cells / calls,
+            sent / calls,
+            calls,
+            min(calls, self.width),
         )
 
     def estimate(self) -> Usage:
@@ -76,7 +85,7 @@ class Extraction:
         planned, nothing = self.planned(), Planned(None, 0)
         if not planned.call:
             return usage()
-        forecast = Forecast([planned], [nothing], nothing, answer_share=0)
+        forecast = Forecast([planned], [], nothing, answer_share=0)
         return Estimator(self.step.services, Step(self.step.services).account, forecast).estimate(Setup())[
             "expected"
         ]
@@ -103,8 +112,7 @@ class Extraction:
 
     def read_batch(self) -> dict[str, Reading]:
         """A document that the budget cut off is not among them."""
-        step, width = self.step, self.parallel or self.calls.parallel
-        width = min(width, step.services.caps.parallel or width)
+        step, width = self.step, self.width
         slots, progress, done = threading.Semaphore(width), Progress(self), dict[str, Reading]()
 
         def read(name: str) -> None:

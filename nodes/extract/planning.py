@@ -15,7 +15,7 @@ from ...state.fields import folded, is_blank
 from ...state.inputs import Correction, Document, ExtractInput
 from ...state.internals import overwrite
 from ...state.table import PARTIAL, Column, Reading
-from ..answer import ending, with_tools
+from ..answer import ending
 from ..common.intake import Received, lowered, new_documents, receive
 from ..common.node import node
 from ..common.step import Step
@@ -26,7 +26,6 @@ from .small import calls_for
 ANSWER_WORDS = 300  # where no length is asked for
 ANSWER_BYTES = 600_000  # the most that an answer's calls are likely to need
 PROFILE = 4_000  # bytes, usually
-QUERY_ROUNDS = 2
 
 
 @node
@@ -130,12 +129,11 @@ def forecast(state: ExtractState, step: Step) -> Forecast:
         work.insert(0, Planned(calls_for("planner", bare, step).propose(None), 1_000))
     spare = [retries(reading)]
     if not setup.answers:
-        return Forecast(work, [nothing], work[0] if work else nothing, spare=spare, answer_share=0)
+        return Forecast(work, [], work[0] if work else nothing, spare=spare, answer_share=0)
     writer, checker = calls_for("writer", bare, step), calls_for("checker", bare, step)
     last = ending(writer, checker, ANSWER_WORDS, PROFILE)
-    queries = with_tools(replace(last[0], times=QUERY_ROUNDS, writes=300), writer, 0)
     share = min(ANSWER_SHARE, ANSWER_BYTES / (ANSWER_BYTES + reading.grown * reading.times))
-    return Forecast(work, [*last, *queries], work[0] if work else nothing, spare=spare, answer_share=share)
+    return Forecast(work, last, work[0] if work else nothing, spare=spare, answer_share=share)
 
 
 def _refuse_if_large(state: ExtractState, step: Step) -> None:
