@@ -4,6 +4,7 @@ START → plan → execute ×N → store → create → prioritize ─┬→ wri
                   ▲                                      │
                   └──────────────────────────────────────┘
 
+A plan with no task goes straight to `write`. If it orders an extraction, `extract` comes first.
 With `review`, that node comes before each wave.
 """
 
@@ -60,6 +61,7 @@ def build_tasks(
 def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:
     builder = StateGraph(**schemas(TasksState, TasksInput, TasksOutput))
     builder.add_node(nodes.plan(services, defaults=defaults))
+    builder.add_node(nodes.extract(services))
     builder.add_node(nodes.review(services))
     builder.add_node(nodes.execute(services))
     builder.add_node(nodes.store(services))
@@ -68,13 +70,20 @@ def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mappin
     add_ending(builder, services, nodes.calls_for, "report")
 
     builder.add_edge(START, "plan")
-    builder.add_conditional_edges("plan", _before_a_wave, ["review", "execute", "write", "report"])
+    for step in ("plan", "extract"):
+        builder.add_conditional_edges(
+            step, _after_the_plan, ["extract", "review", "execute", "write", "report"]
+        )
     builder.add_conditional_edges("review", _to_the_wave, ["execute", "write", "report"])
     builder.add_edge("execute", "store")
     builder.add_edge("store", "create")
     builder.add_edge("create", "prioritize")
     builder.add_conditional_edges("prioritize", _before_a_wave, ["review", "execute", "write", "report"])
     return compiled(builder, checkpointer, "tasks")
+
+
+def _after_the_plan(state: TasksState) -> str | list[Send]:
+    return "extract" if state.is_extracting else _before_a_wave(state)
 
 
 def _before_a_wave(state: TasksState) -> str | list[Send]:

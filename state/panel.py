@@ -13,6 +13,7 @@ from .errors import nonsense
 from .inputs import Purpose, Selection, Turns, Words
 from .records import Ballot, Finding, Opening, Persona, Point, Turn, Vote, persona
 from .run import RunOutput, RunState, Setup, Update
+from .table import Table
 
 
 class Guest(Persona):
@@ -193,6 +194,7 @@ class PanelUpdate(Update, total=False):
 
 
 class PanelOutput(RunOutput):
+    tables: list[Table]
     topic: str
     question: str
     seed: int

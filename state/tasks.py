@@ -10,6 +10,7 @@ from .channels import delta, merge, settings, upsert
 from .inputs import Parallel, TaskCount
 from .records import Criterion, Task
 from .run import RunOutput, RunState, Setup, Update
+from .table import Order, Reading, Table
 
 
 class TasksSetup(Setup):
@@ -63,6 +64,10 @@ class TasksState(RunState):
     stale_waves: int = 0  # in a row, that only repeated earlier results
     ordered: list[int] = field(default_factory=list)  # the tasks that a person has put first, in that order
     added: list[int] = field(default_factory=list)  # by a person, and so they run whatever the planner says
+    is_direct: bool = False  # the plan has left the latest question to the writer, with no task
+    order: Order | None = None  # the extraction that the planner has ordered
+    readings: Annotated[dict[str, Reading], delta(merge)] = field(default_factory=dict)  # for it, by document
+    is_extracting: bool = False
     report: str = ""
 
     def __post_init__(self) -> None:
@@ -109,10 +114,15 @@ class TasksUpdate(Update, total=False):
     stale_waves: int
     ordered: list[int]
     added: list[int]
+    is_direct: bool
+    order: Order | None
+    readings: dict[str, Reading]
+    is_extracting: bool
 
 
 class TasksOutput(RunOutput):
     objective: str
     criteria: list[Criterion]
     tasks: list[Task]
+    tables: list[Table]
     report: str

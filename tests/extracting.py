@@ -21,7 +21,9 @@ def document_of(text):
 
 
 def columns_of(text):
-    return re.findall(r"^\d+\. (.*?) \(", text.partition("Columns:")[2].partition("JSON, with")[0], re.MULTILINE)
+    return re.findall(
+        r"^\d+\. (.*?) \(", text.partition("Columns:")[2].partition("JSON, with")[0], re.MULTILINE
+    )
 
 
 def honest(text):
@@ -47,7 +49,11 @@ class Reading(Script):
         super().__init__(**replies)
         self.own = {
             "read": ("Fill in a table", read, honest),
-            "columns": ("Propose its columns", columns, lambda text: {"columns": [{"name": "Total", "type": "number"}]}),
+            "columns": (
+                "Propose its columns",
+                columns,
+                lambda text: {"columns": [{"name": "Total", "type": "number"}]},
+            ),
             "answer": ("The table is filled", answer, lambda text: "It is in the table."),
         }
         self._own_lock = threading.Lock()

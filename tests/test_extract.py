@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import re
+import subprocess
+import sys
 import threading
 from datetime import datetime
 
@@ -17,19 +19,22 @@ from convener.nodes.extract.cells import stands_in
 from convener.nodes.extract.lines import lines_of, parts_of, quoted
 from convener.services.retrieval import Library
 from convener.state.inputs import ColumnInput
+from extracting import COLUMNS, Reading, columns_of, document_of, receipts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
 
-from extracting import COLUMNS, Reading, columns_of, document_of, honest, receipts
 from running import THREAD, discuss, work
 from scripted import WordEmbeddings, cut, review, uses
+from scripted_server import Refuse
 
 SUM = "SELECT sum(Total) AS total FROM extracted"
 
 
 def graph_on(script, **options):
-    return build_extract(model=script.model, embeddings=WordEmbeddings(), checkpointer=InMemorySaver(), **options)
+    return build_extract(
+        model=script.model, embeddings=WordEmbeddings(), checkpointer=InMemorySaver(), **options
+    )
 
 
 def extract(script, **given):
@@ -61,7 +66,9 @@ def test_one_call_for_each_document_and_no_writer_without_a_question():
     assert len({call.text.partition("<document")[0] for call in script.calls}) == 1
 
 
-@pytest.mark.parametrize(("lines", "value", "kept"), [([3], 99, 99), ([], 1.5, 1.5), ([77], 1.5, 1.5), ([3], "lots", None)])
+@pytest.mark.parametrize(
+    ("lines", "value", "kept"), [([3], 99, 99), ([], 1.5, 1.5), ([77], 1.5, 1.5), ([3], "lots", None)]
+)
 def test_a_value_that_its_words_do_not_bear_out_is_doubtful(lines, value, kept):
     script = Reading(lambda text: {"cells": [{"column": 1, "lines": lines, "value": value}]})
     result = extract(script, columns=["Total (number)"], documents=receipts(1))
@@ -135,15 +142,21 @@ def test_parts_that_stay_at_odds_are_doubtful_with_both_quotes():
 def test_many_columns_go_in_groups():
     script, text = Reading(), "\n".join(f"C{n}: v{n}" for n in range(45))
     result = extract(script, columns=[f"C{n}" for n in range(45)], documents=[{"name": "a", "text": text}])
-    assert [cell["value"] for cell in result["table"]["rows"][0]["cells"].values()] == [f"v{n}" for n in range(45)]
+    assert [cell["value"] for cell in result["table"]["rows"][0]["cells"].values()] == [
+        f"v{n}" for n in range(45)
+    ]
     assert len(script.calls) == 3
 
 
 def test_each_item_has_one_row_across_parts_cut_replies_and_a_new_column():
-    script = Reading(lambda text: text.count("|Item:") > 200 and "are known" not in text and cut('{"rows": ['))
+    script = Reading(
+        lambda text: text.count("|Item:") > 200 and "are known" not in text and cut('{"rows": [')
+    )
     text = "\n".join(f"Item: thing {n // 2}; Price: {n // 2}; Colour: shade {n}" for n in range(700))
     graph, documents = graph_on(script), [{"name": "a", "text": text}, {"name": "b", "text": "No items"}]
-    result = graph.invoke({"columns": ["Item", "Price (number)"], "per": "item", "documents": documents}, THREAD)
+    result = graph.invoke(
+        {"columns": ["Item", "Price (number)"], "per": "item", "documents": documents}, THREAD
+    )
     assert column(result, "Price") == [n // 2 for n in range(700)]
     result = graph.invoke({"columns": ["Colour"]}, THREAD)
     assert column(result, "Colour") == [f"shade {n}" for n in range(700)]
@@ -157,7 +170,12 @@ def test_a_failure_changes_its_own_row_and_no_count_passes_as_complete():
     result = graph.invoke({"question": "What do they come to?", "documents": receipts(3)}, THREAD)
     assert column(result, "Total", "status") == ["found", "failed", "found"]
     assert (result["coverage"]["read"], result["coverage"]["unread"]) == (2, ["r1.txt"])
-    for said in (script.of("answer")[0].text, result["queries"][0]["notes"], result["report"], result["warnings"]):
+    for said in (
+        script.of("answer")[0].text,
+        result["queries"][0]["notes"],
+        result["report"],
+        result["warnings"],
+    ):
         assert "2 of 3 documents were read in full" in str(said)
     is_broken, script.calls = False, []
     result = graph.invoke({"retry": True}, THREAD)
@@ -182,7 +200,11 @@ def test_going_on_reads_only_what_is_new():
     result = then(question="What do they come to?", documents=receipts(4), limit=0)
     assert ([call.kind for call in script.calls], result["estimate"]["calls"]) == (["columns"], 4)
     result = then(limit=2)
-    assert (script.read, result["stop_reason"], result["coverage"]["read"]) == (["r0.txt", "r1.txt"], "limit", 2)
+    assert (script.read, result["stop_reason"], result["coverage"]["read"]) == (
+        ["r0.txt", "r1.txt"],
+        "limit",
+        2,
+    )
     result = then(limit="all")
     assert (script.read, result["estimate"]) == (["r2.txt", "r3.txt"], None)
     then(columns=["Shop"])
@@ -226,7 +248,7 @@ def test_a_cap_leaves_a_partial_table_and_a_higher_one_goes_on():
 def test_a_large_pass_is_refused_before_it_spends_and_the_cap_that_it_names_is_enough(monkeypatch):
     monkeypatch.setattr(extraction, "DEFAULT_PASS", 100)
     script = Reading()
-    with pytest.raises(InputError, match="takes about .* tokens") as refused:
+    with pytest.raises(InputError, match=r"takes about [\d,]+ tokens") as refused:
         extract(script, documents=receipts(50))
     assert script.calls == []
     cap = re.search(r"--token-budget (\d+)", str(refused.value))[1]
@@ -238,7 +260,9 @@ def test_a_small_model_gives_values_and_code_finds_their_lines(small):
         def __call__(self, text, body=None):
             return json.dumps({"Shop": "shop 0", "Total": 1.5, "Tip": 9})
 
-    cells = extract(Small(), columns=[*COLUMNS, "Tip (number)"], documents=receipts(1))["table"]["rows"][0]["cells"]
+    cells = extract(Small(), columns=[*COLUMNS, "Tip (number)"], documents=receipts(1))["table"]["rows"][0][
+        "cells"
+    ]
     assert [cell["evidence"] for cell in cells.values()] == [
         [{"line": 2, "quote": "Shop: Shop 0"}], [{"line": 4, "quote": "Total: 1.50"}], [],
     ]  # fmt: skip
@@ -272,3 +296,69 @@ def test_the_command_tries_goes_on_and_exports(cli, serve, folder):
     assert ("r2.txt", "Total", 3.5, "found", "line 4", "Total: 3.50") in book["Quotes"].values
     rows = [*csv.DictReader(io.StringIO(as_csv(saved, "\t").decode("utf-8-sig")), delimiter="\t")]
     assert (rows[1]["Total"], rows[4]["Shop"], rows[2]["Total: quote"]) == ("-3", "'=1+1", "Total: 3.50")
+
+
+def test_an_outage_stops_the_run_and_a_resume_repeats_no_call(cli, serve, folder):
+    script = Reading()
+
+    def gate(body):
+        if len(script.calls) >= 3:
+            raise Refuse(503)
+
+    server = serve(script, gate=gate)
+    assert cli("extract", "--docs", folder, "--column", "Shop", "--parallel", 1).status == 1
+    server.gate = None
+    assert column(cli("resume", "last", "--json").json, "Shop", "status") == ["found"] * 5
+    assert len(script.calls) == 5
+
+
+@pytest.mark.kill
+def test_after_a_kill_a_resume_repeats_at_most_the_calls_in_flight(cli, serve, tmp_path):
+    (tmp_path / "in").mkdir()
+    for each in receipts(120):
+        (tmp_path / "in" / each["name"]).write_text(each["text"])
+    script = Reading(lambda text: child.kill() if len(script.calls) == 60 else None)
+    serve(script)
+    child = subprocess.Popen(
+        [sys.executable, "-m", "convener.apps.cli", "extract", "--docs", "in", "--column", COLUMNS[1]],
+        stdout=subprocess.DEVNULL,
+    )
+    assert child.wait(100)
+    result = cli("resume", "last", "--json").json
+    assert sorted(column(result, "Total")) == [n + 1.5 for n in range(120)]
+    assert len(script.calls) <= 120 + 16
+
+
+MANY = [each | {"text": each["text"] + "\nSmall print. " * 900} for each in receipts(40)]  # too many to show
+ORDER = {"tasks": [], "extract": {"per": "document", "columns": [{"name": "Total", "type": "number"}]}}
+
+
+def test_the_planner_orders_an_extraction_and_the_writer_queries_it():
+    script = Reading(plan=ORDER, report=lambda call: summing(call.text))
+    result = work(script, objective="What do they come to?", documents=MANY)
+    assert (result["answer"], result["tasks"]) == ("They come to 840 [query 1].", [])
+    assert (len(result["tables"][0]["rows"]), result["coverage"]["read"], result["stop_reason"]) == (
+        40,
+        40,
+        "done",
+    )
+    assert result["usage"]["input_tokens"] < 1.5 * sum(len(each["text"]) for each in MANY) / 4
+
+
+def test_a_large_extraction_that_a_planner_orders_waits_for_a_cap(monkeypatch):
+    monkeypatch.setattr(extraction, "DEFAULT_PASS", 100)
+    script = Reading(plan=ORDER)
+    with pytest.raises(RunError, match="--token-budget"):
+        work(script, documents=MANY)
+    assert [call.kind for call in script.calls] == ["plan"]
+
+
+def test_a_panels_research_orders_one_too():
+    script = Reading(
+        plan=ORDER,
+        respond=[review(research="What do they come to?")],
+        execute=lambda call: summing(call.text),
+    )
+    result = discuss(script, documents=MANY)
+    assert len(result["tables"][0]["rows"]) == 40 and "Table extracted" in script.of("brief")[0].text
+    assert result["queries"][0]["rows"] == [[840]]

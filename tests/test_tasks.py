@@ -218,3 +218,32 @@ def test_whatever_the_model_replies_the_loop_ends_in_order_and_loses_no_task(rep
         task["id"] for task in result["tasks"] if task["status"] in ("done", "failed")
     ]
     assert len(finished) <= 8 and result["report"]
+
+
+CONTRACTS = [
+    {"name": f"{n}.md", "text": f"Contract {n}.\n" + "The rent is due monthly.\n" * 300} for n in "abcd"
+]
+
+
+def test_a_plan_with_no_task_goes_to_the_writer_who_shares_the_planners_prefix():
+    script, embeddings = Script(plan={"tasks": []}, report="Take a [a.md, line 1]."), WordEmbeddings()
+    result = work(script, {"embeddings": embeddings}, documents=CONTRACTS)
+    assert [call.kind for call in script.calls][:2] == ["plan", "report"] and len(script.calls) <= 3
+    assert (result["stop_reason"], result["coverage"]["read"], embeddings.texts) == ("done", 4, [])
+    planner, writer = script.calls[:2]
+    assert planner.body["tools"] == writer.body["tools"] and "response_format" not in planner.body
+    assert writer.text.startswith(planner.text[: planner.text.rindex("due monthly")])
+
+
+@pytest.mark.parametrize("wish", [{"first_task": "Read"}, {"done_when": "It is read"}, {"memory": "shared"}])
+def test_what_a_user_asks_of_tasks_still_means_tasks(wish):
+    script = Script(plan={"criteria": ["It is read"], "tasks": []}, create=NOTHING_NEW)
+    work(script, **wish)
+    assert len(executed(script)) == 1
+
+
+def test_nothing_is_embedded_before_the_users_first_task_runs():
+    embeddings = WordEmbeddings()
+    script = Script(execute=lambda call: f"{len(embeddings.texts)} so far", create=NOTHING_NEW)
+    result = work(script, {"embeddings": embeddings}, first_task="Book a hall", done_when="A hall is named")
+    assert result["tasks"][0]["result"] == "0 so far"

@@ -68,7 +68,7 @@ class TaskLines:
         self._tasks |= {task["id"]: task for task in event["tasks"]}
         met = sum(criterion["met"] for criterion in self._criteria)
         lines = []
-        if event["wave"] != self._wave or changed:
+        if self._criteria and (event["wave"] != self._wave or changed):
             when = f"After wave {event['wave']}" if event["wave"] else "Plan"
             summary = f": {met} of {len(self._criteria)} criteria met"
             summary += f", at most {count(event['at_most'], 'task')} to go" if event["at_most"] else ""

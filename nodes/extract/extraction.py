@@ -17,6 +17,7 @@ from ...state.records import Usage
 from ...state.run import Setup
 from ...state.table import Column, Order, Reading, key_of, rows_of
 from ...state.usage import tokens, usage
+from ..common.evidence import Evidence
 from ..common.step import Step
 from .calls import PROMPTS, ReadCalls
 from .lines import Line, lines_of
@@ -167,6 +168,15 @@ class Extraction:
 
     def _size(self, name: str) -> int:
         return self.library.sizes.get(name) or self.library.lengths[name]
+
+
+def possible_extraction(evidence: Evidence) -> list[Planned]:
+    """The pass that a planner may order, if a default ceiling is to pay for it."""
+    if evidence.fits("planner"):
+        return []
+    library, order = evidence.documents, Order(name="", columns=[], per="document", round=0)
+    work = Extraction(evidence.step, library, [*library.sizes], order, {})
+    return [] if work.is_large else [work.planned()]
 
 
 def retries(reading: Planned) -> Planned:

@@ -10,6 +10,7 @@ from ...state.panel import PanelState, seat
 from ...state.records import Point
 from ..answer import SEARCH_BYTES, ending, with_tools
 from ..common.step import Step
+from ..extract.extraction import possible_extraction
 from .calls import PanelCalls
 from .research import RESEARCH_TASKS
 from .small import calls_for
@@ -84,7 +85,9 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
         replace(each, grown=grown + growth * turns)
         for each in (Planned(director.close(), SHORT_REPLY), *votes)
     ]
+    spare = possible_extraction(director.evidence) if state.research_left else []
     return Forecast(
+        spare=[replace(each, times=2 * each.times) for each in spare],  # research gets only a share
         work=[*start, *middle, *closing],
         ending=end(turns),
         least=speech,

@@ -27,6 +27,8 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
     update: PanelUpdate = {"minutes": {"researched": state.minutes.get("researched", 0) + 1}}
     step.emit({"event": "research", "question": question, "step": None})
     work = _run(loop, question, state, evidence, step)
+    if work.tables:
+        update["tables"] = work.tables
     if not work.done:
         step.warn(f'Research found nothing on "{question}".')
         return update
@@ -69,7 +71,7 @@ def _run(
             values = event
         elif event["event"] in ("board", "started", "result"):
             step.emit({"event": "research", "question": question, "step": event})
-        elif event["event"] in ("notice", "working"):
+        elif event["event"] in ("notice", "working", "progress"):
             step.emit(event)
     work = TasksState.of(values)
     for warning in work.warnings:

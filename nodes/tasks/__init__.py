@@ -2,8 +2,20 @@
 
 from .creation import create, prioritize
 from .execution import execute, store
+from .extracting import extract
 from .planning import continued, new_run, plan
 from .reviewing import review
 from .small import calls_for
 
-__all__ = ["calls_for", "continued", "create", "execute", "new_run", "plan", "prioritize", "review", "store"]
+__all__ = [
+    "calls_for",
+    "continued",
+    "create",
+    "execute",
+    "extract",
+    "new_run",
+    "plan",
+    "prioritize",
+    "review",
+    "store",
+]

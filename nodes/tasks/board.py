@@ -37,7 +37,10 @@ class Board:
         if not proposals:
             return
         first = len(self.state.tasks) + 1
-        titles, vectors = self._known_titles(), self._embed(*(bare(proposal.title) for proposal in proposals))
+        # A run's first call is to go at once. Only a memory needs a vector before it.
+        waits = not (self._step.account.meter.usage["calls"] or self.state.tasks or self.state.setup.memory)
+        titles, new = self._known_titles(), [bare(proposal.title) for proposal in proposals]
+        vectors = [""] * len(new) if waits else self._embed(*new)
         for task_id, (proposal, vector) in enumerate(zip(proposals, vectors, strict=True), first):
             task = Task(
                 id=task_id, title=proposal.title, status="pending", parent=parent,
@@ -100,6 +103,8 @@ class Board:
         titles = Titles(self._embed, self.state.setup.objective)
         for task in self.state.tasks:
             vector = self.state.log.get(f"title:{task['id']}")
+            if vector == "" and task["id"] == 1:
+                self.note("title:1", vector := self._embed(bare(task["title"]))[0])
             if vector is not None and task["status"] != "failed":  # which may be tried again
                 titles.add(task["id"], task["title"], vector)
         return titles

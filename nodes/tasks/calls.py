@@ -8,16 +8,21 @@ from ...services.llm import Call, ModelRetry, Part, Prompt, between
 from ...services.retrieval import Excerpt
 from ...services.text import clip, one_line, terms
 from ...state.records import Passage, Task, cite
+from ...state.table import shortfall
 from ...state.tasks import TasksState
 from ..common.calls import CONTINUATIONS, Calls
 from ..common.citations import Entry, Record
 from ..common.evidence import parts_of
 from ..common.step import Step
 from ..common.tools import Toolbox
+from ..extract.calls import COLUMN_RULES, samples
+from ..extract.cells import as_markdown
+from ..extract.forms import Proposed
 from .forms import Judgement, Plan, Ranking
 
 TITLE_WORDS = 50  # with the JSON around it
 MOST_LISTED = 20  # tasks that did not run, in the report
+SAMPLE_BYTES = 1_500  # of each of a few documents, for the planner to choose columns by
 TITLE_BYTES = 300  # in a list of tasks
 
 
@@ -29,15 +34,30 @@ class TaskCalls(Calls[TasksState]):
     result_words = 600  # usually at most
     most_criteria = 5
     tool_rounds = 10
+    leaves_work_to_the_writer = True
 
     def __init__(self, state: TasksState, step: Step, role: str) -> None:
         super().__init__(state, step, role)
         self.setup = state.setup
         self.most = max(1, min(max(self.setup.parallel, 6), 24, state.tasks_left))  # new tasks from one call
 
+    @property
+    def may_extract(self) -> bool:
+        return self.leaves_work_to_the_writer and not self.evidence.fits(self.role)
+
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Excerpt] = ()) -> Call[Plan]:
+        # A user's criteria are judged on tasks, and their review, memory and tools are for tasks too.
+        wants_tasks = criteria or self.setup.review or self.setup.memory or self.step.services.tools
+        may_be_direct = with_tasks and self.leaves_work_to_the_writer and not wants_tasks
+
         def check(plan: Plan) -> Plan:
-            if with_tasks and not plan.tasks:
+            if not (self.may_extract and plan.extract.columns and plan.extract.valid()):
+                plan = plan.model_copy(update={"extract": Proposed()})
+            is_at_hand = (
+                plan.extract.columns or self.evidence.fits("writer") or self.evidence.documents.extracted
+            )
+            is_direct = may_be_direct and is_at_hand and "tasks" in plan.model_fields_set
+            if with_tasks and not (plan.tasks or is_direct):
                 raise ModelRetry("it held no task")
             listed = plan.criteria or ([] if with_tasks else [proposal.title for proposal in plan.tasks])
             return plan.model_copy(
@@ -46,15 +66,20 @@ class TaskCalls(Calls[TasksState]):
 
         first_id = len(self.state.tasks) + 1 if with_tasks else None
         instruction = self.say(
-            "plan", given=criteria, goal=self._goal, first_id=first_id, most_criteria=self.most_criteria
+            "plan", given=criteria, goal=self._goal, first_id=first_id, most_criteria=self.most_criteria,
+            direct=may_be_direct, column_rules=COLUMN_RULES if self.may_extract else "",
+        )  # fmt: skip
+        shown = samples(self, SAMPLE_BYTES) if self.may_extract else []
+        prompt = (self._results if self.state.tasks or self.state.answer else self._outset).then(
+            *parts_of(passages), *shown, instruction
         )
-        prompt = (self._results if self.state.tasks else self._outset).then(*parts_of(passages), instruction)
         schema = Plan.asked_as(
-            criteria=None if criteria else between(1, self.most_criteria),
-            tasks=between(1, self.most) if with_tasks else None,
+            criteria=None if criteria else between(int(not may_be_direct), self.most_criteria),
+            tasks=between(int(not may_be_direct), self.most) if with_tasks else None,
+            extract={} if self.may_extract else None,
         )
-        tokens = self.room_for(150 + TITLE_WORDS * self.most * with_tasks)
-        return Call("plan", self.role, prompt, tokens, Plan, check, schema, reused=False)
+        tokens = self.room_for(150 + TITLE_WORDS * self.most * with_tasks + 400 * self.may_extract)
+        return self.sharing(Call("plan", self.role, prompt, tokens, Plan, check, schema, reused=False))
 
     def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
         recalled = [Part(f"[{cite(result['source'])}] {result['text']}\n", "facts") for result in results]
@@ -67,7 +92,7 @@ class TaskCalls(Calls[TasksState]):
 
     def judge(self) -> Judgement:
         """Which criteria are met, and what is still to do. Raises NoReply."""
-        return self.step.call(self.create())
+        return self.step.call(self.sharing(self.create()))
 
     def create(self) -> Call[Judgement]:
         unmet = [(number, c["text"]) for number, c in enumerate(self.state.criteria, 1) if not c["met"]]
@@ -118,7 +143,7 @@ class TaskCalls(Calls[TasksState]):
 
     def stand_in(self) -> str:
         results = [f"**{one_line(t['title'])}** [task {t['id']}]\n\n{t['result']}" for t in self.state.done]
-        return "\n\n".join(results)
+        return "\n\n".join([*results, *map(as_markdown, self.state.tables)])
 
     def outcome(self) -> dict[str, list[str]]:
         state, met = self.state, [c for c in self.state.criteria if c["met"]]
@@ -131,7 +156,7 @@ class TaskCalls(Calls[TasksState]):
             "Criteria met": [
                 " ".join([one_line(c["text"]), *(f"[task {n}]" for n in c["evidence"])]) for c in met
             ],
-            "Still open": [*unmet, *not_run] if unmet else [],
+            "Still open": [*filter(None, map(shortfall, state.tables)), *unmet, *(not_run if unmet else [])],
             "Failed": [f"{one_line(t['title'])} (task {t['id']} failed: {t.get('error')})" for t in failed],
         }
 
@@ -173,7 +198,9 @@ class TaskCalls(Calls[TasksState]):
     def _report(self) -> str:
         length = self.answer_words and self.language.length(self.answer_words)
         example = next((task["id"] for task in self.state.done), 1)
-        return self.say("report", question=self._goal, example=example, length=length)
+        return self.say(
+            "report", question=self._goal, example=example, length=length, results=bool(self.state.done)
+        )
 
     @property
     def _goal(self) -> str:
@@ -208,7 +235,9 @@ class TaskCalls(Calls[TasksState]):
         ]
         answer = self.state.answer if self.setup.follow_up else ""
         sent = Part(answer and f"The user was sent this answer:\n{answer}\n", "facts")
-        return Prompt(self._briefed.system, [sent, Part("Finished tasks and their results:"), *results])
+        return Prompt(
+            self._briefed.system, [sent, Part("Finished tasks and their results:" * bool(done)), *results]
+        )
 
     def _entry(self, task: Task) -> str:
         return f"[task {task['id']}] {finding(task)}"

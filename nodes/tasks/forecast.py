@@ -7,6 +7,8 @@ from ...services.estimate import Forecast, Planned
 from ...state.tasks import TasksState
 from ..answer import SEARCH_BYTES, ending, with_tools
 from ..common.step import Step
+from ..extract.extraction import possible_extraction
+from .extracting import extraction
 from .small import calls_for
 
 TITLE = 120  # bytes, usually
@@ -40,7 +42,8 @@ def forecast(state: TasksState, step: Step) -> Forecast:
     bare = replace(state, tasks=[])  # so that no search is made for the estimate
     writer, checker = calls_for("writer", bare, step), calls_for("checker", bare, step)
     return Forecast(
-        work=work,
+        work=[extraction(state, step).planned(), *work] if state.order else work,
+        spare=possible_extraction(planner.evidence) if planner.may_extract and not state.order else [],
         ending=ending(writer, checker, ANSWER_WORDS, (tasks + len(state.done)) * result),
         least=task,
         embedded=(4 * tasks + 2) * 300 + (0 if fits else (2 * tasks + 1) * SEARCH_BYTES),

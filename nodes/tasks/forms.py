@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from ...services.llm import LIST, Form, ModelRetry, Number, Numbers, Text, bullets, fields_of, numbers
 from ...services.text import clip, one_line, terms
+from ..extract.forms import Proposed
 
 NOTHING = re.compile(
     r"\W*+(?:there are )?(?:no(?: new| more| further| additional)* tasks?|none|nothing)\b", re.IGNORECASE
@@ -59,6 +60,7 @@ class Plan(WithTasks):
         list[Annotated[Title, BeforeValidator(lambda c: fields_of(c).get("text", c))]], LIST
     ] = []
     tasks: Proposals = Field(default=[], validation_alias=AliasChoices("tasks", "plan", "steps"))
+    extract: Proposed = Proposed()
 
 
 class Verdict(Form):

@@ -8,12 +8,14 @@ from ...services.estimate import Forecast
 from ...state import limits
 from ...state.errors import InputError
 from ...state.inputs import TasksInput
+from ...state.internals import overwrite
 from ...state.records import Criterion
 from ...state.tasks import Deliverable, TasksSetup, TasksState, TasksUpdate
 from ..common.intake import Received, lowered, receive
 from ..common.node import node
 from ..common.step import Step
 from .board import Board
+from .extracting import extraction, ordered
 from .forecast import forecast
 from .forms import Plan, Proposal
 from .recall import open_memory
@@ -39,14 +41,24 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
 
     board = Board(replace(state, setup=setup, stop_reason=None, stale_waves=0, remaining_steps=steps), step)
     state = board.state
+    before = state.order
     if received.afresh or received.follow_up:
         _plan(board, received.input, step)
-        if (state.deliverable["words"] or 0) > LONG_PIECE and not (setup.token_budget or setup.max_cost):
+        if before and state.order and before["name"] != state.order["name"]:
+            state.readings = {}
+        is_large = state.order and extraction(state, step).is_large
+        is_long = (state.deliverable["words"] or 0) > LONG_PIECE
+        if (is_large or is_long) and not (setup.token_budget or setup.max_cost):
             state.setup = step.fund(setup, forecast(state, step))  # only now is it known what is asked for
     board.announce()
     update = TasksUpdate(restart=received.afresh, library=received.documents, omitted=received.omitted)
     update |= {"draft": None, "stale_waves": 0}
     update |= {"setup": state.setup, "criteria": state.criteria, "deliverable": state.deliverable}
+    update |= {"is_direct": state.is_direct, "is_extracting": bool(state.order)}
+    if state.order:  # each input reads what is new, and what failed
+        update["order"] = {**state.order, "round": state.order["round"] + 1}
+    if before and not state.readings:
+        update["readings"] = overwrite({})
     return update | board.update() | next_wave(state, step)
 
 
@@ -72,13 +84,18 @@ def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: 
 def _plan(board: Board, given: TasksInput, step: Step) -> None:
     """The user's criteria and first task, and from one call whatever they left open."""
     state, first = board.state, [Proposal(title=given.first_task)] if given.first_task else []
-    state.deliverable, made = Deliverable(form="", words=None), Plan()
-    if not (given.done_when and first):
-        calls = calls_for("planner", state, step)
+    state.deliverable, state.is_direct, made = Deliverable(form="", words=None), False, Plan()
+    calls = calls_for("planner", state, step)
+    if calls.may_extract or not (given.done_when and first):
         call = calls.plan(given.done_when, not first, calls.passages(state.goal))
         stand_in = "" if first else "The objective itself is the first task. "
-        made = step.try_call(call, f"{stand_in}The model gave no plan") or made
+        planned = step.try_call(call, f"{stand_in}The model gave no plan")
+        made, state.is_direct = planned or made, bool(planned and not (first or planned.tasks))
         state.deliverable = Deliverable(form=made.form, words=min(made.words, limits.ANSWER_WORDS) or None)
+    if made.extract.columns:
+        state.order = ordered(state, made.extract, step)
+    if state.is_direct:
+        return
     if not (criteria := given.done_when or made.criteria[: limits.CRITERIA]):
         step.warn("The model gave no criteria, so the objective itself is the only one.")
     state.criteria = [

@@ -52,7 +52,7 @@ def is_evidence(task: Task, state: TasksState) -> bool:
 def ending(state: TasksState) -> str | None:
     if state.tasks_left and any(task_id in state.queue for task_id in state.added):
         return None
-    if _is_met(state):
+    if state.is_direct or _is_met(state):
         return "done"
     if state.stale_waves >= STALLED_AFTER:
         return "stalled"

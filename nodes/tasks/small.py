@@ -29,6 +29,7 @@ class SmallCalls(TaskCalls, SmallModel):
     result_words = 80  # on a CPU every word is a wait, and it has no more to say in more of them
     most_criteria = 3
     tool_rounds = 4
+    leaves_work_to_the_writer = False  # which has no tools, so it could not query a table either
     passage_room = 2_400
     variants: ClassVar = {
         "rules": """You work toward an objective, one task at a time.
