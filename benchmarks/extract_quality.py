@@ -72,9 +72,9 @@ def receipts(records):
         cell = graph.invoke(given)["table"]["rows"][0]["cells"]["Total"]
         asked = "What was paid in total, with tax? Reply with the number alone."
         prompt = Prompt([Part("You fill in a table from a document.")], [Part(record["text"])]).then(asked)
-        reply = complete(model, Call("ask", "worker", prompt, 30))
+        reply = complete(model, Call("ask", "worker", prompt, 50))
         said = re.findall(r"\d+(?:\.\d+)?", reply.replace(",", ""))
-        ours, theirs = ours + (cell["value"] == wanted), theirs + (wanted in map(float, said[:1]))
+        ours, theirs = ours + (cell["value"] == wanted), theirs + (wanted in map(float, said[:1] + said[-1:]))
         seen = f"{wanted}: {cell['value']} ({cell['status']}), {reply!r}, {time.monotonic() - began:.0f} s"
         print(f"Of {done}: extract {ours}, one prompt {theirs}. {seen}", flush=True)
 

@@ -11,11 +11,14 @@ from scripted import Script, WordEmbeddings, cut, plan
 pytestmark = pytest.mark.usefixtures("small")
 
 # Too long to show whole, so that each task gets only its own passages.
-PADDING = {"name": "minutes", "text": "\n\n".join(f"Item {number} was put off." for number in range(3_000))}
+PADDING = [
+    {"name": f"minutes {day}", "text": "\n\n".join(f"Item {day}.{number} was put off." for number in range(50))}
+    for day in range(60)
+]
 
 
 def as_documents(notes):
-    return [*({"name": f"note {number}", "text": text} for number, text in enumerate(notes)), PADDING]
+    return [*({"name": f"note {number}", "text": text} for number, text in enumerate(notes)), *PADDING]
 
 
 @pytest.mark.parametrize("joined", [False, True])

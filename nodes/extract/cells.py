@@ -18,6 +18,7 @@ SHOWN_ROWS = 50
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 NUMBER = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3}){1,9}|\d{1,30})(?:\.\d{1,30})?(?:e[-+]?\d\d?)?")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+ZERO = re.compile(r"\b(no|not|none|nothing|nil|free|without|waived)\b", re.IGNORECASE)
 NOTHING = re.compile(r"|null|n/a|not (stated|specified|mentioned|found)")
 
 
@@ -86,7 +87,7 @@ def stands_in(text: str, value: Value, column: Column) -> bool:
     """Code can tell this of a number or a date alone."""
     if column["type"] == "number":
         wanted = abs(Decimal(str(value)))
-        if f"{wanted:f}" in re.findall(r"\d++(?:[.,]\d++)*+", text):
+        if (not wanted and ZERO.search(text)) or f"{wanted:f}" in re.findall(r"\d++(?:[.,]\d++)*+", text):
             return True
         return any(wanted in map(abs, figure.values) for figure in figures_in(text).all)
     return column["type"] != "date" or _has_date(text, date.fromisoformat(str(value)))
