@@ -9,7 +9,7 @@ from ...services.text import one_line
 from ...state.records import Answer, Cited, Claim
 from ...state.run import RunState
 from ..common.calls import Calls, CallsFor
-from ..common.citations import Addresses, citations_in, cited_sources, doubt
+from ..common.citations import Addresses, citations_in, cited_sources, doubt, mark
 from ..common.node import node
 from ..common.step import Step
 from .writing import drafted
@@ -35,13 +35,15 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
         answer=text,
         vote=state.outcome,
         claims=claims,
+        citations=[mark(citation, calls.evidence) for citation in citations_in(text, calls.evidence)],
         sources=sources,
         coverage=(coverage := calls.evidence.coverage()),
         appendix=appendix,
         warnings=[*step.account.warnings],
         stop_reason=state.stop_reason,
     )
-    full_text = f"## {say('Answer')}\n\n{text}\n\n{appendix}".strip()
+    title = "" if text.startswith("# ") else f"## {say('Answer')}"
+    full_text = f"{title}\n\n{text}\n\n{appendix}".strip()
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": full_text})
     return state.result | {
         "draft": None,

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from ...services.text import without_code
+from ...services.retrieval import Library
+from ...services.text import clip, without_code
 from ...state.fields import DASHES
-from ...state.records import Source, ToolCall
+from ...state.records import Mark, Source, ToolCall
 from .evidence import Evidence, address_key, distinct
 from .step import Step
 from .tools import BUILT_IN
@@ -30,6 +31,13 @@ FILE = re.compile(
 ANY_FILE = re.compile(r"\S+\.[a-z]{1,5}")
 ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
 TRAILING = ".,;:!?*_'"
+HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)", re.MULTILINE)
+CLAUSE = re.compile(
+    r"^[-*> \t]*+(?:(?i:section|clause|article|§) ?(\d{1,3}(?:\.\d{1,2})*)|(\d{1,3}(?:\.\d{1,2})+|\d{1,3}(?=\.)))"
+    r"[.:*]* +(?![a-z\d])",
+    re.MULTILINE,
+)
+LOOK_BACK = 3_000  # characters in which a clause's number is looked for
 
 
 @dataclass(frozen=True)
@@ -168,6 +176,38 @@ def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who
         elif citation.kind == "document":
             sources.append(citation.source)
     return distinct(sources)
+
+
+def mark(citation: Citation, evidence: Evidence) -> Mark:
+    found = Mark(start=citation.start, end=citation.end)
+    if citation.kind == "query":
+        return found | {"query": citation.number}
+    if citation.kind != "document":
+        return found | ({"url": citation.name} if citation.kind == "address" else {"entry": citation.name})
+    found["document"], known = citation.name, evidence.find(citation.name)
+    if citation.unit and citation.first and citation.last:
+        found[citation.unit], found["last"] = citation.first, citation.last
+        if known and citation.unit == "line" and (under := heading(*known, citation.first, citation.last)):
+            found["heading"] = under
+    pages = [page for name, page in known[0].scanned if name == known[1]] if known else []
+    if any(not (page and citation.first) or citation.first <= page <= (citation.last or 0) for page in pages):
+        found["ocr"] = True
+    return found
+
+
+def heading(library: Library, name: str, first: int, last: int, words: str = "") -> str:
+    """The heading and the clause that these lines stand under, or these words of a page: "Fees, § 4.2"."""
+    if name in library.table_names or not (own := library.excerpts(name, first, last)):
+        return ""
+    text, at = own[0].text, max(0, own[0].text.find(words))
+    above = library.excerpts(name, max(1, first - (1 if own[0].page else 30)), first - 1, 100 * LOOK_BACK)
+    end = len(text[:at]) + len(text[at:].partition("\n")[0])
+    before = "\n".join([*(excerpt.text for excerpt in above), text[:end]])[-LOOK_BACK:]
+    titles = [*HEADING.finditer(own[0].context), *HEADING.finditer(before)]
+    clauses = CLAUSE.findall(HEADING.split(before)[-1])
+    spans_more = not words and CLAUSE.search(text, end)
+    title = clip(titles[-1][1].strip("*# \r"), 100) if titles else ""
+    return ", ".join(filter(None, (title, clauses and not spans_more and f"§ {''.join(clauses[-1])}")))
 
 
 def _addresses(text: str) -> set[str]:

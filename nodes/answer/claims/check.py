@@ -47,7 +47,8 @@ def check_claims(answer: str, calls: Calls[Any], known: Sequence[Claim] = ()) ->
         worked = [f"{each.text} = {each.result.text}" for each in audit.written if each.result]
         judge(readable, tracer.user, worked, calls)
     claims |= {case.statement.text: _claim(case, tracer.user, audit, say) for case in cases}
-    return [claims[text] for text in statements if text in claims]
+    placed = (each for each in statements_in(answer, calls.evidence) if each.text in claims)
+    return [claims[s.text] | {"start": s.start, "end": s.start + len(s.text)} for s in placed]
 
 
 def _claim(case: Case, user: SourceText, audit: FigureAudit, say: Callable[..., str]) -> Claim:
