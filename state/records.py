@@ -171,7 +171,7 @@ class Mark(TypedDict):
 
 
 class Claim(TypedDict):
-    """A sentence or a table row of the answer that cites something."""
+    """A sentence of the answer that cites something or states a figure, or a cell of a table."""
 
     text: str
     status: Literal["supported", "unsupported", "unconfirmed"]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from ...services.llm import LIST, Call, Form, ModelRetry, Number, Templates, Text, between
 from ...services.retrieval import Excerpt
-from ...state.records import Claim
+from ...state.records import Claim, Quote
 from ..common.calls import Calls
 from ..common.citations import citations_in
 
@@ -54,7 +54,8 @@ def part(calls: Calls[Any], whole: Call, sections: Sequence[Section], number: in
     return replace(whole, name="part", prompt=prompt, max_tokens=calls.room_for(words))
 
 
-def mend(whole: Call, answer: str, failed: Sequence[Claim]) -> Call:
+def mend(whole: Call, answer: str, failed: Sequence[tuple[Claim, Sequence[Quote]]]) -> Call:
+    """Each failed claim comes with what other places than the cited one say of it."""
     prompt = whole.prompt.then(PROMPTS.render("mend", {"answer": answer, "failed": failed}))
     return replace(whole, name="mend", prompt=prompt, max_tokens=max(whole.max_tokens, len(answer) // 2))
 

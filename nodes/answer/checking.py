@@ -8,7 +8,7 @@ from ..common.calls import CallsFor
 from ..common.node import node
 from ..common.step import Step
 from .calls import mend, whole_answer
-from .claims import check_claims
+from .claims import Check
 
 SHORTEST_MEND = 0.6  # of the answer's length; less is no longer the whole answer
 
@@ -20,14 +20,17 @@ def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
         return {}
     step.account.release()
     writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
-    text = state.draft["text"]
-    claims = check_claims(text, checker)
+    text, checked = state.draft["text"], Check(checker, state.draft["tool_calls"])
+    claims = checked.claims(text)
     if (failed := _unsupported(claims)) and writer.evidence.exists and writer.reworks_answers:
-        mended = step.try_call(mend(whole_answer(writer), text, failed), "The answer stands as first written")
-        if mended and mended != text and len(mended) >= SHORTEST_MEND * len(text):
-            again = check_claims(mended, checker, known=claims)
-            if len(_unsupported(again)) < len(failed):
+        call = mend(whole_answer(writer), text, [(claim, checked.elsewhere(claim)) for claim in failed])
+        if mended := step.try_call(call, "The answer stands as first written"):
+            again = checked.claims(mended) if len(mended) >= SHORTEST_MEND * len(text) else None
+            if again is not None and len(_unsupported(again)) < len(failed):
                 text, claims = mended, again
+            else:
+                why = "was only a part of it" if again is None else "failed the check no less"
+                step.warn(f"The answer stands as first written, as the writer's mend {why}.")
     step.emit({"event": "claims", "claims": claims})
     return {"draft": Draft(text=text, claims=claims, tool_calls=state.draft["tool_calls"])}
 

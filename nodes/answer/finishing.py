@@ -1,15 +1,15 @@
 """The draft becomes a record, with what code knows, and only now takes the place of the answer before it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
 from ...services.text import one_line
-from ...state.records import Answer, Cited, Claim
+from ...state.records import Answer, Cited, Claim, Coverage
 from ...state.run import RunState
 from ..common.calls import Calls, CallsFor
-from ..common.citations import Addresses, citations_in, cited_sources, doubt, mark
+from ..common.citations import Addresses, Entry, citations_in, cited_sources, doubt, mark
 from ..common.node import node
 from ..common.step import Step
 from .writing import drafted
@@ -24,7 +24,7 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
         step.warn("The answer's claims were not checked, as the run had no step left for that.")
     text, claims, say = draft["text"], draft["claims"], calls.language.say
     cited_sources(text, calls.evidence, calls.record, step, f"The {name}")
-    sources = _sources(text, calls)
+    sources = _sources(text, calls, Entry("", tool_calls=draft["tool_calls"]))
     sections = {heading: _listed(items) for heading, items in calls.outcome().items()} | {
         "Checks": _checks(claims, calls),
         "Sources": _listed([": ".join(filter(None, (s["name"], ", ".join(s["places"])))) for s in sources]),
@@ -69,7 +69,7 @@ def _replaced(state: RunState) -> list[Answer]:
 
 def _checks(claims: Sequence[Claim], calls: Calls[Any]) -> str:
     say, doubtful = calls.language.say, [claim for claim in claims if claim["status"] != "supported"]
-    if not (claims or calls.states_facts):
+    if not (claims or calls.states_facts or calls.evidence.documents):
         return ""
     lines = []
     if not calls.evidence.exists:
@@ -80,17 +80,29 @@ def _checks(claims: Sequence[Claim], calls: Calls[Any]) -> str:
             )
         )
     if claims:
-        count = say("{supported} of {all} cited claims are supported by their sources.")
+        count = say("{supported} of {all} claims are supported by their sources.")
         lines.append(count.format(supported=len(claims) - len(doubtful), all=len(claims)))
     elif calls.evidence.exists and calls.state.setup.check:
         lines.append(say("The answer cites no source, so nothing in it was checked."))
+    lines += _coverage(calls.evidence.coverage(), say)
     flags = _listed([f"**{c['status']}**: “{one_line(c['text'])}” {c['why']}" for c in doubtful])
     return f"{' '.join(lines)}\n\n{flags}".strip()
 
 
-def _sources(answer: str, calls: Calls[Any]) -> list[Cited]:
+def _coverage(coverage: Coverage, say: Callable[[str], str]) -> list[str]:
+    counts = coverage | {"unread": len(coverage["unread"]), "left_out": len(coverage["left_out"])}
+    if coverage["read"] == coverage["documents"] and not coverage["left_out"]:
+        return [say("Every document was read.")] * bool(coverage["documents"])
+    whole = say("Documents read: {read} of {documents} in full, {partly} in part and {unread} not at all.")
+    return [
+        text.format(**counts)
+        for text in (whole, *[say("Files left out: {left_out}.")] * bool(counts["left_out"]))
+    ]
+
+
+def _sources(answer: str, calls: Calls[Any], writing: Entry) -> list[Cited]:
     """What the answer cites, itself or through a turn or a task."""
-    evidence, record = calls.evidence, calls.record
+    evidence, record = calls.evidence, {**calls.record, "answer": writing}
     direct, addresses = citations_in(answer, evidence), Addresses(evidence, record, calls.given)
     entries = (record[name] for name in dict.fromkeys(c.name for c in direct) if name in record)
     places: dict[str, dict[str, int]] = {}

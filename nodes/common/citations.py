@@ -31,6 +31,9 @@ FILE = re.compile(
 ANY_FILE = re.compile(r"\S+\.[a-z]{1,5}")
 ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
 TRAILING = ".,;:!?*_'"
+DATA = re.compile(
+    r"^ {0,3}```[ct]sv[ \t\r]*\n(?P<data>.*?)(?:^ {0,3}```|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE
+)
 HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)", re.MULTILINE)
 CLAUSE = re.compile(
     r"^[-*> \t]*+(?:(?i:section|clause|article|§) ?(\d{1,3}(?:\.\d{1,2})*)|(\d{1,3}(?:\.\d{1,2})+|\d{1,3}(?=\.)))"
@@ -126,10 +129,12 @@ class Addresses:
 def citations_in(text: str, evidence: Evidence) -> list[Citation]:
     """In their order. `[Knuth 1997, page 12]` is none of ours: it names no document and no file."""
     prose, found = without_code(text), []
+    for fence in DATA.finditer(text):  # a table, and no code
+        prose = prose[: fence.start("data")] + fence["data"] + prose[fence.end("data") :]
     for brackets in BRACKETS.finditer(prose):
         inside, at = re.sub(r"\s", " ", brackets[1] or brackets[2]), brackets.span()
         name = ""
-        for part in map(str.strip, inside.split(";")):
+        for part in _parts(inside, evidence):
             new = [*_read(part, name, at, evidence, square=bool(brackets[1]))]
             name = new[-1].name if new and new[-1].kind == "document" else ""
             found += new
@@ -149,7 +154,8 @@ def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
     if citation.kind == "query":
         if not (query := evidence.queries.get(citation.number)):
             return f"there is no {citation.name} to cite"
-        return None if query["documents"] else "that query reads no table"
+        is_read = query["documents"] and {*query["columns"]} - {*query["literal_columns"]}
+        return None if is_read else "that query reads no table" + "'s values" * bool(query["documents"])
     if citation.kind != "document":
         is_known = citation.kind == "address" or citation.name in record
         return None if is_known else f"there is no {citation.name} to cite"
@@ -212,6 +218,14 @@ def heading(library: Library, name: str, first: int, last: int, words: str = "")
 
 def _addresses(text: str) -> set[str]:
     return {address_key(url.rstrip(TRAILING)) for url in ADDRESS.findall(text)}
+
+
+def _parts(inside: str, evidence: Evidence) -> list[str]:
+    """A semicolon parts two citations, unless it stands in a document's name."""
+    for name in (name for name in evidence.documents.names if ";" in name) if ";" in inside else ():
+        for written in (name, name.rpartition("/")[2]):
+            inside = inside.replace(written, written.replace(";", "\0"))
+    return [part.strip().replace("\0", ";") for part in inside.split(";")]
 
 
 def _read(

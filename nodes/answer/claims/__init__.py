@@ -1,5 +1,5 @@
 """The answer's claims, checked against their sources."""
 
-from .check import check_claims
+from .check import Check
 
-__all__ = ["check_claims"]
+__all__ = ["Check"]

@@ -1,132 +1,240 @@
-"""A claim's status. Code alone can fail a claim; to pass, it needs the checker's verdict and a true quote."""
+"""A claim's status. Code alone can fail a claim; to pass, it needs the checker's verdict and the source's words."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from ....services.text import clip, one_line, overlap, sentences, size, terms
-from ....state.records import Claim, Quote
+from ....state.records import Claim, Quote, ToolCall
 from ...common.calls import Calls
-from .audit import FigureAudit
-from .checker import Case, judge
-from .figures import Figure, figures_in
+from .audit import Audit, other_rows
+from .case import Case, Doubt
+from .checker import judge
+from .figures import Figure, stated
 from .grounds import Grounds, SourceText, Tracer, best
-from .quotes import quotations
-from .statements import statements_in
-from .sums import EVERYDAY, sums_in
+from .quotes import quotations, reverses
+from .scope import gaps
+from .statements import Statement, statements_in
+from .sums import EVERYDAY
 
 SHORTEST_QUOTE = 8  # bytes; less is found anywhere
 MOST_QUOTES = 8
 PASSAGE = 1_500  # bytes
 LONGEST_WHY = 600  # bytes
+SAME = 0.7  # the share of its telling words that a sentence has in common with one that says the same
 
 
-class Doubt(NamedTuple):
-    status: Literal["unsupported", "unconfirmed"]
-    why: str
+class Check:
+    """Of an answer, and then of its mend, in which only what has changed is judged again."""
 
+    def __init__(self, calls: Calls[Any], used: Sequence[ToolCall] = ()) -> None:
+        self._calls, self._tracer, self._say = calls, Tracer(calls, used), calls.language.say
+        self._shares = calls.evidence.shares_read()
+        self._judged: dict[tuple[str, ...], Case] = {}
+        self._failed: list[Statement] = []
 
-def check_claims(answer: str, calls: Calls[Any], known: Sequence[Claim] = ()) -> list[Claim]:
-    """One for each sentence or table row that cites something. Those in `known` are not judged again."""
-    tracer, say = Tracer(calls), calls.language.say
-    statements = {statement.text: statement for statement in statements_in(answer, calls.evidence)}
-    claims, cases, cited = {claim["text"]: claim for claim in known}, [], {}
-    for text, statement in statements.items():
-        if whys := {str(c): why for c in statement.citations if (why := tracer.doubt(c))}:
-            why = " ".join(f"It cites [{citation}], but {why}." for citation, why in whys.items())
-            claims[text] = Claim(text=text, status="unsupported", why=why, evidence=[])
-        elif calls.evidence.exists and len(terms(statement.words)) > 1:
-            grounds = tracer.follow(statement)
-            cited |= dict.fromkeys([*grounds.cited, *grounds.around])
-            cases += [Case(statement, grounds)] * (text not in claims)
-    audit = FigureAudit(answer, tracer, [*cited])
-    readable = [case for case in cases if case.grounds.near or case.grounds.said]
-    if readable and calls.judges_claims:
-        worked = [f"{each.text} = {each.result.text}" for each in audit.written if each.result]
-        judge(readable, tracer.user, worked, calls)
-    claims |= {case.statement.text: _claim(case, tracer.user, audit, say) for case in cases}
-    placed = (each for each in statements_in(answer, calls.evidence) if each.text in claims)
-    return [claims[s.text] | {"start": s.start, "end": s.start + len(s.text)} for s in placed]
+    def claims(self, answer: str) -> list[Claim]:
+        statements = statements_in(answer, self._calls.evidence)
+        miscited = [claim for statement in statements if (claim := self._miscited(statement))]
+        starts = {claim.get("start") for claim in miscited}
+        cases = [case for s in statements if s.start not in starts and (case := self._case(s))]
+        audit = self._trace(cases)
+        new = {c.key: c for c in cases if c.key not in self._judged and not _is_unread(c)}
+        if new and self._calls.judges_claims:
+            hidden = [f"{each.text} = {each.value:,.2f}" for each in audit.sound if each.text not in answer]
+            judge([*new.values()], self._tracer.user, [*dict.fromkeys(hidden)], self._calls)
+        self._judged |= new
+        for case in cases:
+            same = self._judged.get(case.key, case)
+            case.verdict, case.unjudged = same.verdict, same.unjudged
+            case.is_partial, case.is_of_all = same.is_partial, same.is_of_all
+        self._trace(cases)
+        claims = sorted([*miscited, *filter(None, map(self._claim, cases))], key=lambda c: c.get("start", 0))
+        failed = {claim.get("start") for claim in claims if claim["status"] == "unsupported"}
+        self._failed = [statement for statement in statements if statement.start in failed]
+        return claims
 
-
-def _claim(case: Case, user: SourceText, audit: FigureAudit, say: Callable[..., str]) -> Claim:
-    grounds, verdict, text = case.grounds, case.verdict, case.statement.text
-    if not (grounds.near or grounds.said):
-        why = say("No text was read at the place that it cites.")
-        return Claim(text=text, status="unconfirmed", why=why, evidence=[])
-    offered = verdict.quotes[:MOST_QUOTES] if verdict else []
-    proof = _verified(offered, [*grounds.near, *[user] * bool(grounds.said)])
-    hearsay = _verified(offered, grounds.said)
-    doubts = [*_of_quotations(case, user, say), *_of_figures(case, proof, audit, say)]
-    if not verdict:
-        doubts.append(Doubt("unconfirmed", say(case.unjudged)))
-    elif verdict.verdict == "absent" and grounds.is_partial:
-        doubts.append(
-            Doubt("unconfirmed", say("The checker read part of a long source, and did not find it."))
+    def elsewhere(self, claim: Claim) -> list[Quote]:
+        """Where other places have a name or a figure that the cited one lacks, so that a mend can cite them."""
+        statement = next(each for each in self._failed if each.start == claim.get("start"))
+        cited = " ".join(ground.excerpt.text for ground in self._tracer.follow(statement).cited)
+        telling = re.findall(r"\b[A-Z\d][\w.,]*\w", statement.words)
+        missing, places = (
+            " ".join(word for word in telling if word not in cited),
+            self._tracer.anywhere(statement),
         )
-    elif verdict.verdict in ("absent", "contradicted"):
-        why = clip(one_line(verdict.why), LONGEST_WHY) or say("The source does not say so.")
-        doubts.insert(0, Doubt("unsupported", why))
-    elif not (proof or hearsay):
-        doubts.append(
-            Doubt("unconfirmed", say("The checker agreed, but gave no quote that the source holds."))
+        return _nearest(places, missing, least=0.3) if missing else []
+
+    def _miscited(self, statement: Statement) -> Claim | None:
+        whys = {str(c): why for c in statement.citations if (why := self._tracer.doubt(c))}
+        why = " ".join(f"It cites [{citation}], but {why}." for citation, why in whys.items())
+        return _record(statement, [Doubt("unsupported", why)], []) if whys else None
+
+    def _case(self, statement: Statement) -> Case | None:
+        """A sentence that has only lost the citation with which it failed is held to that source still."""
+        words = statement.words
+        if not (self._calls.evidence.exists and terms(words)):
+            return None
+        before = [
+            old
+            for old in self._failed
+            if old.labels == statement.labels
+            and min(overlap(words, old.words), overlap(old.words, words)) >= SAME
+        ]
+        if before and not statement.citations:
+            statement = replace(
+                statement, citations=[c for c in before[0].citations if not self._tracer.doubt(c)]
+            )
+        is_cited = statement.citations and len(terms(words)) > 1
+        if not (is_cited or before or statement.is_cell or stated(words)):
+            return None
+        is_open = statement.cited_until < len(words.rstrip(" .*"))
+        grounds = self._tracer.follow(statement) if statement.citations else Grounds()
+        return Case(statement, grounds, self._tracer.anywhere(statement) if is_open else [])
+
+    def _trace(self, cases: Sequence[Case]) -> Audit:
+        audit = Audit(cases, self._tracer)
+        for case in cases:
+            audit.trace(case)
+            case.proof = case.proof or _nearest(case.grounds.cited, case.statement.words, least=SAME)
+        return audit
+
+    def _claim(self, case: Case) -> Claim | None:
+        """None for what turns out to be the writer's own advice or opinion."""
+        statement, grounds, verdict, say = case.statement, case.grounds, case.verdict, self._say
+        if _is_unread(case):
+            return _record(
+                statement, [Doubt("unconfirmed", say("No text was read at the place that it cites."))], []
+            )
+        offered = verdict.quotes[:MOST_QUOTES] if verdict else []
+        user = [self._tracer.user] * bool(grounds.said or not statement.cites)
+        quoted, hearsay = (
+            _verified(offered, [*grounds.near, *case.others, *user]),
+            _verified(offered, grounds.said),
         )
-    elif not proof and verdict.verdict != "reported":
-        why = say("It rests on a model's own words. No document or tool confirms it.")
-        doubts.append(Doubt("unconfirmed", why))
-    if not doubts:
-        return Claim(text=text, status="supported", why=None, evidence=proof or hearsay)
-    status = "unsupported" if any(doubt.status == "unsupported" for doubt in doubts) else "unconfirmed"
-    why = " ".join(dict.fromkeys(doubt.why for doubt in doubts if doubt.status == status))
-    evidence = proof or hearsay or (_nearest(case) if status == "unsupported" else [])
-    return Claim(text=text, status=status, why=why, evidence=evidence)
+        proof = [*quoted, *(q for q in case.proof if not any(own["quote"] in q["quote"] for own in quoted))]
+        doubts = [*self._of_words(case), *self._of_figures(case)]
+        for figure, row in other_rows(case):
+            doubts.append(
+                Doubt(
+                    "unsupported",
+                    say("The source gives {figure} for something else.").format(figure=figure.text),
+                )
+            )
+            proof.insert(0, row)
+        is_own = verdict.verdict == "own" if verdict else not (case.proof or statement.citations)
+        if is_own and not (doubts or statement.cites):
+            return None
+        if not verdict:
+            doubts += [] if doubts else [Doubt("unconfirmed", say(case.unjudged))]
+        elif verdict.verdict == "absent" and case.is_partial and not (case.lacking and doubts):
+            doubts.append(
+                Doubt("unconfirmed", say("The checker read part of a long source, and did not find it."))
+            )
+        elif verdict.verdict in ("absent", "contradicted"):
+            why = clip(one_line(verdict.why), LONGEST_WHY) or say("The source does not say so.")
+            doubts.insert(0, Doubt("unsupported", why))
+        elif not (proof or hearsay or doubts or statement.cites):
+            return None  # the checker finds no fault with it, and there is nothing to show for it
+        elif not (proof or hearsay):
+            doubts.append(
+                Doubt("unconfirmed", say("The checker agreed, but gave no quote that the source holds."))
+            )
+        elif not proof and verdict.verdict != "reported":
+            doubts.append(
+                Doubt("unconfirmed", say("It rests on a model's own words. No document or tool confirms it."))
+            )
+        for name, share in gaps(case, proof, self._calls.evidence, self._shares):
+            why = say(
+                "It speaks of all of {name}, of which {share} was read."
+                if share
+                else "It speaks of all of {name}, but rests on a sample."
+            )
+            doubts.append(
+                Doubt(
+                    "unconfirmed",
+                    why.format(name=name or say("the documents"), share=f"{min(max(share, 0.01), 0.99):.0%}"),
+                )
+            )
+        return _record(
+            statement, doubts, proof or hearsay or _nearest(grounds.cited or grounds.said, statement.words)
+        )
+
+    def _of_words(self, case: Case) -> Iterator[Doubt]:
+        statement, grounds = case.statement, case.grounds
+        places = [*grounds.near, *grounds.said, self._tracer.user, *grounds.around]
+        for quotation in quotations(statement.words) if statement.cites else ():
+            # Marks around a citation quote the one who made it, and not the source.
+            is_cited = quotation.end() <= statement.cited_until and quotation[0] in statement.text
+            if (
+                is_cited
+                and quotation[0] != statement.text
+                and not any(g.wording.find(quotation[0]) for g in places)
+            ):
+                # Words that have nothing in common with the source may be a translation.
+                shared = overlap(
+                    statement.words, " ".join(e.text for _, e in best(places, quotation[0], 4_000))
+                )
+                why = self._say("The source does not have the words {words}.").format(
+                    words=clip(quotation[0], 200)
+                )
+                yield Doubt("unsupported" if shared >= 0.25 else "unconfirmed", why)
+        if any(reverses(statement.words, near["quote"]) for near in _nearest(grounds.cited, statement.words)):
+            yield Doubt("unsupported", self._say("The source says the opposite."))
+
+    def _of_figures(self, case: Case) -> Iterator[Doubt]:
+        grounds, verdict, say = case.grounds, case.verdict, self._say
+        wrong = {each.result.start: each for each in case.sums if each.result and not each.is_right}
+        for figure in case.lacking:
+            if verdict and verdict.verdict == "reported" and any(figure in g.figures for g in grounds.said):
+                continue
+            if each := wrong.get(figure.start):
+                why, value = (
+                    say("{sum} gives {value}, not {figure}."),
+                    f"{each.value:,.4f}".rstrip("0").rstrip("."),
+                )
+                yield Doubt("unsupported", why.format(sum=each.text, value=value, figure=figure.text))
+            elif any(figure in figures for figures in grounds.unsourced):
+                yield Doubt(
+                    "unconfirmed", say("{figure} is a model's own figure.").format(figure=figure.text)
+                )
+            elif figure.start < case.statement.cited_until:
+                why = say("The cited text does not hold {figure}, and no sum gives it.").format(
+                    figure=_named(figure)
+                )
+                yield Doubt("unsupported" if _is_wrong(figure, grounds) else "unconfirmed", why)
+            else:  # only a model can tell it from a proposal
+                why = say("No source holds {figure}, and no sum gives it.").format(figure=_named(figure))
+                yield Doubt("unsupported" if verdict else "unconfirmed", why)
+
+
+def _record(statement: Statement, doubts: Sequence[Doubt], evidence: Sequence[Quote]) -> Claim:
+    statuses = {doubt.status for doubt in doubts}
+    status = "unsupported" if "unsupported" in statuses else "unconfirmed" if statuses else "supported"
+    why = " ".join(dict.fromkeys(doubt.why for doubt in doubts if doubt.status == status)) or None
+    quotes = [*{(quote["quote"], quote.get("document")): quote for quote in evidence}.values()][:MOST_QUOTES]
+    return Claim(
+        text=statement.text, status=status, why=why, evidence=quotes, start=statement.start, end=statement.end
+    )
+
+
+def _is_unread(case: Case) -> bool:
+    return bool(case.statement.citations) and not (case.grounds.near or case.grounds.said)
+
+
+def _named(figure: Figure) -> str:
+    """With all that was compared."""
+    unit = figure.unit if figure.unit not in figure.text and not figure.text[0].isupper() else ""
+    return f"{('', '+', '-')[figure.sign]}{figure.text} {unit}".strip() + f"/{figure.period}" * bool(
+        figure.period
+    )
 
 
 def _verified(offered: Sequence[str], grounds: Sequence[SourceText]) -> list[Quote]:
     found = (next(filter(None, (ground.quotes(words) for ground in grounds)), []) for words in offered)
-    quotes = (quote for pieces in found for quote in pieces if size(quote["quote"]) >= SHORTEST_QUOTE)
-    return [*{quote["quote"]: quote for quote in quotes}.values()]
-
-
-def _of_quotations(case: Case, user: SourceText, say: Callable[..., str]) -> Iterator[Doubt]:
-    statement, grounds = case.statement, case.grounds
-    places = [*grounds.near, *grounds.said, user, *grounds.around]
-    for quotation in quotations(statement.words):
-        # Marks around a citation quote the one who made it, and not the source.
-        is_cited = quotation.end() <= statement.cited_until and quotation[0] in statement.text
-        if is_cited and not any(ground.wording.find(quotation[0]) for ground in places):
-            # Words that have nothing in common with the source may be a translation.
-            shared = overlap(statement.words, " ".join(e.text for _, e in best(places, quotation[0], 4_000)))
-            why = say("The source does not have the words {words}.").format(words=clip(quotation[0], 200))
-            yield Doubt("unsupported" if shared >= 0.25 else "unconfirmed", why)
-
-
-def _of_figures(
-    case: Case, proof: Sequence[Quote], audit: FigureAudit, say: Callable[..., str]
-) -> Iterator[Doubt]:
-    statement, grounds, verdict = case.statement, case.grounds, case.verdict
-    sums, own = (
-        (verdict.sums[:20], figures_in(" ; ".join(verdict.own_figures))) if verdict else ([], figures_in(""))
-    )
-    wrong = {each.result.start: each for each in sums_in(statement.words) if each.result}
-    is_report = bool(verdict and verdict.verdict == "reported")
-    for figure in audit.lacking(statement.words, grounds, [quote["quote"] for quote in proof], sums):
-        is_cited = figure.start < statement.cited_until
-        if (figure in own and not is_cited) or (is_report and any(figure in g.figures for g in grounds.said)):
-            continue
-        if each := wrong.get(figure.start):
-            why = say("{sum} gives {value}, not {figure}.")
-            value = f"{each.value:,.4f}".rstrip("0").rstrip(".")
-            yield Doubt("unsupported", why.format(sum=each.text, value=value, figure=figure.text))
-        elif figure in own or any(figure in figures for figures in grounds.unsourced):
-            yield Doubt("unconfirmed", say("{figure} is a model's own figure.").format(figure=figure.text))
-        else:
-            why = say("The cited text does not hold {figure}, and no sum gives it.").format(
-                figure=figure.text
-            )
-            yield Doubt("unsupported" if is_cited and _is_wrong(figure, grounds) else "unconfirmed", why)
+    return [quote for pieces in found for quote in pieces if size(quote["quote"]) >= SHORTEST_QUOTE]
 
 
 def _is_wrong(figure: Figure, grounds: Grounds) -> bool:
@@ -136,17 +244,29 @@ def _is_wrong(figure: Figure, grounds: Grounds) -> bool:
         return not any(replace(figure, slack=Decimal(1)) in ground.figures for ground in grounds.cited)
     if figure.scale and any(figure in ground.figures for ground in grounds.around):
         return False  # the heading that says "in millions" may stand far above
-    if any(figure.unit in ground.figures.units for ground in grounds.cited):
+    is_spelled = not any(map(str.isdigit, figure.text))
+    if is_spelled and not figure.is_money and sum(g.size for g in grounds.cited) > PASSAGE:
+        return False  # "three years later" follows from two dates
+    if any(figure.noun in ground.figures.nouns for ground in grounds.cited):
         return True
-    is_everyday = figure.text.isdigit() and (figure.values[0] <= 12 or figure.values[0] in EVERYDAY)
+    is_everyday = (
+        not figure.is_money
+        and not figure.values[0] % 1
+        and (figure.values[0] <= 12 or figure.values[0] in EVERYDAY)
+    )
     return not (is_everyday or any(figure in ground.figures for ground in grounds.around))
 
 
-def _nearest(case: Case) -> list[Quote]:
-    """The sentence of the source that the claim most likely means."""
-    words = case.statement.words
-    for ground, passage in best(case.grounds.cited or case.grounds.said, words, 8_000):
-        sentence = max(sentences(passage.text), key=lambda sentence: overlap(words, sentence)).strip()
-        if (start := ground.excerpt.text.find(sentence)) >= 0:
-            return [ground.quote(start, start + len(sentence))]
-    return []
+def _nearest(grounds: Sequence[SourceText], words: str, least: float = 0) -> list[Quote]:
+    """The sentence of the sources that these words most likely mean, if it has that share of them."""
+    is_short = sum(ground.size for ground in grounds) <= 4 * PASSAGE
+    passages = [(g, g.excerpt) for g in grounds] if is_short else best(grounds, words, 4 * PASSAGE)
+    found = [
+        (overlap(words, s), g, s.strip())
+        for g, passage in passages
+        for s in sentences(passage.text)
+        if terms(s)
+    ]
+    share, ground, sentence = max(found, key=lambda each: each[0], default=(-1, None, ""))
+    start = ground.excerpt.text.find(sentence) if ground and share >= least else -1
+    return [ground.quote(start, start + len(sentence))] if ground and start >= 0 else []

@@ -1,97 +1,106 @@
-"""The checker model reads claims beside their sources, in a few calls at once."""
+"""The checker model reads the claims beside the passages that they rest on, in one call or a few."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal
-
-from pydantic import AliasChoices, BeforeValidator, Field
+from typing import Annotated, Any
 
 from ....services.budget import OutOfBudget
-from ....services.llm import LIST, Call, Form, Number, Part, Prompt, Text, TooLong
-from ....services.text import clip, size
+from ....services.llm import LIST, Call, Form, ModelRetry, Number, Part, Prompt, TooLong
+from ....services.text import clip, one_line, size
 from ....state.errors import NoReply
 from ...common.calls import Calls
 from ..calls import PROMPTS
-from .grounds import Grounds, SourceText, best
-from .statements import Statement
+from .case import Case, Verdict
+from .grounds import SourceText, best
 
-CLAIMS_A_CALL = 12
+CLAIMS_A_CALL = 70
 AT_ONCE = 8
-CALL_ROOM, CLAIM_ROOM = 48_000, 20_000  # bytes of sources
+CALL_ROOM, CLAIM_ROOM = 60_000, 8_000  # bytes of sources
+UNCITED_ROOM = 1_400  # bytes: one passage
 LONGEST_CLAIM = 3_000  # bytes
-VERDICT_TOKENS = 300
+VERDICT_TOKENS = 100
 
-
-def _finding(value: Any) -> str:
-    word = str(value).strip().lower()
-    return "absent" if word.startswith(("unsupported", "not", "part")) else word
-
-
-class Verdict(Form):
-    """The verdict comes last, so that it follows from what was found."""
-
-    claim: Number = Field(validation_alias=AliasChoices("claim", "number", "id"))
-    quotes: Annotated[list[Text], LIST] = Field([], validation_alias=AliasChoices("quotes", "quote"))
-    sums: Annotated[list[Text], LIST] = []
-    own_figures: Annotated[list[Text], LIST] = []
-    why: Text = ""
-    verdict: Annotated[
-        Literal["supported", "reported", "contradicted", "absent"], BeforeValidator(_finding)
-    ] = Field(validation_alias=AliasChoices("verdict", "status"))
+Passage = tuple[str, str]  # its label and its text
 
 
 class Verdicts(Form):
-    verdicts: Annotated[list[Verdict], LIST]
+    """A claim of which there is nothing more to say is only a number in a list."""
+
+    verdicts: Annotated[list[Verdict], LIST] = []
+    supported: Annotated[list[Number], LIST] = []
+    own: Annotated[list[Number], LIST] = []
+    of_all: Annotated[list[Number], LIST] = []
 
     @classmethod
     def from_value(cls, value: Any) -> Any:
         return {"verdicts": value}
 
-
-@dataclass
-class Case:
-    """A statement on its way to a status."""
-
-    statement: Statement
-    grounds: Grounds
-    verdict: Verdict | None = None
-    unjudged: str = "No model judged it."  # why there is no verdict
+    def by_claim(self) -> dict[int, Verdict]:
+        brief = [Verdict(claim=n, verdict="supported") for n in self.supported]
+        brief += (Verdict(claim=n, verdict="own") for n in self.own)
+        return {verdict.claim: verdict for verdict in (*brief, *self.verdicts)}
 
 
 @dataclass(frozen=True)
 class Exhibit:
     case: Case
-    passages: Sequence[tuple[str, str]]  # each one's label and text
+    passages: Sequence[Passage]
 
 
 def judge(cases: Sequence[Case], user: SourceText, worked: Sequence[str], calls: Calls[Any]) -> None:
-    """Give each case its verdict, or the reason why it has none. `worked` are the answer's own sums."""
+    """Give each case its verdict, or the reason why it has none. `worked` are sums that the answer does not show."""
     room = min(CALL_ROOM, calls.step.model(calls.role).window // 2)
-    exhibits = [_exhibit(case, min(CLAIM_ROOM, room)) for case in cases]
-    facts = {"given": clip(user.excerpt.text, room // 8), "worked": clip("\n".join(worked), room // 16)}
-    batches = [*_batches(exhibits, room)]
+    coverage = calls.evidence.coverage()
+    facts = {
+        "given": clip(user.excerpt.text, room // 8),
+        "worked": clip("\n".join(worked), room // 16),
+        "has_gaps": coverage["read"] < coverage["documents"],
+    }
+    cited = {ground for case in cases for ground in case.grounds.cited if ground.size <= CLAIM_ROOM}
+    batches = [*_batches([_exhibit(case, cited, min(CLAIM_ROOM, room)) for case in cases], room)]
     for first in range(0, len(batches), AT_ONCE):
         calls.step.account.each(partial(_ask, facts, calls), batches[first : first + AT_ONCE])
 
 
-def _exhibit(case: Case, room: int) -> Exhibit:
-    passages = []
-    for grounds, share in ((case.grounds.said, room // 3), (case.grounds.near, room)):
-        shown = [(ground, ground.excerpt) for ground in grounds]
-        if sum(ground.size for ground in grounds) > min(share, room):
-            shown, case.grounds.is_partial = [*best(grounds, case.statement.words, min(share, room))], True
-        for ground, excerpt in shown:
-            label = excerpt.label if ground.is_placed else excerpt.document
-            label += ", a participant's words" * (ground.kind == "entry")
-            passages.append((label, f"{excerpt.context}\n{excerpt.text}".strip()))
-            room -= size(excerpt.text)
-    return Exhibit(case, passages)
+def _exhibit(case: Case, cited: set[SourceText], room: int) -> Exhibit:
+    """The places that it cites, or the best of them, and the lines in which code found its figures."""
+    grounds, words, passages = case.grounds, f"{case.statement.labels} {case.statement.words}", []
+    sources = [(grounds.said, room // 3), (grounds.near, room)]
+    if not case.statement.citations:
+        case.is_partial = True
+        sources = [(case.others, UNCITED_ROOM)] * bool(case.lacking or not case.proof)
+    whole = set()
+    for places, share in sources:
+        if sum(ground.size for ground in places) <= share:
+            whole |= {*places, *grounds.cited}
+            passages += (_passage(ground, ground.excerpt.label, ground.excerpt.text) for ground in places)
+        else:
+            case.is_partial = True
+            passages += (
+                _passage(ground, found.label, f"{found.context}\n{found.text}")
+                for ground, found in best(places, words, max(share // 2, UNCITED_ROOM))
+            )
+    for _, ground, own in case.hits:
+        if ground.kind != "user" and ground not in whole:
+            is_shown = ground in cited or (ground.kind == "query" and ground.size <= room)
+            text = ground.excerpt.text if is_shown else ground.around(own.start)["quote"]
+            passages.append(
+                _passage(ground, ground.excerpt.label if is_shown else ground.excerpt.document, text)
+            )
+    return Exhibit(case, [*dict.fromkeys(passages)])
+
+
+def _passage(ground: SourceText, label: str, text: str) -> Passage:
+    label = label if ground.is_placed else ground.excerpt.document
+    return label + ", a participant's words" * (
+        ground.kind == "entry"
+    ), f"{ground.excerpt.context}\n{text.strip()}".strip()
 
 
 def _batches(exhibits: Sequence[Exhibit], room: int) -> Iterator[list[Exhibit]]:
     batch: list[Exhibit] = []
-    passages: set[tuple[str, str]] = set()
+    passages: set[Passage] = set()
     for exhibit in exhibits:
         passages |= {*exhibit.passages}
         if batch and (len(batch) == CLAIMS_A_CALL or sum(size(text) for _, text in passages) > room):
@@ -102,10 +111,10 @@ def _batches(exhibits: Sequence[Exhibit], room: int) -> Iterator[list[Exhibit]]:
         yield batch
 
 
-def _ask(facts: dict[str, str], calls: Calls[Any], batch: Sequence[Exhibit]) -> None:
+def _ask(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) -> None:
+    reply, why = Verdicts(), "The checker gave no verdict on it."
     try:
-        verdicts = {found.claim: found for found in calls.step.call(_call(facts, calls, batch)).verdicts}
-        why = "The checker gave no verdict on it."
+        reply = calls.step.call(_call(facts, calls, batch))
     except (NoReply, TooLong) as problem:
         if len(batch) > 1 and isinstance(problem, OutOfBudget | TooLong):
             for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
@@ -113,31 +122,43 @@ def _ask(facts: dict[str, str], calls: Calls[Any], batch: Sequence[Exhibit]) -> 
             return
         reason = "they are too long for the checker" if isinstance(problem, TooLong) else problem
         calls.step.warn(f"Some claims were checked by code alone, as {reason}.")
-        is_unpaid = isinstance(problem, OutOfBudget)
-        verdicts, why = (
-            {},
-            "The budget left no room to check it." if is_unpaid else "The checker gave no verdict on it.",
-        )
+        why = "The budget left no room to check it." if isinstance(problem, OutOfBudget) else why
+    verdicts = reply.by_claim()
     for number, exhibit in enumerate(batch, 1):
-        exhibit.case.verdict, exhibit.case.unjudged = verdicts.get(number), why
+        case = exhibit.case
+        case.verdict, case.unjudged, case.is_of_all = verdicts.get(number), why, number in reply.of_all
 
 
-def _call(facts: dict[str, str], calls: Calls[Any], batch: Sequence[Exhibit]) -> Call[Verdicts]:
+def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) -> Call[Verdicts]:
     """Every part is essential: a checker that saw a shortened source would fail a true claim."""
+
+    def check(reply: Verdicts) -> Verdicts:
+        if not reply.model_fields_set:
+            raise ModelRetry("it held no verdicts")
+        return reply
+
     passages = dict.fromkeys(passage for exhibit in batch for passage in exhibit.passages)
     numbers = {passage: number for number, passage in enumerate(passages, 1)}
-    claims = [
-        {
-            "text": clip(exhibit.case.statement.text, LONGEST_CLAIM),
-            "context": exhibit.case.statement.context,
-            "sources": ", ".join(f"S{numbers[passage]}" for passage in exhibit.passages),
-        }
-        for exhibit in batch
-    ]
+    claims, last = [], ""
+    for exhibit in batch:
+        statement = exhibit.case.statement
+        claims.append(
+            {
+                "text": one_line(clip(statement.words, LONGEST_CLAIM)).replace(" .", "."),
+                "labels": statement.labels,
+                "context": "" if last.endswith(statement.context) else one_line(statement.context),
+                "cites": bool(statement.citations),
+                "sources": ", ".join(f"S{numbers[passage]}" for passage in exhibit.passages),
+                "lacking": [figure.text for figure in exhibit.case.lacking],
+                "needs_quote": not exhibit.case.proof,
+            }
+        )
+        last = statement.words
     language = calls.language.name or "the claim's language"
     rules = Part(PROMPTS.render("checker", {"language": language}))
     prompt = Prompt([rules, calls.circumstances[0]]).then(
         PROMPTS.render("verify", facts | {"passages": passages, "claims": claims})
     )
-    tokens = VERDICT_TOKENS * (len(batch) + 1)
-    return Call("verify", calls.role, prompt, tokens, Verdicts, reused=False)
+    return Call(
+        "verify", calls.role, prompt, 500 + VERDICT_TOKENS * len(batch), Verdicts, check, reused=False
+    )

@@ -1,10 +1,14 @@
-"""Numbers as people write them: 1,200 and 1.200, 1.2 million and 120만, rounded or not."""
+"""Numbers as people write them: 1,200 and 1.200, 1.2 million and 120만, with their signs, units and periods."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+
+from text_to_num import Token, find_numbers
+
+from .units import CODES, CURRENCIES, MEASURES, period_at, unit_at
 
 SCALES = {
     "hundred": 2, "thousand": 3, "k": 3, "lakh": 5, "m": 6, "mn": 6, "mio": 6, "mln": 6, "million": 6,
@@ -14,45 +18,26 @@ SCALES = {
 MYRIADS = {
     "백": 2, "百": 2, "천": 3, "千": 3, "만": 4, "万": 4, "萬": 4, "억": 8, "億": 8, "亿": 8, "조": 12, "兆": 12,
 }  # fmt: skip
-ONES = "one two three four five six seven eight nine"
-TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-MONTHS = "january february march april may june july august september october november december"
-TENS = "ten twenty thirty forty fifty sixty seventy eighty ninety"
-WORDS = (
-    {word: n for row in (f"{ONES} {TEENS}", ORDINALS, MONTHS) for n, word in enumerate(row.split(), 1)}
-    | {word: 10 * n for n, word in enumerate(TENS.split(), 1)}
-    | {"zero": 0, "dozen": 12, "hundred": 100, "thousand": 1_000}
-)
-CURRENCIES = "$€£¥₩₹"
+MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
+MONTH = re.compile(rf"\b({'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b")
 
 DIGITS = r"\d{1,3}(?:[ '’\u00a0\u2009\u202f]\d{3}(?!\d)){1,6}(?:[.,]\d{1,9})?|\d++(?:[.,]\d++)*+"
 MYRIAD = f"[{''.join(MYRIADS)}]"
 SCALE = rf"(?:[ \u00a0-]?(?P<scale>{'|'.join(SCALES)})(?![a-z]))?"
 FIGURE = re.compile(
-    rf"(?P<sign>[{CURRENCIES}] ?)?(?P<digits>{DIGITS})"
+    rf"(?:(?P<currency>[{CURRENCIES}]|\b(?:{CODES})) ?(?P<minus>[-−])?)?(?P<digits>{DIGITS})"
     rf"(?:(?P<myriads>{MYRIAD}{{1,2}}(?: ?\d[\d,]{{0,4}}{MYRIAD}{{1,2}}){{0,5}}(?:\d[\d,]{{0,3}}\d)?)|{SCALE})"
     r"(?P<percent> ?(?:[%％]|per ?cent\b|퍼센트|パーセント))?",
     re.IGNORECASE,
 )
-SPELLED = re.compile(
-    rf"\b(?P<word>{'|'.join(WORDS)})(?:(?<=ty)[ -](?P<ones>{'|'.join(ONES.split())}))?\b{SCALE}",
-    re.IGNORECASE,
-)
-UNIT = re.compile(rf"[ *-]{{0,3}}([{CURRENCIES}]|[^\W\d_]{{1,4}})")
-NO_UNITS = {
-    "a", "an", "and", "are", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to", "with",
-}  # fmt: skip
+SIGN = re.compile(r"(?:^|(?<![\d%)]) |[\n\t(|*:=,;~≈])([-+−–])$")
+WORD = re.compile(r"[^\W\d]+|[^ -]")
 HEDGE = re.compile(
     r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|than|least|ca|circa|etwa|rund|environ)"
     r"\.?|[~≈<>약約约]|およそ)[ *]{0,3}$",
     re.IGNORECASE,
 )
-REFERENCE = re.compile(
-    r"(?:\b(?:section|clause|article|art|paragraph|chapter|annex|table|version|artikel)s?\.?|[§제第]) ?$",
-    re.IGNORECASE,
-)
-ATTACHED = re.compile(r"[A-Za-z](?<!EUR|USD|GBP|CHF|JPY|KRW|CNY|INR|CAD|AUD)-?$|\b(?:19|20)\d\d[-–/]$")
+ATTACHED = re.compile(r"[A-Za-z]-?$|#$|\b(?:19|20)\d\d[-–/]$")
 RANGE = re.compile(rf" ?(?:to|and|or|[-–—~]) ?[{CURRENCIES}]?\d")
 IN_A_SCALE = re.compile(  # "in millions", "(€m)", "$000"
     rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b|단위|単位",
@@ -66,14 +51,21 @@ class Figure:
     text: str
     start: int
     values: tuple[Decimal, ...]  # 1.200 has two, and the likelier comes first
-    unit: str = ""  # a sign, or the start of the next word
+    unit: str = ""  # a currency's sign, %, or a measure
+    noun: str = ""  # that, or else the start of the next word
+    period: str = ""
+    sign: int = 0  # where one is written
     scale: int = 0  # the power of ten that a word adds
-    is_open: bool = False  # its scale may stand elsewhere: it has no unit, or it begins a range
+    is_open: bool = False  # its scale may stand elsewhere: it has no noun, or it begins a range
     slack: Decimal = Decimal(0)  # how far off the number may be that this one rounds
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def is_money(self) -> bool:
+        return self.unit in tuple(CURRENCIES)
 
     def is_about(self, value: Decimal) -> bool:
         return any(abs(value - own) <= self.slack for own in self.values)
@@ -83,49 +75,70 @@ class Figures:
     """Those that some text holds, to look others up in."""
 
     def __init__(self, figures: Iterable[Figure], *, in_a_scale: bool = False) -> None:
-        self.all = [*figures]
-        self._values = sorted({value for figure in self.all for value in figure.values})
-        self._unscaled = {v.scaleb(-f.scale) for f in self.all if f.scale for v in f.values}
-        self._open = {v for f in self.all if (f.is_open or in_a_scale) and not f.scale for v in f.values}
-        self.units = {figure.unit for figure in self.all if figure.unit}
+        self.all, self._in_a_scale = [*figures], in_a_scale
+        self._sorted = sorted(((value, f) for f in self.all for value in f.values), key=lambda pair: pair[0])
+        self._values = [value for value, _ in self._sorted]
+        self._has_negatives = any(figure.sign < 0 for figure in self.all)
+        self.nouns = {figure.noun for figure in self.all if figure.noun}
 
     def __contains__(self, figure: Figure) -> bool:
-        """A scale may stand on one side alone, as in a table "in millions", or in "3 to 5 million"."""
-        return any(
-            self._has(value, figure.slack)
-            or (figure.scale and value.scaleb(-figure.scale) in self._open)
-            or (figure.is_open and not figure.scale and value in self._unscaled)
-            for value in figure.values
-        )
+        return any(self.find(figure))
 
-    def _has(self, value: Decimal, slack: Decimal = Decimal(0)) -> bool:
-        at = bisect_left(self._values, value - slack)
-        return at < len(self._values) and self._values[at] <= value + slack
+    def find(self, figure: Figure) -> Iterator[Figure]:
+        """A unit, a period or a sign counts against a figure only where both sides give one."""
+        for own in self._equal(figure):
+            sign = own.sign or self._has_negatives  # a text that writes minus signs would have one here
+            if figure.sign * sign >= 0 and len({figure.period, own.period} - {""}) < 2:
+                yield own
+
+    def _equal(self, figure: Figure) -> Iterator[Figure]:
+        def times(factor: Decimal | int, power: int = 0) -> Iterator[Figure]:
+            for value in figure.values:
+                low, high = (
+                    (end * factor).scaleb(power) for end in (value - figure.slack, value + figure.slack)
+                )
+                found = self._sorted[bisect_left(self._values, low) : bisect_right(self._values, high)]
+                yield from (own for _, own in found)
+
+        same = [*times(1)]
+        # A scale may stand on one side alone, as in a table "in millions", or in "3 to 5 million".
+        for power in (3, 6, 9):
+            if self._in_a_scale or power == figure.scale:
+                same += (
+                    own for own in times(1, -power) if not own.scale and (own.is_open or self._in_a_scale)
+                )
+            if figure.is_open and not figure.scale:
+                same += (own for own in times(1, power) if own.scale == power)
+        if figure.unit == "%":
+            same += (own for own in times(1, -2) if not own.unit and own.values[0] % 1)
+        yield from (own for own in same if len({figure.unit, own.unit} - {""}) < 2)
+        for sizes in (sizes for sizes in MEASURES if figure.unit in sizes):
+            for unit, size in sizes.items():
+                if size != sizes[figure.unit]:
+                    yield from (own for own in times(Decimal(sizes[figure.unit]) / size) if own.unit == unit)
 
 
 def stated(text: str) -> list[Figure]:
-    """The figures that a text asserts. The digits in a name such as GPL-3 or Q4 are none, nor is the 19 of 2018–19."""
-    return [
+    """Those that a text asserts. The 3 of GPL-3 is none, nor the 19 of 2018–19, nor the "two" of "two reasons"."""
+    figures = [
         figure
-        for figure in _in_digits(text.replace("24/7", "ever"))  # an idiom; the offsets stay
-        if not ATTACHED.search(text[max(0, figure.start - 6) : figure.start]) or figure.text[0] in CURRENCIES
+        for figure in in_digits(text.replace("24/7", "ever"))  # an idiom; the offsets stay
+        if figure.is_money or not ATTACHED.search(text[max(0, figure.start - 6) : figure.start])
     ]
+    figures += (f for f in _in_words(text, ordinals=False) if f.values[0] > (1 if f.unit else 12))
+    return sorted(figures, key=lambda figure: figure.start)
 
 
 def figures_in(text: str, *, delimited: bool = False) -> Figures:
     """Every number that a source can be read to hold. Where commas part cells, 200,300 may be two."""
-    figures = [*_in_digits(text), *_in_words(text)]
+    figures = [*in_digits(text), *_in_words(text, ordinals=True)]
+    figures += (Figure(m[0], m.start(), (Decimal(MONTHS.index(m[1]) + 1),)) for m in MONTH.finditer(text))
     if delimited:
-        figures += _in_digits(text.replace(",", ";"))
+        figures += in_digits(text.replace(",", ";"))
     return Figures(figures, in_a_scale=bool(IN_A_SCALE.search(text)))
 
 
-def is_reference(figure: Figure, text: str) -> bool:
-    """Such as the 6 of "section 6", which stands in a heading far above the words that are cited."""
-    return bool(REFERENCE.search(text[max(0, figure.start - 20) : figure.start]))
-
-
-def _in_digits(text: str) -> Iterator[Figure]:
+def in_digits(text: str) -> Iterator[Figure]:
     for found in FIGURE.finditer(text):
         if len(found["digits"]) > LONGEST:
             continue
@@ -141,20 +154,46 @@ def _in_digits(text: str) -> Iterator[Figure]:
         if found["myriads"]:
             values = [_myriads(reading, found["myriads"]) for reading in readings]
             scale = values[0].adjusted() - readings[0].adjusted()
-        is_hedged = bool(HEDGE.search(text[max(0, found.start() - 20) : found.start()]))
-        slack = _slack(values[0], readings[0], scale, is_hedged)
-        unit = "%" if found["percent"] else (found["sign"] or "").strip() or _unit(text, found.end())
-        is_open = not unit or bool(RANGE.match(text, found.end()))
-        yield Figure(found[0], found.start(), tuple(values), unit, scale, is_open, slack)
+        unit = "%" if found["percent"] else unit_at(found["currency"] or "", 0)[0]
+        yield _figure(text, found.span(), values, readings[0], scale, unit, -bool(found["minus"]))
 
 
-def _in_words(text: str) -> Iterator[Figure]:
-    for found in SPELLED.finditer(text):
-        number = sum(WORDS.get((found[part] or "").lower(), 0) for part in ("word", "ones"))
-        scale = SCALES.get((found["scale"] or "").lower(), 0)
-        is_amount = found["word"].lower() not in f"{ORDINALS} {MONTHS}".split()
-        unit = _unit(text, found.end()) if is_amount else ""
-        yield Figure(found[0], found.start(), (Decimal(number).scaleb(scale),), unit, scale)
+class _Word(Token):
+    def __init__(self, found: re.Match[str]) -> None:
+        self.found = found
+
+    def text(self) -> str:
+        return self.found[0]
+
+
+def _in_words(text: str, *, ordinals: bool) -> Iterator[Figure]:
+    words = [_Word(found) for found in WORD.finditer(text)]
+    for number in find_numbers(words, "en", 0):
+        first, last = words[number.start].found, words[number.end - 1].found
+        is_scale = first[0].lower() in SCALES and not text.endswith(" a ", 0, first.start())  # of "5 million"
+        if (ordinals or not number.is_ordinal) and len(first[0]) > 1 and not is_scale:
+            value = Decimal(f"{number.value:f}").normalize() + 0
+            yield _figure(text, (first.start(), last.end()), [value], value, 0, "", 0)
+
+
+def _figure(
+    text: str,
+    span: tuple[int, int],
+    values: list[Decimal],
+    written: Decimal,
+    scale: int,
+    unit: str,
+    sign: int,
+) -> Figure:
+    (start, end), before = span, text[max(0, span[0] - 20) : span[0]]
+    unit, noun = (unit, unit) if unit else unit_at(text, end)
+    if signed := SIGN.search(before):
+        sign = 1 if signed[1] == "+" else -1
+    slack = _slack(values[0], written, scale, bool(HEDGE.search(before)))
+    is_open = not noun or bool(RANGE.match(text, end))
+    return Figure(
+        text[start:end], start, (*values,), unit, noun, period_at(text, end), sign, scale, is_open, slack
+    )
 
 
 def _readings(digits: str) -> list[Decimal]:
@@ -189,10 +228,3 @@ def _slack(value: Decimal, written: Decimal, scale: int, is_hedged: bool) -> Dec
         coarsest = Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))
         last_digit = coarsest if last_digit >= 1 else last_digit
     return min(last_digit, value / 5) if is_hedged else min(last_digit / 2, value / 25)
-
-
-def _unit(text: str, at: int) -> str:
-    if not (found := UNIT.match(text, at)):
-        return ""
-    word = found[1].casefold()
-    return word[0] if word[0] > "\u2fff" else "" if word in NO_UNITS else word.removesuffix("s")
