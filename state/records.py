@@ -15,6 +15,15 @@ class Usage(TypedDict):
     estimated: bool
 
 
+class Estimate(TypedDict):
+    expected: Usage
+    seconds: int  # roughly
+    ceiling: Usage
+    early: NotRequired[Usage]  # if the answer is settled at once
+    early_seconds: NotRequired[int]
+    uncapped: NotRequired[Usage]  # where a cap would cut the run short
+
+
 class Source(TypedDict, total=False):
     """A task of this run, a task of another run, or a place in a document."""
 
@@ -119,6 +128,7 @@ class Point(TypedDict):
     text: str
     status: PointStatus
     turns: list[int]
+    parked: NotRequired[bool]  # it is open, and more talk cannot settle it
 
 
 class Finding(TypedDict):
