@@ -1,9 +1,7 @@
-"""How good the results are, on three public sets, with the model that the settings name.
+"""How good the results are, on two public sets, with the model that the settings name.
 
     python benchmarks/quality.py hiddenbench DATA/hiddenbench.json --skip 10
     python benchmarks/quality.py fanoutqa DATA/fanoutqa.jsonl --skip 10
-    python benchmarks/quality.py claims DATA/claims.jsonl --sample 60
-    python benchmarks/quality.py claims DATA/claims.jsonl --code-alone
 
 Panels and task loops run through the command. Each result is kept as JSON in the folder that --work names,
 so the same command goes on where it stopped, and scores again what is there.
@@ -18,16 +16,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
 from convener.graphs import build_panel
-from convener.nodes.answer.claims import check_claims
 from convener.nodes.common.evidence import Evidence, parts_of
 from convener.nodes.common.step import Step
-from convener.nodes.tasks.small import calls_for
 from convener.services.bundle import Services
 from convener.services.llm import Call, Part, Prompt, Templates
 from convener.services.text import overlap, terms
@@ -36,7 +31,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 TOLD = 0.6  # the share of a fact's telling words that its holder must have said
 SENTENCE_END = r"\n|(?<=[a-z0-9]{3}\.) +(?=[A-Z])"  # not after an initial, or "St."
-STATUSES = ("supported", "unconfirmed", "unsupported")
 
 
 @cache
@@ -236,58 +230,14 @@ def plain(text):
     return f" {' '.join(terms(re.sub(r'(?<=[0-9]),(?=[0-9])', '', text)))} "
 
 
-# WiCE: a claim, the page that it cites, and whether people found it supported.
-
-
-def claims(cases, _all, work, args):
-    def run(group):
-        check = partial(checked, [(case["id"], case["claim"], case["evidence"]) for case in group], args)
-        return (
-            check() if args.code_alone else kept(work / f"{'-'.join(c['id'] for c in group)}.json", check)
-        )["claims"]
-
-    groups = [cases[at : at + args.together] for at in range(0, len(cases), args.together)]
-    with ThreadPoolExecutor(args.parallel) as pool:
-        found = [claim for group in pool.map(run, groups) for claim in group]
-    counts = Counter((case["label"], claim["status"]) for case, claim in zip(cases, found, strict=True))
-    print(f"{'label':20}", *(f"{status:>12}" for status in STATUSES))
-    for label in sorted({case["label"] for case in cases}, reverse=True):
-        print(f"{label:20}", *(f"{counts[label, status]:12}" for status in STATUSES))
-
-    def share(is_true, *statuses):
-        labelled = Counter({key: n for key, n in counts.items() if (key[0] == "supported") == is_true})
-        return sum(n for key, n in labelled.items() if key[1] in statuses) / (labelled.total() or 1)
-
-    passed = ("supported", "unconfirmed") if args.code_alone else ("supported",)  # code alone passes none
-    print(f"supported claims called unsupported  {share(True, 'unsupported'):.1%}")
-    print(f"other claims called unsupported      {share(False, 'unsupported'):.1%}")
-    print(f"other claims called supported        {share(False, 'supported'):.1%}")
-    print(
-        f"balanced accuracy                    {(share(True, *passed) + 1 - share(False, *passed)) / 2:.1%}"
-    )
-
-
-def checked(group, args):
-    """As the rows of one table, so that a claim of two sentences is judged whole. No label gets this far."""
-    pages = [{"name": f"{name}.txt", "text": "\n".join(lines)} for name, _, lines in group]
-    rows = [f"| {' '.join(claim.split())} [{name}.txt] |" for name, claim, _ in group]
-    step = Step(services())
-    calls = calls_for("checker", TasksState(setup=TasksSetup(key="claims"), library=pages), step)
-    calls.judges_claims &= not args.code_alone
-    found = {claim["text"]: claim for claim in check_claims("\n".join(rows), calls)}
-    for warning in step.account.warnings:
-        print(warning, file=sys.stderr)
-    return {"claims": [found[row] for row in rows], "usage": step.account.spent}
-
-
 def main():
-    sets = {"hiddenbench": hiddenbench, "fanoutqa": fanoutqa, "claims": claims}
+    sets = {"hiddenbench": hiddenbench, "fanoutqa": fanoutqa}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     option = parser.add_argument
     option("set", choices=sets)
     option("data", type=Path)
     option("--skip", type=int, default=0, metavar="N", help="pass over the first N cases")
-    option("--count", type=int, metavar="N", help="take N cases in file order; default: 10, or all claims")
+    option("--count", type=int, metavar="N", help="take N cases in file order; default: 10")
     option("--sample", type=int, metavar="N", help="take N cases at random instead")
     option("--seed", type=int, default=0, help="chooses the sample")
     option("--work", type=Path, default=Path("build/quality"), help="where each result is kept")
@@ -295,9 +245,6 @@ def main():
     option(
         "--all-notes", action="store_true", help="fanoutqa: search the notes of every question in the file"
     )
-    option("--code-alone", action="store_true", help="claims: call no model")
-    option("--together", type=int, default=4, metavar="N", help="claims: check N in one answer")
-    option("--parallel", type=int, default=16, metavar="N", help="claims: check N answers at once")
     args = parser.parse_args()
 
     text = args.data.read_text("utf-8")
@@ -306,8 +253,8 @@ def main():
     if args.sample:
         cases = random.Random(args.seed).sample(cases, min(args.sample, len(cases)))
     else:
-        cases = cases[: args.count or (None if args.set == "claims" else 10)]
-    model = "code alone" if args.code_alone else services().chat().name
+        cases = cases[: args.count or 10]
+    model = services().chat().name
     work = args.work / re.sub(r"\W+", "-", f"{args.set} {model}")
     work.mkdir(parents=True, exist_ok=True)
     print(f"{model}, {len(cases)} cases", flush=True)

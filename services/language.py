@@ -40,6 +40,7 @@ _PHRASES = [
     ("The source gives {figure} for something else.", "출처에서는 다른 항목의 수치입니다: {figure}", "出典では、{figure}は別の項目の数値です。"),
     ("The source says the opposite.", "출처의 내용은 그 반대입니다.", "出典には逆のことが書かれています。"),
     ("No source holds {figure}, and no sum gives it.", "어느 출처에도 없고 계산으로도 나오지 않는 수치입니다: {figure}", "{figure}はどの出典にもなく、計算でも得られません。"),
+    ("{figure} comes from a sum with an input that has no source.", "출처 없는 값으로 계산한 수치입니다: {figure}", "{figure}は、出典のない値を使った計算の結果です。"),
     ("No model judged it.", "모델이 판정하지 않았습니다.", "モデルによる判定はしていません。"),
     ("The checker gave no verdict on it.", "검토 모델이 판정을 내리지 않았습니다.", "検証モデルは判定を返しませんでした。"),
     ("The budget left no room to check it.", "예산이 부족해 확인하지 못했습니다.", "予算が足りず、確認できませんでした。"),

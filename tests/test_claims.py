@@ -1,4 +1,4 @@
-"""Every cited claim of an answer is checked against its source, in both graphs."""
+"""Every claim of an answer is checked against its source, in both graphs."""
 
 import os
 import re
@@ -54,6 +54,10 @@ def checker(*quotes, verdict="supported", **more):
     }
 
 
+def statuses(result):
+    return [claim["status"] for claim in result["claims"]]
+
+
 class Graph:
     """Either graph, with one speech or task that says `said`, and then this answer."""
 
@@ -94,8 +98,17 @@ def one():
 
 def test_a_true_claim_is_supported_with_the_sources_own_words(both):
     result = both(f"Lend drills. {TRUE} That is fair.", checker("the deposit is  20 euros"))
-    assert result["claims"] == [{"text": TRUE, "status": "supported", "why": None, "evidence": [DEPOSIT]}]
-    assert "1 of 1 cited claims" in result["text"]
+    assert result["claims"] == [
+        {
+            "text": TRUE,
+            "status": "supported",
+            "why": None,
+            "evidence": [DEPOSIT],
+            "start": 13,
+            "end": 13 + len(TRUE),
+        }
+    ]
+    assert "1 of 1 claims are supported by their sources. Every document was read." in result["text"]
     assert "- rules.md: line 1" in result["text"]
     assert not result["warnings"]
     assert not both.script.of("mend")
@@ -120,7 +133,8 @@ def test_a_wrong_figure_is_unsupported_whatever_the_checker_says(both, verify):
 )
 def test_a_checker_that_approves_everything_and_invents_its_quotes_confirms_nothing(both, quote):
     claim = both.claim("Drills are free for all [rules.md, lines 1-4].", checker(quote))
-    assert (claim["status"], claim["evidence"]) == ("unconfirmed", [])
+    assert claim["status"] == "unconfirmed"
+    assert all(found["quote"] in RULES for found in claim["evidence"])
     assert "no quote" in claim["why"]
 
 
@@ -266,7 +280,8 @@ def test_a_figure_is_the_same_however_it_is_written(one, source, claim, holds):
         ("200 hosts x $15/month x 12 months = **$36,000** a year", None),
         ("200 × $15 + $90 = $3,000 + $90 = $3,090", None),
         ("200 × $15 = $3,000 a month; × 12 = $36,000; plus $90 = $36,090", None),
-        ("40 × $55 = $2,200", None),
+        ("(60 − 20) × $55 = $2,200", None),
+        ("$3,090 (200 × $15 + $90)", None),
         ("$90 × 1.05 = $94.50", None),
         ("$90 ÷ (200 × $15) = 3%", None),
         ("12 × (200 × $15 + $90) ≈ $37,000", None),
@@ -275,10 +290,16 @@ def test_a_figure_is_the_same_however_it_is_written(one, source, claim, holds):
     ],
 )
 def test_a_sum_in_a_table_is_worked_out_from_the_sources_figures_and_the_users(one, cell, why):
-    row = f"| Argus | {cell} [a.md, lines 3-9] |"
-    claim = one.claim(f"| vendor | cost |\n| --- | --- |\n{row}", checker("| Host | $15 a month |"))
-    assert (claim["text"], claim["status"], claim["why"]) == (row, "unsupported" if why else "supported", why)
-    assert "| vendor | cost |" in one.script.of("verify")[0].text
+    cell += " [a.md, lines 3-9]"
+    claim = one.claim(
+        f"| vendor | cost |\n| --- | --- |\n| Argus | {cell} |", checker("| Host | $15 a month |")
+    )
+    assert (claim["text"], claim["status"], claim["why"]) == (
+        cell,
+        "unsupported" if why else "supported",
+        why,
+    )
+    assert "Argus / cost" in one.script.of("verify")[0].text
 
 
 def test_a_total_needs_a_sum_from_the_answer_a_task_or_the_checker(one):
@@ -287,7 +308,7 @@ def test_a_total_needs_a_sum_from_the_answer_a_task_or_the_checker(one):
     assert one.claim(total, checker(quote, sums=["12 * (200 * 15 + 90)"]))["status"] == "supported"
     assert one.claim(total, checker(quote, sums=["37000 + 80"]))["status"] == "unsupported"
     assert one.claim(total, checker(quote), said=f"{sum_} = $37,080")["status"] == "supported"
-    assert one.claim(f"{total}\n\nIt is {sum_} = $37,080.", checker(quote))["status"] == "supported"
+    assert statuses(one(f"{total}\n\nIt is {sum_} = $37,080.", checker(quote))) == ["supported"] * 2
 
 
 @pytest.mark.parametrize(
@@ -336,7 +357,7 @@ def test_a_judgement_beside_a_cited_fact_is_no_fault(one):
         ('A "cheap loan" needs a deposit', "supported"),
         ('It says "members may keep a drill for one week"', "unsupported"),
         ("보증금은 20유로입니다", "supported"),
-        ("보증금은 50유로입니다", "unconfirmed"),
+        ("보증금은 50유로입니다", "unsupported"),
         ('규정에는 "회원은 드릴을 일주일 동안 빌릴 수 있다"고 적혀 있습니다', "unconfirmed"),
     ],
 )
@@ -394,7 +415,7 @@ PIECES += [
 def test_any_answer_is_kept_and_holds_each_claim_word_for_word(text):
     result = Graph("tasks")(f"So {text} it is.", checker(text, sums=[text]), said=f"So {text} it is.")
     assert result["answer"] == f"So {text} it is."
-    assert all(claim["text"] and claim["text"] in result["answer"] for claim in result["claims"])
+    assert all("" != c["text"] == result["answer"][c["start"] : c["end"]] for c in result["claims"])
 
 
 def test_the_writer_mends_a_failed_claim_once_and_the_rest_is_not_judged_again(both):
@@ -404,7 +425,7 @@ def test_the_writer_mends_a_failed_claim_once_and_the_rest_is_not_judged_again(b
     assert [claim["status"] for claim in result["claims"]] == ["supported"] * 2
     (mend,), (_, again) = both.script.of("mend"), both.script.of("verify")
     assert f'The source says: "{DEPOSIT["quote"]}"' in mend.text
-    assert re.findall(r"^Claim \d+: (.*)", again.text, re.MULTILINE) == [TRUE]
+    assert re.findall(r"^Claim \d+: (.*)", again.text, re.MULTILINE) == [DEPOSIT["quote"]]
 
 
 @pytest.mark.parametrize("mend", [FALSE.replace("50", "70"), "Sorry."])
@@ -412,15 +433,16 @@ def test_a_mend_that_is_no_better_is_dropped(one, mend):
     result = one(FALSE, mend=mend)
     assert (result["answer"], result["claims"][0]["text"]) == (FALSE, FALSE)
     assert len(one.script.of("mend")) == 1
+    assert "stands as first written" in result["warnings"][0]
 
 
-def test_many_claims_take_a_few_calls(one):
+def test_many_claims_take_one_call(one):
     answer = " ".join(
         f"Rule {a}{b} asks for a deposit [rules.md, line 1]." for a in "ABCDEF" for b in "ABCDE"
     )
     result = one(answer, checker(DEPOSIT["quote"]))
     assert [claim["status"] for claim in result["claims"]] == ["supported"] * 30
-    assert [call.text.count(DEPOSIT["quote"]) for call in one.script.of("verify")] == [1, 1, 1]
+    assert [call.text.count(DEPOSIT["quote"]) for call in one.script.of("verify")] == [1]
 
 
 @pytest.mark.parametrize("shelves", [1_000, 5_000])
@@ -445,13 +467,16 @@ def test_a_checker_that_fails_leaves_the_claims_unconfirmed_and_says_so(both):
 
 
 def test_what_the_budget_cannot_pay_for_is_unconfirmed_and_the_rest_is_checked(both):
-    stock = {"name": "stock.md", "text": "".join(f"Shelf {n} holds screws and nails.\n" for n in range(550))}
-    answer = "The deposit is 20 euros [rules.md]. The shelves hold screws [stock.md]."
-    result = both(answer, checker(DEPOSIT["quote"]), documents=[DOCUMENTS[0], stock], token_budget=18_000)
+    shelves = "".join(f"Shelf {n} holds screws and nails.\n" for n in range(230))
+    stocks = [{"name": f"{name}.md", "text": shelves} for name in "abcde"]
+    answer = "The deposit is 20 euros [rules.md]. " + " ".join(
+        f"The shelves hold screws [{s['name']}]." for s in stocks
+    )
+    result = both(answer, checker(DEPOSIT["quote"]), documents=[DOCUMENTS[0], *stocks], token_budget=18_000)
     assert result["answer"] == answer
     assert result["usage"]["input_tokens"] + result["usage"]["output_tokens"] <= 18_000
-    assert [claim["status"] for claim in result["claims"]] == ["supported", "unconfirmed"]
-    assert "budget" in result["claims"][1]["why"]
+    assert (statuses(result)[0], statuses(result)[-1]) == ("supported", "unconfirmed")
+    assert "budget" in result["claims"][-1]["why"]
     assert any("by code alone" in warning for warning in result["warnings"])
 
 

@@ -24,7 +24,7 @@ def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
     claims = checked.claims(text)
     if (failed := _unsupported(claims)) and writer.evidence.exists and writer.reworks_answers:
         call = mend(whole_answer(writer), text, [(claim, checked.elsewhere(claim)) for claim in failed])
-        if mended := step.try_call(call, "The answer stands as first written"):
+        if mended := step.try_call(writer.sharing(call), "The answer stands as first written"):
             again = checked.claims(mended) if len(mended) >= SHORTEST_MEND * len(text) else None
             if again is not None and len(_unsupported(again)) < len(failed):
                 text, claims = mended, again

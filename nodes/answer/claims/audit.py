@@ -9,7 +9,9 @@ from .case import Case
 from .figures import MONTH, Figure, Figures, figures_in
 from .grounds import SourceText, Tracer
 from .sums import Sum, sums_in, worked_out
+from .units import CURRENCIES
 
+TIMES = ("hour", "day", "week", "month", "year")
 MOST_HITS = 50  # of one figure in one source
 REFERENCE = re.compile(
     r"(?:\b(?:section|clause|article|art|paragraph|chapter|annex|schedule|table|version|artikel)s?\.?|[§제第])"
@@ -17,21 +19,22 @@ REFERENCE = re.compile(
     re.IGNORECASE,
 )
 PROPOSAL = re.compile(
-    r"^\W*(?:ask|offer|propose|negotiate|request|aim|allow|set)\b(?! of)|\b(?:I|we) (?:would |will )?(?:propose|suggest|assume)\b",
+    r"^\W*(?:ask|offer|propose|negotiate|request|aim)\b(?! of| \w\b)|\b(?:I|we) (?:would )?(?:propose|suggest|assume)\b",
     re.IGNORECASE,
 )
-CELLS = re.compile(r"\||\t|: |;|,(?!\d{3}\b| )")
+CELLS = re.compile(r"\||\t|: |[;,](?! )")
+LONGEST_ROW = 300  # characters on each side of a figure
 
 
 class Audit:
     """It is made again once the checker has given its sums, and has named the writer's own figures."""
 
     def __init__(self, cases: Sequence[Case], tracer: Tracer) -> None:
-        self._user, self._cases = tracer.user, cases
+        self._user, self._cases, self._assumed = tracer.user, cases, _own(cases)
         self._cited = [*dict.fromkeys(ground for case in cases for ground in case.grounds.cited)]
         self._sources = [*dict.fromkeys([tracer.user, *self._cited, *(g for c in cases for g in c.others)])]
         self._currencies = {
-            noun for ground in self._sources for noun in ground.figures.nouns if noun in "$€£¥₩₹"
+            noun for ground in self._sources for noun in ground.figures.nouns if noun in CURRENCIES
         }
         sums = [each for case in cases for each in case.sums]
         asked = [text for case in cases if case.verdict for text in case.verdict.sums[:20]]
@@ -42,19 +45,21 @@ class Audit:
                 for call in entry.tool_calls
                 if call["name"] == "calculate"
             )
-        self.sound = self._settled(
-            [each for each in (*sums, *map(worked_out, asked)) if each and each.is_right]
-        )
+        right = [each for each in (*sums, *map(worked_out, asked)) if each and each.is_right]
+        self.sound = self._settled(right)
         self._results = _results(self.sound)
+        self._shaky = _results(
+            [each for case in cases for each in case.sums if each.result and each.is_right]
+        )
 
     def trace(self, case: Case) -> None:
         """Fill in what accounts for each of its figures, and which nothing does."""
-        case.lacking, case.hits, worked = [], [], []
+        case.lacking, case.shaky, case.hits, worked = [], [], [], []
         statement = case.statement
         for figure in case.figures:
             is_cited = figure.start < statement.cited_until
             places = [*case.grounds.cited, *([] if is_cited else [*self._cited, *case.others])]
-            if figure.is_money and self._currencies and figure.unit not in self._currencies:
+            if not self._is_in_currency(figure):
                 case.lacking.append(figure)
             elif is_cited and (hit := _best(figure, places, case)):
                 case.hits.append(hit)
@@ -63,8 +68,8 @@ class Audit:
             elif hit := _best(figure, [self._user], case) or _best(figure, places, case):
                 case.hits.append(hit)
             elif not self._needs_no_source(figure, case):
-                case.lacking.append(figure)
-        for figure in [*case.lacking] if case.hits or worked else ():
+                (case.shaky if figure in self._shaky else case.lacking).append(figure)
+        for figure in [*filter(self._is_in_currency, case.lacking)] if case.hits or worked else ():
             # Beside a fact from the cited place may stand one that the answer cites elsewhere.
             if (hit := _best(figure, self._cited, case)) and self._is_repeated(figure, hit[1], case):
                 case.lacking.remove(figure)
@@ -74,10 +79,15 @@ class Audit:
         ]
         case.proof = [*found, *worked]
 
+    def _is_in_currency(self, figure: Figure) -> bool:
+        """A bare number may be given a currency, but not one that no source has."""
+        return not (figure.is_money and self._currencies) or figure.unit in self._currencies
+
     def _is_repeated(self, figure: Figure, ground: SourceText, case: Case) -> bool:
         others = (other for other in self._cases if other is not case and ground in other.grounds.cited)
-        is_input = any(each.text and figure.start in (f.start for f in each.operands) for each in case.sums)
-        return is_input or any(figure in Figures(other.figures) for other in others)
+        is_input = any(figure.start in (f.start for f in each.operands) for each in case.sums)
+        is_telling = figure.unit or figure.values[0] > 12
+        return is_input or bool(is_telling and any(figure in Figures(other.figures) for other in others))
 
     def _needs_no_source(self, figure: Figure, case: Case) -> bool:
         words, grounds, is_cited = (
@@ -102,71 +112,67 @@ class Audit:
             return True
         if REFERENCE.search(words[max(0, figure.start - 40) : figure.start]):
             return any(figure in ground.figures for ground in (*grounds.around, *self._sources))
-        if figure.values[0] == 1 and figure.unit in (
-            "hour",
-            "day",
-            "week",
-            "month",
-            "year",
-        ):  # "within an hour"
+        if figure.values[0] == 1 and figure.unit in TIMES:  # "within an hour"
             return True
         if is_cited and (case.statement.cites or not case.verdict):
             return False
-        if case.verdict and (case.verdict.verdict == "own" or figure in _own([case])):
-            return True
-        # Counts, dates and proposals that cite nothing are for the checker to judge.
-        is_count = not figure.unit and figure.text.isdigit() and figure.values[0] <= 12
-        beside = words[max(0, figure.start - 11) : figure.end + 13]
-        is_date = not figure.unit and re.fullmatch(r"\d\d?|(19|20)\d\d", figure.text) and (
-            len(figure.text) == 4 or MONTH.search(beside) or re.search(r"\d\d[-/:]\d\d", beside)
-        )  # fmt: skip
-        return not is_cited and bool(is_count or is_date or PROPOSAL.search(words[: figure.start]))
+        return figure in _own([case]) or (not is_cited and _is_for_the_checker(figure, words))
 
     def _has_source(self, figure: Figure) -> bool:
-        return any(figure in ground.figures for ground in self._sources)
+        return figure in self._assumed or any(figure in ground.figures for ground in self._sources)
 
     def _settled(self, sums: Sequence[Sum]) -> list[Sum]:
         """Those that rest on figures with a source, on the writer's stated assumptions, or on each other."""
-        settled, own = list[Sum](), _own(self._cases)
+        settled: list[Sum] = []
         while True:
             results = _results(settled)
-            new = [
-                s for s in sums if s.rests_on(lambda f, r=results: f in r or f in own or self._has_source(f))
-            ]
+            new = [s for s in sums if s.rests_on(lambda f, r=results: f in r or self._has_source(f))]
             if not new:
                 return settled
             settled, sums = [*settled, *new], [each for each in sums if each not in new]
 
 
 def other_rows(case: Case) -> Iterator[tuple[Figure, Quote]]:
-    """Each figure that stands in a row which the claim does not name, with the row that it does name."""
-    statement, said = case.statement, Figures(case.figures)
-    for figure, ground, _ in case.hits:
+    """Each cited figure that stands in a row which the claim does not name, with the row that it does name."""
+    statement = case.statement
+    for figure, ground, _ in (hit for hit in case.hits if hit[1] in case.grounds.cited):
         since = max((f.end for f in case.figures if f.end <= figure.start), default=0)
-        near, every = (
-            _names(f"{statement.labels} {text}")
-            for text in (statement.words[since : figure.start], statement.words)
-        )
-        text, named, own = ground.excerpt.text, [], []
-        places = [found.start for found in ground.figures.find(figure)]
-        for line in re.finditer(".+", text) if len(places) < MOST_HITS and ground.kind != "user" else ():
-            cells = [cell for cell in CELLS.split(line[0]) if cell.strip()]
-            labels = [names for cell in cells if re.match(r"\W*[^\W\d]", cell) and (names := _names(cell))]
-            if any(line.start() <= at < line.end() for at in places):
-                own.append(sum(bool(label & every) for label in labels) if len(cells) > 1 and labels else 99)
-            elif len(cells) > 1 and (count := sum(label <= near for label in labels)):
-                named.append((count, line))
-        for count, line in named:
-            rivals = [
-                f
-                for f in figures_in(
-                    line[0].replace(",", ", ") if ground.excerpt.document.endswith(".csv") else line[0]
-                ).all
-                if f.unit in (figure.unit, "")
-            ]
-            if own and count > max(own) and rivals and not any(rival in said for rival in rivals):
-                yield figure, ground.around(line.start())
+        near = _names(f"{statement.labels} {statement.words[since : figure.start]}")
+        every = near | _names(statement.words)
+        own = [_row(g, found.start)[1] for g in case.grounds.cited for found in g.figures.find(figure)]
+        if not all(own):  # it stands in prose too
+            continue
+        fit = max((sum(bool(label & every) for label in labels) for labels in own), default=0)
+        for rival in (f for f in ground.figures.all if f.unit in (figure.unit, "") and f.text[-1].isdigit()):
+            (start, end), labels = _row(ground, rival.start)
+            if sum(label <= near for label in labels) > fit and not any(
+                start <= found.start < end for each in case.figures for found in ground.figures.find(each)
+            ):
+                yield figure, ground.around(rival.start)
                 break
+
+
+def _row(ground: SourceText, at: int) -> tuple[tuple[int, int], list[set[str]]]:
+    """The line that holds a place, and the words of each of its cells of text. Prose has none."""
+    text = ground.excerpt.text
+    start = text.rfind("\n", max(0, at - LONGEST_ROW), at) + 1 or max(0, at - LONGEST_ROW)
+    line = text[start : at + LONGEST_ROW].partition("\n")[0]
+    cells = [cell for cell in CELLS.split(line) if terms(cell)]
+    labels = [_names(cell) for cell in cells if re.match(r"\W*[^\W\d]", cell) and len(cells) > 1]
+    return (start, start + len(line)), labels
+
+
+def _is_for_the_checker(figure: Figure, words: str) -> bool:
+    """A count, a date or a proposal. Where it cites nothing, it is most often the writer's own."""
+    before, beside = words[: figure.start], words[max(0, figure.start - 11) : figure.end + 13]
+    if PROPOSAL.search(before) or (
+        figure.unit in TIMES and re.search(r"(?i)\b(?:after|in|within) $", before)
+    ):
+        return True
+    if figure.unit or not figure.text.isdigit():
+        return False
+    is_day = figure.values[0] < 60 and (MONTH.search(beside) or re.search(r"\d[-/:]\d\d", beside))
+    return bool(figure.values[0] <= 12 or is_day or 1900 < figure.values[0] < 2100)
 
 
 def _names(text: str) -> set[str]:
@@ -188,6 +194,8 @@ def _best(
         return overlap(words, f"{excerpt.document} {line}") + (hit[2].noun == figure.noun)
 
     hits = ((figure, ground, own) for ground in grounds for own in [*ground.figures.find(figure)][:MOST_HITS])
+    # The user's 60 seats are no source of 60 weeks.
+    hits = (hit for hit in hits if hit[1].kind != "user" or not figure.unit or hit[2].unit or not hit[2].noun)
     return max(hits, key=likeness, default=None)
 
 

@@ -45,6 +45,7 @@ class Case:
     others: list[SourceText]  # where a figure that cites nothing may come from
     # What code finds
     lacking: list[Figure] = field(default_factory=list)  # figures that nothing accounts for
+    shaky: list[Figure] = field(default_factory=list)  # results of a right sum that has such an input
     hits: list[tuple[Figure, SourceText, Figure]] = field(default_factory=list)  # each with its source's
     proof: list[Quote] = field(default_factory=list)
     # What the checker finds

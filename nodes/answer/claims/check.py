@@ -87,8 +87,11 @@ class Check:
             statement = replace(
                 statement, citations=[c for c in before[0].citations if not self._tracer.doubt(c)]
             )
-        is_cited = statement.citations and len(terms(words)) > 1
-        if not (is_cited or before or statement.is_cell or stated(words)):
+        is_cited, is_numbering = (
+            statement.citations and len(terms(words)) > 1,
+            words.isdigit() and len(words) < 3,
+        )
+        if not (is_cited or before or statement.is_cell or (stated(words) and not is_numbering)):
             return None
         is_open = statement.cited_until < len(words.rstrip(" .*"))
         grounds = self._tracer.follow(statement) if statement.citations else Grounds()
@@ -187,6 +190,9 @@ class Check:
     def _of_figures(self, case: Case) -> Iterator[Doubt]:
         grounds, verdict, say = case.grounds, case.verdict, self._say
         wrong = {each.result.start: each for each in case.sums if each.result and not each.is_right}
+        for figure in case.shaky:
+            why = say("{figure} comes from a sum with an input that has no source.")
+            yield Doubt("unconfirmed", why.format(figure=figure.text))
         for figure in case.lacking:
             if verdict and verdict.verdict == "reported" and any(figure in g.figures for g in grounds.said):
                 continue
@@ -202,11 +208,13 @@ class Check:
                 )
             elif figure.start < case.statement.cited_until:
                 why = say("The cited text does not hold {figure}, and no sum gives it.").format(
-                    figure=_named(figure)
+                    figure=_named(figure, case.statement.words)
                 )
                 yield Doubt("unsupported" if _is_wrong(figure, grounds) else "unconfirmed", why)
             else:  # only a model can tell it from a proposal
-                why = say("No source holds {figure}, and no sum gives it.").format(figure=_named(figure))
+                why = say("No source holds {figure}, and no sum gives it.").format(
+                    figure=_named(figure, case.statement.words)
+                )
                 yield Doubt("unsupported" if verdict else "unconfirmed", why)
 
 
@@ -224,11 +232,12 @@ def _is_unread(case: Case) -> bool:
     return bool(case.statement.citations) and not (case.grounds.near or case.grounds.said)
 
 
-def _named(figure: Figure) -> str:
-    """With all that was compared."""
-    unit = figure.unit if figure.unit not in figure.text and not figure.text[0].isupper() else ""
-    return f"{('', '+', '-')[figure.sign]}{figure.text} {unit}".strip() + f"/{figure.period}" * bool(
-        figure.period
+def _named(figure: Figure, words: str) -> str:
+    """With its sign, unit and period, in which the fault may lie."""
+    unit = figure.unit and figure.text[-1] != "%" and re.match(r"[ -]?[^\W\d]+", words[figure.end :])
+    is_after = unit and not (figure.is_money and re.match(r"\W|[A-Z]{3}", figure.text))
+    return f"{('', '+', '-')[figure.sign]}{figure.text}{unit[0] if unit and is_after else ''}/{figure.period}".rstrip(
+        "/"
     )
 
 

@@ -1,12 +1,13 @@
 """The checker model reads the claims beside the passages that they rest on, in one call or a few."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from ....services.budget import OutOfBudget
 from ....services.llm import LIST, Call, Form, ModelRetry, Number, Part, Prompt, TooLong
+from ....services.retrieval import Excerpt
 from ....services.text import clip, one_line, size
 from ....state.errors import NoReply
 from ...common.calls import Calls
@@ -21,7 +22,12 @@ UNCITED_ROOM = 1_400  # bytes: one passage
 LONGEST_CLAIM = 3_000  # bytes
 VERDICT_TOKENS = 100
 
-Passage = tuple[str, str]  # its label and its text
+
+class Passage(NamedTuple):
+    document: str
+    label: str
+    context: str
+    text: str
 
 
 class Verdicts(Form):
@@ -57,13 +63,12 @@ def judge(cases: Sequence[Case], user: SourceText, worked: Sequence[str], calls:
         "worked": clip("\n".join(worked), room // 16),
         "has_gaps": coverage["read"] < coverage["documents"],
     }
-    cited = {ground for case in cases for ground in case.grounds.cited if ground.size <= CLAIM_ROOM}
-    batches = [*_batches([_exhibit(case, cited, min(CLAIM_ROOM, room)) for case in cases], room)]
+    batches = [*_batches([_exhibit(case, min(CLAIM_ROOM, room)) for case in cases], room)]
     for first in range(0, len(batches), AT_ONCE):
         calls.step.account.each(partial(_ask, facts, calls), batches[first : first + AT_ONCE])
 
 
-def _exhibit(case: Case, cited: set[SourceText], room: int) -> Exhibit:
+def _exhibit(case: Case, room: int) -> Exhibit:
     """The places that it cites, or the best of them, and the lines in which code found its figures."""
     grounds, words, passages = case.grounds, f"{case.statement.labels} {case.statement.words}", []
     sources = [(grounds.said, room // 3), (grounds.near, room)]
@@ -74,28 +79,25 @@ def _exhibit(case: Case, cited: set[SourceText], room: int) -> Exhibit:
     for places, share in sources:
         if sum(ground.size for ground in places) <= share:
             whole |= {*places, *grounds.cited}
-            passages += (_passage(ground, ground.excerpt.label, ground.excerpt.text) for ground in places)
+            passages += (_passage(ground, ground.excerpt) for ground in places)
         else:
             case.is_partial = True
-            passages += (
-                _passage(ground, found.label, f"{found.context}\n{found.text}")
-                for ground, found in best(places, words, max(share // 2, UNCITED_ROOM))
-            )
+            passages += (_passage(*found) for found in best(places, words, max(share // 2, UNCITED_ROOM)))
     for _, ground, own in case.hits:
         if ground.kind != "user" and ground not in whole:
-            is_shown = ground in cited or (ground.kind == "query" and ground.size <= room)
-            text = ground.excerpt.text if is_shown else ground.around(own.start)["quote"]
+            quote = ground.around(own.start)
+            line = replace(ground.excerpt, text=quote["quote"], line=quote.get("line"), last_line=None)
             passages.append(
-                _passage(ground, ground.excerpt.label if is_shown else ground.excerpt.document, text)
+                _passage(ground, ground.excerpt if ground.kind == "query" and ground.size <= room else line)
             )
     return Exhibit(case, [*dict.fromkeys(passages)])
 
 
-def _passage(ground: SourceText, label: str, text: str) -> Passage:
-    label = label if ground.is_placed else ground.excerpt.document
-    return label + ", a participant's words" * (
-        ground.kind == "entry"
-    ), f"{ground.excerpt.context}\n{text.strip()}".strip()
+def _passage(ground: SourceText, excerpt: Excerpt) -> Passage:
+    label = excerpt.label if ground.is_placed else excerpt.document
+    label += ", a participant's words" * (ground.kind == "entry")
+    context = "\n".join(dict.fromkeys(filter(None, (ground.excerpt.context, excerpt.context))))
+    return Passage(excerpt.document, label, context, excerpt.text.strip())
 
 
 def _batches(exhibits: Sequence[Exhibit], room: int) -> Iterator[list[Exhibit]]:
@@ -103,7 +105,7 @@ def _batches(exhibits: Sequence[Exhibit], room: int) -> Iterator[list[Exhibit]]:
     passages: set[Passage] = set()
     for exhibit in exhibits:
         passages |= {*exhibit.passages}
-        if batch and (len(batch) == CLAIMS_A_CALL or sum(size(text) for _, text in passages) > room):
+        if batch and (len(batch) == CLAIMS_A_CALL or sum(size(passage.text) for passage in passages) > room):
             yield batch
             batch, passages = [], {*exhibit.passages}
         batch.append(exhibit)
@@ -137,8 +139,15 @@ def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) ->
             raise ModelRetry("it held no verdicts")
         return reply
 
-    passages = dict.fromkeys(passage for exhibit in batch for passage in exhibit.passages)
-    numbers = {passage: number for number, passage in enumerate(passages, 1)}
+    every = dict.fromkeys(passage for exhibit in batch for passage in exhibit.passages)
+    # A passage that lies within another is sent once, as that one.
+    widest = {
+        own: max(
+            (p for p in every if p.document == own.document and own.text in p.text), key=lambda p: len(p.text)
+        )
+        for own in every
+    }
+    passages = [*dict.fromkeys(widest.values())]
     claims, last = [], ""
     for exhibit in batch:
         statement = exhibit.case.statement
@@ -148,7 +157,9 @@ def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) ->
                 "labels": statement.labels,
                 "context": "" if last.endswith(statement.context) else one_line(statement.context),
                 "cites": bool(statement.citations),
-                "sources": ", ".join(f"S{numbers[passage]}" for passage in exhibit.passages),
+                "sources": ", ".join(
+                    dict.fromkeys(f"S{passages.index(widest[p]) + 1}" for p in exhibit.passages)
+                ),
                 "lacking": [figure.text for figure in exhibit.case.lacking],
                 "needs_quote": not exhibit.case.proof,
             }

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -40,7 +40,7 @@ HEDGE = re.compile(
 ATTACHED = re.compile(r"[A-Za-z]-?$|#$|\b(?:19|20)\d\d[-–/]$")
 RANGE = re.compile(rf" ?(?:to|and|or|[-–—~]) ?[{CURRENCIES}]?\d")
 IN_A_SCALE = re.compile(  # "in millions", "(€m)", "$000"
-    rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b|단위|単位",
+    rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b|(?:단위|単位)\W{0, 3}(?:백만|百万|천|千)",
     re.IGNORECASE,
 )
 LONGEST = 40  # digits; more is an identifier
@@ -74,8 +74,9 @@ class Figure:
 class Figures:
     """Those that some text holds, to look others up in."""
 
-    def __init__(self, figures: Iterable[Figure], *, in_a_scale: bool = False) -> None:
-        self.all, self._in_a_scale = [*figures], in_a_scale
+    def __init__(self, figures: Iterable[Figure], *, powers: Collection[int] = ()) -> None:
+        """`powers` are the scales that the text gives once for all its figures."""
+        self.all, self._powers = [*figures], powers
         self._sorted = sorted(((value, f) for f in self.all for value in f.values), key=lambda pair: pair[0])
         self._values = [value for value, _ in self._sorted]
         self._has_negatives = any(figure.sign < 0 for figure in self.all)
@@ -103,10 +104,9 @@ class Figures:
         same = [*times(1)]
         # A scale may stand on one side alone, as in a table "in millions", or in "3 to 5 million".
         for power in (3, 6, 9):
-            if self._in_a_scale or power == figure.scale:
-                same += (
-                    own for own in times(1, -power) if not own.scale and (own.is_open or self._in_a_scale)
-                )
+            if power in self._powers or power == figure.scale:
+                bare = (own for own in times(1, -power) if not own.scale)
+                same += (own for own in bare if power in self._powers or (own.is_open and not self._powers))
             if figure.is_open and not figure.scale:
                 same += (own for own in times(1, power) if own.scale == power)
         if figure.unit == "%":
@@ -135,7 +135,12 @@ def figures_in(text: str, *, delimited: bool = False) -> Figures:
     figures += (Figure(m[0], m.start(), (Decimal(MONTHS.index(m[1]) + 1),)) for m in MONTH.finditer(text))
     if delimited:
         figures += in_digits(text.replace(",", ";"))
-    return Figures(figures, in_a_scale=bool(IN_A_SCALE.search(text)))
+    scales = (
+        re.sub(r"^in |\W", "", found[0].lower()).removesuffix("s") for found in IN_A_SCALE.finditer(text)
+    )
+    return Figures(
+        figures, powers={SCALES.get(scale, 3 if scale.endswith((*"0천千",)) else 6) for scale in scales}
+    )
 
 
 def in_digits(text: str) -> Iterator[Figure]:

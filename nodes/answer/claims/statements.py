@@ -55,7 +55,8 @@ class Statement:
 def statements_in(text: str, evidence: Evidence) -> list[Statement]:
     citations = _with_numbered(text, citations_in(text, evidence))
     starts = [citation.start for citation in citations]
-    words = blanked(text, ((citation.start, citation.end) for citation in citations))
+    labels = (label.span() for label in NUMBERED.finditer(text))
+    words = blanked(text, chain(labels, ((citation.start, citation.end) for citation in citations)))
 
     def at(start: int, end: int) -> Statement:
         own = citations[bisect_left(starts, start) : bisect_left(starts, end)]

@@ -77,10 +77,11 @@ def sums_in(text: str) -> Iterator[Sum]:
     carried: list[Token] = []  # the last result, for a sum that goes on: "= $90; × 12 = $1,080"
     for side in SIDE.finditer(text):
         goes_on = text[side.end() : side.end() + 1] in ("=", "≈")
-        if not (chain or goes_on):  # its result may stand before it, or in the next cell
-            for part in (side, *BRACKETED.finditer(text, *side.span())):
-                if WORKING.search(part[0]) and (found := _sum(text, _tokens(text, *part.span()), None)):
-                    yield found
+        # A sum's result may also stand before it, or in the next cell.
+        for part in (*[side] * (not (chain or goes_on)), *BRACKETED.finditer(text, *side.span())):
+            if WORKING.search(part[0]) and (found := _sum(text, _tokens(text, *part.span()), None)):
+                yield found
+        if not (chain or goes_on):
             carried = []
             continue
         tokens = _tokens(text, side.start(), side.end())
