@@ -250,10 +250,8 @@ def main():
     text = args.data.read_text("utf-8")
     every = json.loads(text) if args.set == "hiddenbench" else [*map(json.loads, text.strip().split("\n"))]
     cases = every[args.skip :]
-    if args.sample:
-        cases = random.Random(args.seed).sample(cases, min(args.sample, len(cases)))
-    else:
-        cases = cases[: args.count or 10]
+    count = min(args.sample or args.count or 10, len(cases))
+    cases = random.Random(args.seed).sample(cases, count) if args.sample else cases[:count]
     model = services().chat().name
     work = args.work / re.sub(r"\W+", "-", f"{args.set} {model}")
     work.mkdir(parents=True, exist_ok=True)

@@ -187,9 +187,13 @@ def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who
 def mark(citation: Citation, evidence: Evidence) -> Mark:
     found = Mark(start=citation.start, end=citation.end)
     if citation.kind == "query":
-        return found | {"query": citation.number}
+        return {**found, "query": citation.number}
     if citation.kind != "document":
-        return found | ({"url": citation.name} if citation.kind == "address" else {"entry": citation.name})
+        return (
+            {**found, "url": citation.name}
+            if citation.kind == "address"
+            else {**found, "entry": citation.name}
+        )
     found["document"], known = citation.name, evidence.find(citation.name)
     if citation.unit and citation.first and citation.last:
         found[citation.unit], found["last"] = citation.first, citation.last
@@ -213,7 +217,8 @@ def heading(library: Library, name: str, first: int, last: int, words: str = "")
     clauses = CLAUSE.findall(HEADING.split(before)[-1])
     spans_more = not words and CLAUSE.search(text, end)
     title = clip(titles[-1][1].strip("*# \r"), 100) if titles else ""
-    return ", ".join(filter(None, (title, clauses and not spans_more and f"§ {''.join(clauses[-1])}")))
+    clause = f"§ {''.join(clauses[-1])}" if clauses and not spans_more else ""
+    return ", ".join(filter(None, (title, clause)))
 
 
 def _addresses(text: str) -> set[str]:

@@ -24,7 +24,7 @@ class Verdict(Form):
     """The verdict comes last, so that it follows from what was found."""
 
     claim: Number = Field(validation_alias=AliasChoices("claim", "number", "id"))
-    quotes: Annotated[list[Text], LIST] = Field([], validation_alias=AliasChoices("quotes", "quote"))
+    quotes: Annotated[list[Text], LIST] = Field(default=[], validation_alias=AliasChoices("quotes", "quote"))
     sums: Annotated[list[Text], LIST] = []
     own_figures: Annotated[list[Text], LIST] = []
     why: Text = ""

@@ -111,7 +111,9 @@ class Check:
             return _record(
                 statement, [Doubt("unconfirmed", say("No text was read at the place that it cites."))], []
             )
-        offered = verdict.quotes[:MOST_QUOTES] if verdict else []
+        offered = [*(verdict.quotes if verdict else ()), *(own[0] for own in quotations(statement.words))][
+            :MOST_QUOTES
+        ]
         user = [self._tracer.user] * bool(grounds.said or not statement.cites)
         quoted, hearsay = (
             _verified(offered, [*grounds.near, *case.others, *user]),

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import cast
 
 from text_to_num import Token, find_numbers
 
@@ -18,7 +19,7 @@ SCALES = {
 MYRIADS = {
     "백": 2, "百": 2, "천": 3, "千": 3, "만": 4, "万": 4, "萬": 4, "억": 8, "億": 8, "亿": 8, "조": 12, "兆": 12,
 }  # fmt: skip
-MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
+MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 MONTH = re.compile(rf"\b({'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b")
 
 DIGITS = r"\d{1,3}(?:[ '’\u00a0\u2009\u202f]\d{3}(?!\d)){1,6}(?:[.,]\d{1,9})?|\d++(?:[.,]\d++)*+"
@@ -40,7 +41,8 @@ HEDGE = re.compile(
 ATTACHED = re.compile(r"[A-Za-z]-?$|#$|\b(?:19|20)\d\d[-–/]$")
 RANGE = re.compile(rf" ?(?:to|and|or|[-–—~]) ?[{CURRENCIES}]?\d")
 IN_A_SCALE = re.compile(  # "in millions", "(€m)", "$000"
-    rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b|(?:단위|単位)\W{0, 3}(?:백만|百万|천|千)",
+    rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b"
+    r"|(?:단위|単位)\W{0, 3}(?:백만|百万|천|千)",
     re.IGNORECASE,
 )
 LONGEST = 40  # digits; more is an identifier
@@ -172,9 +174,9 @@ class _Word(Token):
 
 
 def _in_words(text: str, *, ordinals: bool) -> Iterator[Figure]:
-    words = [_Word(found) for found in WORD.finditer(text)]
-    for number in find_numbers(words, "en", 0):
-        first, last = words[number.start].found, words[number.end - 1].found
+    words = [*WORD.finditer(text)]
+    for number in find_numbers(map(_Word, words), "en", 0):
+        first, last = words[cast(int, number.start)], words[cast(int, number.end) - 1]
         is_scale = first[0].lower() in SCALES and not text.endswith(" a ", 0, first.start())  # of "5 million"
         if (ordinals or not number.is_ordinal) and len(first[0]) > 1 and not is_scale:
             value = Decimal(f"{number.value:f}").normalize() + 0

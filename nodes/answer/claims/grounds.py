@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ....services.retrieval import Excerpt, Library, match
 from ....services.tables import as_text
 from ....services.text import sentences, size
-from ....state.records import Query, Quote, ToolCall
+from ....state.records import Quote, ToolCall
 from ...common.calls import Calls
 from ...common.citations import Addresses, Citation, Entry, doubt, heading
 from ...common.tools import BUILT_IN
@@ -212,7 +212,7 @@ class Tracer:
             ]
             for row in query["rows"]
         ]
-        text = as_text(Query(**query | {"rows": rows}), len(rows), MOST_CHARACTERS)
+        text = as_text({**query, "rows": rows}, len(rows), MOST_CHARACTERS)
         text += f"\n{query['row_count']:,} rows in all." * (query["row_count"] > 1)
         context = f"SQL: {query['sql']}"
         if any(own):

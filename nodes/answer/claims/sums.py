@@ -89,7 +89,8 @@ def sums_in(text: str) -> Iterator[Sum]:
             tokens = [*carried, *tokens]
         if chain and (result := next((token for token in tokens if isinstance(token, Figure)), None)):
             written = next(in_digits(side[0]), result)
-            carried, result = [result], replace(result, sign=written.sign * (written.text == result.text))
+            carried = [result]
+            result = replace(result, sign=written.sign * (written.text == result.text))
             earlier = [found for left in chain[-3:] if (found := _sum(text, left, result))]
             yield from (found for found in earlier if found.gives(result) or not goes_on)
         chain = [*chain[-2:], tokens] if goes_on else []

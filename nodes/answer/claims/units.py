@@ -23,7 +23,8 @@ MEASURES = [  # those that convert exactly
     {"cent": 1} | dict.fromkeys("$€£", 100),
 ]
 NEXT_WORD = re.compile(
-    rf"(?: \(\d+)?[ \u00a0*)-]{{0,3}}(?:(?:working|business|calendar) )?([{CURRENCIES}](?! ?\d)|[원円]|유로|달러|°?[^\W\d_]+)"
+    rf"(?: \(\d+)?[ \u00a0*)-]{{0,3}}(?:(?:working|business|calendar) )?"
+    rf"([{CURRENCIES}](?! ?\d)|[원円]|유로|달러|°?[^\W\d_]+)"
 )
 NO_NOUNS = {
     "a", "an", "and", "are", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to", "with",
