@@ -175,7 +175,7 @@ class _Word(Token):
 
 def _in_words(text: str, *, ordinals: bool) -> Iterator[Figure]:
     words = [*WORD.finditer(text)]
-    for number in find_numbers(map(_Word, words), "en", 0):
+    for number in find_numbers([*map(_Word, words)], "en", 0):
         first, last = words[cast(int, number.start)], words[cast(int, number.end) - 1]
         is_scale = first[0].lower() in SCALES and not text.endswith(" a ", 0, first.start())  # of "5 million"
         if (ordinals or not number.is_ordinal) and len(first[0]) > 1 and not is_scale:
