@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from ...services.text import without_code
+from ...services.retrieval import Library
+from ...services.text import clip, without_code
 from ...state.fields import DASHES
-from ...state.records import Source, ToolCall
+from ...state.records import Mark, Source, ToolCall
 from .evidence import Evidence, address_key, distinct
 from .step import Step
 from .tools import BUILT_IN
@@ -30,6 +31,16 @@ FILE = re.compile(
 ANY_FILE = re.compile(r"\S+\.[a-z]{1,5}")
 ADDRESS = re.compile(r"https?://(?:[!#-'*-;=?-Z\\^_a-z~]|\([^\s()]*+\)|[^\x00-\x7f\s，。、）」”’])++")
 TRAILING = ".,;:!?*_'"
+DATA = re.compile(
+    r"^ {0,3}```[ct]sv[ \t\r]*\n(?P<data>.*?)(?:^ {0,3}```|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE
+)
+HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)", re.MULTILINE)
+CLAUSE = re.compile(
+    r"^[-*> \t]*+(?:(?i:section|clause|article|§) ?(\d{1,3}(?:\.\d{1,2})*)|(\d{1,3}(?:\.\d{1,2})+|\d{1,3}(?=\.)))"
+    r"[.:*]* +(?![a-z\d])",
+    re.MULTILINE,
+)
+LOOK_BACK = 3_000  # characters in which a clause's number is looked for
 
 
 @dataclass(frozen=True)
@@ -118,10 +129,12 @@ class Addresses:
 def citations_in(text: str, evidence: Evidence) -> list[Citation]:
     """In their order. `[Knuth 1997, page 12]` is none of ours: it names no document and no file."""
     prose, found = without_code(text), []
+    for fence in DATA.finditer(text):  # a table, and no code
+        prose = prose[: fence.start("data")] + fence["data"] + prose[fence.end("data") :]
     for brackets in BRACKETS.finditer(prose):
         inside, at = re.sub(r"\s", " ", brackets[1] or brackets[2]), brackets.span()
         name = ""
-        for part in map(str.strip, inside.split(";")):
+        for part in _parts(inside, evidence):
             new = [*_read(part, name, at, evidence, square=bool(brackets[1]))]
             name = new[-1].name if new and new[-1].kind == "document" else ""
             found += new
@@ -141,7 +154,8 @@ def doubt(citation: Citation, evidence: Evidence, record: Record) -> str | None:
     if citation.kind == "query":
         if not (query := evidence.queries.get(citation.number)):
             return f"there is no {citation.name} to cite"
-        return None if query["documents"] else "that query reads no table"
+        is_read = query["documents"] and {*query["columns"]} - {*query["literal_columns"]}
+        return None if is_read else "that query reads no table" + "'s values" * bool(query["documents"])
     if citation.kind != "document":
         is_known = citation.kind == "address" or citation.name in record
         return None if is_known else f"there is no {citation.name} to cite"
@@ -170,8 +184,53 @@ def cited_sources(text: str, evidence: Evidence, record: Record, step: Step, who
     return distinct(sources)
 
 
+def mark(citation: Citation, evidence: Evidence) -> Mark:
+    found = Mark(start=citation.start, end=citation.end)
+    if citation.kind == "query":
+        return {**found, "query": citation.number}
+    if citation.kind != "document":
+        return (
+            {**found, "url": citation.name}
+            if citation.kind == "address"
+            else {**found, "entry": citation.name}
+        )
+    found["document"], known = citation.name, evidence.find(citation.name)
+    if citation.unit and citation.first and citation.last:
+        found[citation.unit], found["last"] = citation.first, citation.last
+        if known and citation.unit == "line" and (under := heading(*known, citation.first, citation.last)):
+            found["heading"] = under
+    pages = [page for name, page in known[0].scanned if name == known[1]] if known else []
+    if any(not (page and citation.first) or citation.first <= page <= (citation.last or 0) for page in pages):
+        found["ocr"] = True
+    return found
+
+
+def heading(library: Library, name: str, first: int, last: int, words: str = "") -> str:
+    """The heading and the clause that these lines stand under, or these words of a page: "Fees, § 4.2"."""
+    if name in library.table_names or not (own := library.excerpts(name, first, last)):
+        return ""
+    text, at = own[0].text, max(0, own[0].text.find(words))
+    above = library.excerpts(name, max(1, first - (1 if own[0].page else 30)), first - 1, 100 * LOOK_BACK)
+    end = len(text[:at]) + len(text[at:].partition("\n")[0])
+    before = "\n".join([*(excerpt.text for excerpt in above), text[:end]])[-LOOK_BACK:]
+    titles = [*HEADING.finditer(own[0].context), *HEADING.finditer(before)]
+    clauses = CLAUSE.findall(HEADING.split(before)[-1])
+    spans_more = not words and CLAUSE.search(text, end)
+    title = clip(titles[-1][1].strip("*# \r"), 100) if titles else ""
+    clause = f"§ {''.join(clauses[-1])}" if clauses and not spans_more else ""
+    return ", ".join(filter(None, (title, clause)))
+
+
 def _addresses(text: str) -> set[str]:
     return {address_key(url.rstrip(TRAILING)) for url in ADDRESS.findall(text)}
+
+
+def _parts(inside: str, evidence: Evidence) -> list[str]:
+    """A semicolon parts two citations, unless it stands in a document's name."""
+    for name in (name for name in evidence.documents.names if ";" in name) if ";" in inside else ():
+        for written in (name, name.rpartition("/")[2]):
+            inside = inside.replace(written, written.replace(";", "\0"))
+    return [part.strip().replace("\0", ";") for part in inside.split(";")]
 
 
 def _read(
