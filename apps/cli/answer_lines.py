@@ -1,35 +1,38 @@
-"""The answer, the quotes behind its claims, and what came before it."""
+"""The answer with its flags and notes, and what came before it."""
 
 from collections.abc import Sequence
 
-from ...state.records import Answer, Claim
-from ..views import markup, wording
+from ...state.records import Answer, Claim, Query
+from ..views import wording
+from ..views.memo import Memo
 from .lines import Line, Prose
 
-STYLES = {"supported": "green", "unsupported": "bold red", "unconfirmed": "yellow"}
+STYLES = {"unsupported": "bold red", "unconfirmed": "yellow"}
 
 
 def answer_lines(text: str, claims: Sequence[Claim]) -> list[Line | Prose]:
-    """`text` is the brief or the report, which has the count of claims and the flags."""
-    lines: list[Line | Prose] = [Prose(text, claims=claims)]
-    if claims:
-        lines += [Line(""), Line(f": {wording.support(claims)}", lead="Quotes")]
-    for number, claim in enumerate(claims, 1):
-        lead = f"{wording.CLAIM_MARKS[claim['status']]} {number}. "
-        why = f" ({claim['status']}: {claim['why']})" * (claim["status"] != "supported")
-        lines.append(Line(markup.plain(claim["text"]) + why, "", 2, lead, STYLES[claim["status"]], not why))
-        for quote in claim["evidence"]:
-            lines.append(Line(f"“{' '.join(quote['quote'].split())}” ({wording.place(quote)})", "dim", 7))
-    return lines
+    """Where only the brief or the report is at hand, and not its record."""
+    memo = Memo(Answer(question="", answer=text, vote=None, claims=[*claims]), states_facts=False)
+    return memo_lines(memo)
 
 
-def earlier_lines(earlier: Sequence[Answer]) -> list[Line | Prose]:
+def memo_lines(memo: Memo) -> list[Line | Prose]:
+    # A pipe gets the text as it was written, so none of it is escaped.
+    text = memo.spelled(memo.prose)
+    lines: list[Line | Prose] = [*(Line(caveat, "yellow") for caveat in memo.caveats), Prose(text)]
+    lines += [Line(""), Line(memo.coverage, "dim")] if memo.coverage else []
+    for note in memo.notes:
+        lines.append(
+            Line(memo.sentence(note), STYLES.get(note.status or "", "dim"), 2, f"[{note.number}] ", "dim")
+        )
+    return [*lines, Line(""), Prose(memo.appendix)] if memo.appendix else lines
+
+
+def earlier_lines(earlier: Sequence[Answer], queries: Sequence[Query] = ()) -> list[Line | Prose]:
     lines: list[Line | Prose] = []
     for each in earlier:
         lines += [Line(""), Line(each["question"], lead="Earlier answer to: ")]
-        lines += answer_lines(
-            f"{each['answer']}\n\n{each.get('appendix', '')}".strip(), each.get("claims", [])
-        )
+        lines += memo_lines(Memo(each, queries, with_entries=True, states_facts=False))
         lines += [Line(f"Warning: {warning}", "yellow") for warning in each.get("warnings", [])]
         if vote := each["vote"]:
             lines.append(Line(wording.outcome(vote), indent=2, lead="Vote: "))

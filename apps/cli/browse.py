@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...runs import all_runs, delete, load
 from ...services.settings import Settings, home
-from ...state.errors import InputError
+from ...state.errors import InputError, RunError
 from ..views import wording
 from . import output
 
@@ -45,6 +45,8 @@ def show_run(name: str, as_json: bool) -> None:
 
 
 def export_run(name: str, format: str | None, path: Path | None, with_notes: bool) -> None:
+    if path and not format and path.suffix.lower() in output.TABLES:
+        format = "table"
     format = format or output.FORMATS.get(path.suffix.lower() if path else "", "json")
     if with_notes and format == "json":
         raise InputError("The JSON document never holds notes. With --with-notes, use --format html or md.")
@@ -57,7 +59,11 @@ def export_run(name: str, format: str | None, path: Path | None, with_notes: boo
         output.spare_documents(path, result)
     from ..views.export import render
 
-    data = render(result, format, with_notes)
+    try:
+        is_table = path and format == "table"
+        data = output.content(result, path, _aside) if is_table else render(result, format, with_notes)
+    except RunError as error:
+        raise InputError(f"{path} was not written, as {error}. Choose .md, .html or .docx.") from None
     if path:
         output.write(path, data)
         _aside(f"Wrote {path}" + " as JSON" * (format == "json"))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ...runs.saved import Saved
 
 FORMATS = {".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".docx": "docx"}
+TABLES = (".csv", ".tsv", ".xlsx")
 
 
 def form_of(path: Path) -> str | None:
@@ -28,7 +29,7 @@ def form_of(path: Path) -> str | None:
     if not kind_of(path):
         raise InputError(
             f"--output {path}: its ending names no format that can be written. "
-            "Use .md, .html, .docx, .csv, .json, .txt or that of a source file."
+            "Use .md, .html, .docx, .xlsx, .csv, .json, .txt or that of a source file."
         )
     return form_for(path)
 
@@ -67,16 +68,23 @@ def write(path: Path, data: bytes) -> None:
             draft.replace(path.resolve())
 
 
+def content(saved: "Saved", path: Path, warn: Callable[[str], None]) -> bytes:
+    """The answer alone, in the format that the path's ending names."""
+    from ..views import deliverable, export
+    from ..views.memo import Memo
+
+    if format := FORMATS.get(path.suffix.lower()):
+        return export.render(saved, format, with_record=False)
+    return deliverable.deliverable(Memo.of(saved), path, warn)
+
+
 def save_answer(saved: "Saved", path: Path, warn: Callable[[str], None]) -> None:
     """Models have been called by now, so a fault is no InputError."""
-    from ..views import deliverable, export
+    from ..views import deliverable
 
     again = f"convener resume {saved.run.id}"
     try:
-        if format := FORMATS.get(path.suffix.lower()):
-            write(path, export.render(saved, format, with_record=False))
-        else:
-            write(path, deliverable.deliverable(saved.state.answer, path, warn))
+        write(path, content(saved, path, warn))
     except InputError as error:
         raise RunError(f"{error} The run is saved: {again} --output FILE") from None
     except RunError as error:

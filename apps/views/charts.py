@@ -64,6 +64,26 @@ class Chart:
             f"{title}{spec.type.capitalize()} chart of {spec.y} by {by}: {values}. {self._caveat}", 1_000
         )
 
+    @property
+    def rows(self) -> list[list[str]]:
+        """As a table under its header, with a column for each series."""
+        if self.spec.type == "scatter":
+            names = [name for name in ("series", "x", "y") if getattr(self.spec, name)]
+            values = ([_figure(point[name]) for name in names] for point in self.points)
+            return [[getattr(self.spec, name) for name in names], *values]
+        values = {(_label(point["x"]), point["series"]): point["y"] for point in self.points}
+        xs, series = (dict.fromkeys(each) for each in zip(*values, strict=True))
+        places = (
+            2 * any(y % 1 for y in values.values() if y) * all(round(y, 2) == y for y in values.values() if y)
+        )
+        return [
+            [self.spec.x, *(name or self.spec.y for name in series)],
+            *(
+                [x.removesuffix("T00:00:00"), *(_figure(values.get((x, s)), places) for s in series)]
+                for x in xs
+            ),
+        ]
+
     def svg(self) -> str:
         """To be put inline in a page. It has no script, style or link."""
         import vl_convert
@@ -189,6 +209,22 @@ def chart(block: str, queries: Mapping[int, Mapping[str, Any]]) -> Chart:
             f'{times} rows have {x!r} as "{spec.x}". Group the query by it, or name a series that tells them apart.'
         )
     return Chart(spec, points, len(xs) - drawn)
+
+
+def outline(block: str) -> str | None:
+    """What a block asks for, where its rows are not at hand. None if it cannot be read."""
+    try:
+        spec = Spec.model_validate_json(block)
+    except ValidationError:
+        return None
+    title = f"{spec.title.rstrip('.')}. " if spec.title else ""
+    return _label(f"{title}{spec.type.capitalize()} chart of {spec.y} by {spec.x}, from query {spec.query}.")
+
+
+def _figure(value: Any, places: int = 0) -> str:
+    if not _is_number(value):
+        return "" if value is None else _label(value)
+    return format(value, f",.{places}f" if places else ",.12g")
 
 
 def _column(result: Mapping[str, Any], name: str) -> list[Any]:

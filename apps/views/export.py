@@ -14,35 +14,41 @@ from ...runs import Run
 from ...runs.saved import Saved
 from ...services.language import ALIASES, Language
 from ...state.panel import PanelState
-from ...state.records import cite, position
+from ...state.records import Query, cite, position
 from . import figures, markup, wording
-from .answer import answer_html
+from .answer import html
+from .memo import Memo
+from .notes import Annotated
 
 HUES = [205, 330, 145, 30, 265, 0, 180, 75]
+QUERY_ROWS = 50
 
 
 def render(saved: Saved, format: str, with_notes: bool = False, *, with_record: bool = True) -> bytes:
-    """`format` is html, md, docx or json. Without the record there is the answer, with its flags and sources."""
-    page = partial(_page, saved, format, with_notes, with_record)
+    """`format` is html, md, docx or json. Without the record there is the memo alone."""
+    if format == "json":
+        return (wording.json_text(saved.document) + "\n").encode(errors="backslashreplace")
+    memo = Memo.of(saved, with_entries=with_record)
+    page = partial(_page, saved, memo, format, with_notes, with_record)
     if format == "docx":
         from .word import WordFile
 
-        file = WordFile(_title(saved), _language(saved))
+        file = WordFile(memo, _code(memo.language))
         return file.made_from(page(file.embed))
-    if format == "json":
-        text = wording.json_text(saved.document) + "\n"
-    elif format == "md":
-        text = page(markup.inert).rstrip() + "\n"
-    else:
-        anchors = _anchors(saved) if with_record else ()
-        text = page(lambda text, claims=(), **how: Markup(answer_html(text, claims, anchors, **how)))
-    return text.encode(errors="backslashreplace")
+    anchors = _anchors(saved) if with_record else ()
+
+    def embed(text: Annotated, top_heading: int = 2, prefix: str = "", part: str | None = None) -> str:
+        if format == "md":
+            return text.markdown(top_heading, f"[^{prefix}{{}}]", part).strip("\n")
+        return Markup(html(text, text.tokens(top_heading, part), anchors, prefix))
+
+    return (page(embed).rstrip() + "\n").encode(errors="backslashreplace")
 
 
 def _page(
-    saved: Saved, format: str, with_notes: bool, with_record: bool, markdown: Callable[..., str]
+    saved: Saved, memo: Memo, format: str, with_notes: bool, with_record: bool, embed: Callable[..., str]
 ) -> str:
-    """`markdown` takes a model's text into the page."""
+    """`embed` takes a model's text into the page."""
     run, state = saved.run, saved.state
     jinja = Environment(
         loader=PackageLoader(__package__ or "", "templates"),
@@ -53,8 +59,10 @@ def _page(
         finalize=lambda value: wording.safe(value) if type(value) is str else value,
     )
     jinja.filters |= {
-        "markdown": markdown,
-        "plain": markup.plain,
+        "embed": embed,
+        "markdown": lambda text, **how: embed(Annotated(text, queries=state.queries), **how),
+        "fence": markup.fence,
+        "cells": _cells,
         "literal": markup.literal,
         "host": markup.host,
         "label": mermaid_label,
@@ -64,14 +72,15 @@ def _page(
     script = jinja.get_template("page.js").render()
     return jinja.get_template(f"{run.kind}.{'html' if format == 'html' else 'md'}").render(
         **saved.document | ({"vote": state.outcome, "earlier": state.earlier} if with_notes else {}),
-        **(_panel(state, run, with_notes) if isinstance(state, PanelState) else figures.of_tasks(state)),
+        **(_panel(state, run, with_notes) if isinstance(state, PanelState) else {}),
+        **(figures.of_tasks(state) if run.kind == "tasks" else {}),
         record=run,
         with_record=with_record,
         is_follow_up=bool(saved.follow_up),
         is_word=format == "docx",
-        title=_title(saved),
-        lang=_language(saved),
-        latest=saved.answer,
+        memo=memo,
+        memo_of=partial(Memo.of, saved, with_entries=True),
+        lang=_code(memo.language),
         ending=wording.ending(saved),
         documents=[*dict.fromkeys(text["name"] for text in state.library)],
         go_on=wording.go_on(saved),
@@ -84,13 +93,14 @@ def _page(
     )
 
 
-def _title(saved: Saved) -> str:
-    return saved.follow_up or saved.result.get("question") or saved.run.subject
+def _code(language: Language) -> str:
+    return next((code for code, name in ALIASES.items() if name == language.name), "en")
 
 
-def _language(saved: Saved) -> str:
-    language = Language.of(saved.run.subject, saved.state.setup.language).name
-    return next((code for code, name in ALIASES.items() if name == language), "en")
+def _cells(query: Query) -> list[list[str]]:
+    from ...services.tables import cell_text
+
+    return [[*map(cell_text, row)] for row in query["rows"][:QUERY_ROWS]]
 
 
 def _anchors(saved: Saved) -> set[str]:

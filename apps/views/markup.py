@@ -1,20 +1,30 @@
 """Markdown that a model wrote. Lists, tables, code and web links are kept; HTML and images stay text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from ...state.records import Claim
 from .wording import safe
 
 ADDRESS = re.compile(r"(https?://(?:[\w#-&*-/:;=?@!~]|\([\w.-]*+\))+(?<![.,;:!?*]))", re.ASCII)
-# A claim's number, while the text is parsed. Its brackets leave the emphasis around it intact.
+# Stands for a note's mark or a chart while the text is parsed. Its brackets leave the emphasis around it intact.
 MARK = re.compile("⟦\ufdd0(\\d+)⟧")
+BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+TIMES = re.compile(r"(?<=[A-Za-z\d)%€£])\*(?=[A-Za-z\d($€£]|\.\d)|(?<=[\d)])\*\*(?=\d)")
+TERM = r"[($€£]{0,9}+\.?[A-Za-z\d]++(?:[.,_][A-Za-z\d]++)*+[%€£)]{0,9}+"
+SUM = re.compile(rf"(?<![\w/.,\\]){TERM}(?:(?:\*\*?|[+/^]| [-+*/=] ){TERM})*+")
+VERBATIM = re.compile(rf"(?<![`\\])(`++)[^`]++\1(?!`)|{ADDRESS.pattern}")
+SPECIAL = re.compile(
+    r"[\\`|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|\](?=[(:\[]|$)|\[(?=\^)|&(?=#?\w+;)|~(?=.*~)"
+    r"|^[-+=#>]|#$|(?<=^\d)[.)](?= |$)|(?<=^\d\d)[.)](?= |$)"
+)
+TAG = re.compile(r"<(?=[^\s\d=$€£]|[^\s<>]*@)")
 
 
 class _Parser(MarkdownIt):
@@ -22,9 +32,21 @@ class _Parser(MarkdownIt):
         return bool(host(url))
 
 
+def _as_meant(state: StateInline, silent: bool) -> bool:
+    """The star of 36*575 is no emphasis, and <br> is the only way to break a line in a cell."""
+    if not (found := TIMES.match(state.src, state.pos) or BREAK.match(state.src, state.pos)):
+        return False
+    if not silent and found.re is BREAK:
+        state.push("hardbreak", "br", 0)
+    elif not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
 _parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_parser.disable(["image", "reference", "entity"])
-_permissive = MarkdownIt("commonmark").enable("table")
+_parser.disable(["image", "reference", "entity"]).inline.ruler.before("emphasis", "as_meant", _as_meant)
+_permissive = MarkdownIt("commonmark").enable("table").disable("entity")
 
 
 def host(url: str) -> str | None:
@@ -36,15 +58,22 @@ def host(url: str) -> str | None:
     return parts.hostname if parts.scheme in ("http", "https") else None
 
 
-def tokens(text: str, claims: Sequence[Claim] = (), top_heading: int = 2) -> list[Token]:
-    """After each claim stands a token of the type "claim", with its number and status in `meta`."""
-    parsed = _parser.parse(_marked(text, claims))
+def placeholder(number: int) -> str:
+    return f"⟦\ufdd0{number}⟧"
+
+
+def clean(text: str) -> str:
+    return safe(text).replace("\ufdd0", "")
+
+
+def tokens(text: str, marks: Sequence[Any] = (), top_heading: int = 2) -> list[Token]:
+    """Each placeholder becomes a token of the type "mark", with what it stands for in `meta`."""
+    parsed = _parser.parse(text if marks else clean(text))
     levels = sorted({token.tag for token in parsed if token.type == "heading_open"})
     for token in parsed:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(6, top_heading + levels.index(token.tag))}"
-        token.content = MARK.sub("", token.content)
-        token.children = token.children and [*_inline(token.children, claims)]
+        token.children = token.children and [*_inline(token.children, marks)]
     return parsed
 
 
@@ -53,65 +82,96 @@ def blocks(text: str) -> list[SyntaxTreeNode]:
     return [*SyntaxTreeNode(_parser.parse(text)).walk()]
 
 
-def inert(text: str, claims: Sequence[Claim] = (), top_heading: int = 2, prefix: str = "") -> str:
-    """The same Markdown for other renderers, with no HTML, image or open fence, and a footnote for each claim."""
-    lines = _marked(text, claims).split("\n")
-    if _is_active(_clean(text)):
-        lines = [_defused(line) for line in lines]
-    lines = [MARK.sub(rf"[^{prefix}\g<1>]", re.sub(r"(?<=⟧)[(:]", _entity, line)) for line in lines]
-    for token in reversed(tokens(text, top_heading=top_heading)):
+def inert(text: str, top_heading: int = 2) -> str:
+    """The same Markdown for other renderers, with no HTML, image or open fence. Placeholders stay."""
+    lines, parsed = safe(text).split("\n"), tokens(text, top_heading=top_heading)
+    prose = {at: token for token in parsed if token.type == "inline" for at in range(*token.map or (0, 0))}
+    rows = {token.map[0] for token in parsed if token.type == "tr_open" and token.map}
+    for at, token in prose.items():
+        lines[at] = _outside_code(lines[at], _on_one_line)
+        if (lines[at] if at in rows else token.content).replace("**", "").count("*") > 1 or "**" in lines[at]:
+            lines[at] = _outside_code(lines[at], lambda words: SUM.sub(_as_code, words))
+        lines[at] = _outside_code(lines[at], lambda words: TAG.sub("&lt;", words))
+    fenced = {at for token in parsed if _is_fence(token) for at in range(*token.map or (0, 0))}
+    if _is_active("\n".join(lines)):
+        lines = [line if at in fenced else _defused(line) for at, line in enumerate(lines)]
+    for token in reversed(parsed):
         first, last = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0 and "#" in token.markup:
             lines[first] = "#" * int(token.tag[1]) + lines[first].lstrip().lstrip("#")
-        elif token.type == "fence" and token.level == 0:
-            fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", token.content)))
+        elif _is_fence(token):
             language = token.info if re.fullmatch(r"(?!mermaid)[\w+-]+", token.info) else ""
-            lines[first:last] = [fence + language, token.content.rstrip("\n"), fence]
+            lines[first:last] = [fence(token.content, language)]
     return "\n".join(lines)
+
+
+def fence(code: str, language: str = "") -> str:
+    ticks = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+    return "\n".join([ticks + language, clean(code).rstrip("\n"), ticks])
+
+
+def table(rows: Sequence[Sequence[str]], right: Sequence[bool] = ()) -> str:
+    """Of cells that are Markdown already."""
+    rule = ["--:" if is_right else "---" for is_right in right or [False] * len(rows[0])]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
 
 
 def plain(text: str) -> str:
     """A sentence or a table row on one line, without its markup."""
-    cells = (
-        re.split(r"(?<!\\)\|", _clean(text).strip().strip("|")) if text.lstrip().startswith("|") else [text]
-    )
-    parts = (_parser.parseInline(_clean(cell))[0].children or [] for cell in cells)
+    text = safe(text).strip()
+    cells = re.split(r"(?<!\\)\|", text.strip("|")) if text.startswith("|") else [text]
+    parts = (_parser.parseInline(cell)[0].children or [] for cell in cells)
     texts = ("".join(" " if "break" in token.type else token.content for token in part) for part in parts)
     return " · ".join(" ".join(words.split()) for words in texts)
 
 
 def literal(text: object) -> str:
-    """Text on one line of Markdown, with every character standing for itself."""
-    line = " ".join(safe(str(text)).split())
-    return re.sub(r"[\\`*_\[\]<>|#&~$]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]", _entity, line)
+    """Text on one line of Markdown, with every character standing for itself and few escapes."""
+    line, pieces, cursor = " ".join(clean(str(text)).split()), [], 0
+    for found in SUM.finditer(line) if "`" not in line else ():
+        if "*" in found[0]:
+            pieces += [_escaped(line[cursor : found.start()]), _as_code(found)]
+            cursor = found.end()
+    return "".join(pieces) + _escaped(line[cursor:])
 
 
-def _marked(text: str, claims: Sequence[Claim]) -> str:
-    text, ends, cursor = _clean(text), [], 0
-    for number, claim in enumerate(claims, 1):
-        words = _clean(claim["text"]).strip()
-        start = after if (after := text.find(words, cursor)) >= 0 else text.find(words)
-        if words and start >= 0:
-            cursor = start + len(words)
-            # What follows a row's last bar is no part of the table.
-            ends.append((start + len(re.sub(r"(?<!\\)\|$", "", words).rstrip()), number))
-    for end, number in sorted(ends, reverse=True):
-        text = f"{text[:end]}⟦\ufdd0{number}⟧{text[end:]}"
-    return text
+def _escaped(text: str) -> str:
+    return TAG.sub("&lt;", SPECIAL.sub(r"\\\g<0>", text))
 
 
-def _clean(text: str) -> str:
-    return safe(text).replace("\ufdd0", "")
+def _as_code(found: re.Match[str]) -> str:
+    """A sum reads the same raw and rendered only as code."""
+    return f"`{found[0]}`" if TIMES.search(found[0]) else found[0]
 
 
-def _inline(children: list[Token], claims: Sequence[Claim]) -> Iterator[Token]:
+def _on_one_line(text: str) -> str:
+    first, *rest = BREAK.split(text)
+    for piece in rest:
+        is_joined = MARK.sub("", first).rstrip(" *")[-1:] in ".,;:!?|" or piece.lstrip()[:1] in "|•"
+        first = f"{first.rstrip()}{' ' if is_joined else '; '}{piece.lstrip()}"
+    return first
+
+
+def _outside_code(line: str, change: Callable[[str], str]) -> str:
+    pieces, cursor = [], 0
+    for found in VERBATIM.finditer(line):
+        pieces += [change(line[cursor : found.start()]), found[0]]
+        cursor = found.end()
+    return "".join(pieces) + change(line[cursor:])
+
+
+def _is_fence(token: Token) -> bool:
+    return token.type == "fence" and token.level == 0
+
+
+def _inline(children: list[Token], marks: Sequence[Any]) -> Iterator[Token]:
     link: list[Token] = []
-    numbers: list[int] = []  # of claims that end inside a link or code, and are marked after it
+    numbers: list[int] = []  # of marks inside a link or code, which are set after it
     for token in children:
         pieces = MARK.split(token.content)
         if token.type == "text" and not link:
             for at, piece in enumerate(pieces):
-                yield from [_claim(int(piece), claims)] if at % 2 else _linked(piece)
+                yield from [_mark(marks[int(piece)])] if at % 2 else _linked(piece)
             continue
         token.content = "".join(pieces[::2])
         numbers += map(int, pieces[1::2])
@@ -124,12 +184,12 @@ def _inline(children: list[Token], claims: Sequence[Claim]) -> Iterator[Token]:
                 yield Token("text", "", 0, content=f" ({host(url)})", meta={"url": url})
             link = []
         if not link:
-            yield from (_claim(number, claims) for number in numbers)
+            yield from (_mark(marks[number]) for number in numbers)
             numbers = []
 
 
-def _claim(number: int, claims: Sequence[Claim]) -> Token:
-    return Token("claim", "", 0, meta={"number": number, **claims[number - 1]})
+def _mark(mark: Any) -> Token:
+    return Token("mark", "", 0, meta={"mark": mark})
 
 
 def _linked(text: str) -> Iterator[Token]:
@@ -152,7 +212,7 @@ def _is_active(text: str) -> bool:
     return bool(env.get("references")) or any(
         token.type in ("html_block", "html_inline", "image")
         or (token.type == "link_open" and not host(str(token.attrs["href"])))
-        or (token.type == "text" and re.search(r"<[^\s\d=]|\[\^|\]\(", token.content))
+        or (token.type == "text" and (TAG.search(token.content) or re.search(r"\[\^|\]\(", token.content)))
         or (token.type == "fence" and token.level and "mermaid" in token.info)
         for token in found
     )

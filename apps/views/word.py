@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from io import BytesIO
-from typing import Any, cast
+from typing import Any
 
 import docx
+from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import XmlPart
@@ -21,30 +22,44 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from rich.cells import cell_len
 
-from ...state.records import Claim
-from . import markup, wording
+from . import wording
+from .memo import Memo
+from .notes import Annotated, Figure, Note, Reference
 
-EMBEDDED = re.compile(r"<(\d+)>")  # stands in the page for a model's text; in all other text "<" is escaped
+EMBEDDED = re.compile("\ufdd0(\\d+)")  # stands in the page for a model's text
 NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 ALIGNMENTS = {"text-align:right": WD_ALIGN_PARAGRAPH.RIGHT, "text-align:center": WD_ALIGN_PARAGRAPH.CENTER}
 INDENT = Cm(0.65)
+FLAGS = {"unsupported": ("B3261E", "FDE3E0"), "unconfirmed": ("7A5200", "FFF4CC")}  # the ink and the fill
+MOST_FOOTNOTES = 12  # more would crowd the answer off its pages, so they go to the end
+SIZES = (9.5, 9, 8.5, 8)  # of a table's type, in points
+SHORT_TABLE = 8  # rows that stay on one page
+FEW_LINES = 700  # characters
+LETTER, PADDING = 0.56, 12  # the width of a character in ems, and of a cell's margins in points
+
+Rows = list[list[SyntaxTreeNode]]
 
 
 class WordFile:
-    def __init__(self, title: str, language: str) -> None:
+    def __init__(self, memo: Memo, language: str) -> None:
         self._document: Any = docx.Document()
         self._texts: list[list[Token]] = []
+        self._kind = "endnote" if len(memo.notes) > MOST_FOOTNOTES else "footnote"
         self._notes: Any = None
+        self._sentences: dict[Note, str] = {}
+        self._numbers: dict[Note, int] = {}
         about, now = self._document.core_properties, datetime.now(UTC)
-        about.title, about.author, about.comments = _text(title)[:250], "convener", ""
+        about.title, about.author, about.comments = _text(memo.title)[:250], "", ""
         about.last_modified_by, about.created, about.modified = "", now, now
-        _set_styles(self._document, language)
+        _set_styles(self._document, language, self._kind)
+        self._document.styles["Title"].font.size = Pt(20 if len(memo.title) <= 120 else 13)
 
-    def embed(self, text: str, claims: Sequence[Claim] = (), top_heading: int = 2, prefix: str = "") -> str:
+    def embed(self, text: Annotated, top_heading: int = 2, prefix: str = "", part: str | None = None) -> str:
         """A model's text is parsed by itself, so that nothing in it reaches into the page around it."""
-        self._texts.append(markup.tokens(text, claims, top_heading))
-        return f"<{len(self._texts) - 1}>"
+        self._texts.append(text.tokens(top_heading, part))
+        self._sentences |= {note: text.sentence(note) for note in text.notes}
+        return f"\ufdd0{len(self._texts) - 1}"
 
     def made_from(self, page: str) -> bytes:
         self._blocks(SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(page)))
@@ -60,8 +75,11 @@ class WordFile:
             case "paragraph" if found := EMBEDDED.fullmatch(node.children[0].content):
                 self._blocks(SyntaxTreeNode(self._texts[int(found[1])]))
             case "paragraph":
-                self._inline(node, self._paragraph(style, depth))
+                self._inline(node, paragraph := self._paragraph(style, depth))
+                if node.next_sibling and node.next_sibling.type == "table":
+                    paragraph.paragraph_format.keep_with_next = True
             case "heading":
+                self._turn(WD_ORIENT.LANDSCAPE if self._leads_to_wide_table(node) else WD_ORIENT.PORTRAIT)
                 self._inline(node, self._document.add_heading(level=int(node.tag[1]) - 1))
             case "fence" | "code_block":
                 self._paragraph("Code", depth).add_run(_text(node.content).rstrip("\n"))
@@ -70,7 +88,7 @@ class WordFile:
             case "bullet_list" | "ordered_list":
                 self._list(node, depth + 1)
             case "table":
-                self._table([row.children for part in node.children for row in part.children])
+                self._tables(_rows(node))
             case "hr":
                 borders = _element("pBdr", _element("bottom", val="single", sz=4, color="BBBBBB"))
                 self._paragraph(None, 0)._p.get_or_add_pPr().append(borders)
@@ -104,29 +122,65 @@ class WordFile:
         counter.add_lvlOverride(0).add_startOverride(start)
         return counter.numId
 
-    def _table(self, rows: list[list[SyntaxTreeNode]]) -> None:
-        table, page = self._document.add_table(0, len(rows[0]), "Table Grid"), self._document.sections[0]
-        table.autofit, room = False, page.page_width - page.left_margin - page.right_margin
-        needs = [max(_width(cell) for cell in column) for column in zip(*rows, strict=True)]
-        for column, need in zip(table.columns, needs, strict=True):
-            column.width = Emu(int(room * need / sum(needs)))
+    def _leads_to_wide_table(self, heading: SyntaxTreeNode) -> bool:
+        """Then the page turns before the heading, which would else stay behind."""
+        node = heading.next_sibling
+        node = node.next_sibling if node and node.type == "paragraph" else node
+        return bool(node and node.type == "table" and not _size(_rows(node), self._room(WD_ORIENT.PORTRAIT)))
+
+    def _room(self, orientation: WD_ORIENT) -> float:
+        """In points."""
+        page = self._document.sections[-1]
+        side = (max if orientation == WD_ORIENT.LANDSCAPE else min)(page.page_width, page.page_height)
+        return Emu(side - page.left_margin - page.right_margin).pt
+
+    def _turn(self, orientation: WD_ORIENT) -> None:
+        page = self._document.sections[-1]
+        if page.orientation == orientation:
+            return
+        # A few lines turn with the table, and do not stand alone on a page.
+        if sum(len(each.text or "") for each in self._document.element.body.iter(qn("w:t"))) > FEW_LINES:
+            page = self._document.add_section()
+        elif orientation == WD_ORIENT.PORTRAIT:
+            return
+        page.orientation, page.page_width, page.page_height = orientation, page.page_height, page.page_width
+
+    def _tables(self, rows: Rows) -> None:
+        """No word is broken: the type shrinks, then the page turns, and then the table is split."""
+        if not _size(rows, self._room(WD_ORIENT.PORTRAIT)):
+            self._turn(WD_ORIENT.LANDSCAPE)
+        room = self._room(self._document.sections[-1].orientation)
+        if (size := _size(rows, room)) or len(rows[0]) < 4:
+            self._table(rows, room, size or SIZES[-1])
+        else:
+            half = len(rows[0]) // 2 + 1
+            self._tables([row[:half] for row in rows])
+            self._tables([row[:1] + row[half:] for row in rows])
+
+    def _table(self, rows: Rows, room: float, size: float) -> None:
+        table = self._document.add_table(0, len(rows[0]), "Table Grid")
+        table.autofit, style = False, self._document.styles[f"Table Text {size}"]
+        for column, width in zip(table.columns, _widths(rows, room, size), strict=True):
+            column.width = Pt(width)
         for number, cells in enumerate(rows):
             row = table.add_row()
             row._tr.get_or_add_trPr().extend([_element("cantSplit"), *[_element("tblHeader")] * (not number)])
             for node, cell in zip(cells, row.cells, strict=True):
                 (paragraph,) = cell.paragraphs
-                paragraph.style = self._document.styles["Table Text"]
+                paragraph._p.style = style.style_id
                 paragraph.alignment = ALIGNMENTS.get(str(node.attrs.get("style")))
                 self._inline(node, paragraph, () if number else ("bold",))
-                if not number:
+                if not number or (number + 1 < len(rows) <= SHORT_TABLE):
                     paragraph.paragraph_format.keep_with_next = True
+                if not number:
                     cell._tc.get_or_add_tcPr().append(_element("shd", val="clear", fill="EEF1F5"))
-        self._paragraph("Table Text", 0)  # two tables with nothing between them would merge
+        self._paragraph(f"Table Text {SIZES[-1]}", 0)  # two tables with nothing between them would merge
 
     def _inline(self, parent: SyntaxTreeNode, paragraph: Any, emphasis: Sequence[str] = ()) -> None:
         for node in parent.children:
-            if node.type == "claim":
-                self._footnote(cast(Claim, node.meta), paragraph)
+            if node.type == "mark":
+                mark = node.meta["mark"]
+                self._figure(mark, paragraph) if isinstance(mark, Figure) else self._mark(mark, paragraph)
             elif node.type == "link":
                 self._link(node, paragraph, emphasis)
             elif node.children:
@@ -146,36 +200,84 @@ class WordFile:
             link.append(run._r)
         paragraph._p.append(link)
 
-    def _footnote(self, claim: Claim, paragraph: Any) -> None:
-        if self._notes is None:
-            self._notes = _add_footnotes(self._document)
-        number = len(self._notes) - 1
-        if paragraph.text[-1:].isdigit():  # or it would read as a power
-            paragraph.add_run("\xa0")
-        paragraph.add_run(style="footnote reference")._r.append(_element("footnoteReference", id=number))
-        if claim["status"] == "unsupported":
+    def _figure(self, figure: Figure, paragraph: Any) -> None:
+        if not figure.chart:
+            paragraph.add_run(_text(figure.words)).italic = True
+            return
+        picture = paragraph.add_run().add_picture(BytesIO(figure.chart.png()))
+        scale = min(1, Pt(self._room(WD_ORIENT.PORTRAIT)) / picture.width, Cm(15) / picture.height)
+        picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
+        picture._inline.docPr.set("descr", _text(figure.words))
+        paragraph.paragraph_format.keep_with_next = True
+
+    def _mark(self, mark: Reference, paragraph: Any) -> None:
+        note, kind, style = mark.note, self._kind, f"{self._kind} reference"
+        if mark.flag:
+            ink, fill = FLAGS[note.status or ""]
             paragraph.add_run(" ")
-            flag = paragraph.add_run("[unsupported]").font
-            flag.bold, flag.highlight_color = True, WD_COLOR_INDEX.YELLOW
-        self._notes.append(_element("footnote", body := _element("p"), id=number))
-        note = Paragraph(body, self._document)
-        note.style = "footnote text"
-        note.add_run(style="footnote reference")._r.append(_element("footnoteRef"))
-        note.add_run(f" {claim['status'].capitalize()}. ").bold = claim["status"] != "supported"
-        quotes = (
-            f"“{' '.join(each['quote'].split())}” ({wording.place(each)})" for each in claim["evidence"]
-        )
-        note.add_run(_text(" ".join(filter(None, (claim["why"], *quotes)))))
+            flag = paragraph.add_run(f"[{mark.flag}]".replace(" ", "\xa0"))
+            flag.bold, flag.font.color.rgb = True, RGBColor.from_string(ink)
+            flag._r.rPr.append(_element("shd", val="clear", fill=fill))
+        elif paragraph._p.xpath("*[last()][self::w:fldSimple or self::w:bookmarkEnd]"):
+            paragraph.add_run(",", style)
+        elif paragraph.text[-1:].isdigit():  # or it would read as a power
+            paragraph.add_run("\u202f")
+        if number := self._numbers.get(note):
+            again = paragraph.add_run(str(number), style)._r
+            paragraph._p.append(_element("fldSimple", again, instr=f"NOTEREF _Ref{number} \\f \\h"))
+            return
+        number = self._numbers[note] = len(self._numbers) + 1
+        paragraph._p.append(_element("bookmarkStart", id=number, name=f"_Ref{number}"))
+        paragraph.add_run(style=style)._r.append(_element(f"{kind}Reference", id=number))
+        paragraph._p.append(_element("bookmarkEnd", id=number))
+        if self._notes is None:
+            self._notes = _add_notes(self._document, kind)
+        self._notes.append(_element(kind, body := _element("p"), id=number))
+        written = Paragraph(body, self._document)
+        written.style = f"{kind} text"
+        written.add_run(style=style)._r.append(_element(f"{kind}Ref"))
+        written.add_run(f" {_text(self._sentences[note])}")
 
 
 def _text(text: str) -> str:
     return NOT_XML.sub("\ufffd", wording.safe(text))
 
 
-def _width(cell: SyntaxTreeNode) -> float:
-    """Room for its longest word, and some more for a long text."""
-    text = cell.children[0].content if cell.children else ""
-    return 3 + max(min(cell_len(text), 60) * 0.6, *(min(cell_len(word), 20) for word in text.split(" ")))
+def _rows(table: SyntaxTreeNode) -> Rows:
+    return [row.children for part in table.children for row in part.children]
+
+
+def _needs(rows: Rows) -> list[tuple[int, int]]:
+    """In characters: the least that each column can be read in, and what its longest line takes."""
+
+    def words(node: SyntaxTreeNode) -> str:
+        if node.type == "mark":
+            return " [✗\xa0unsupported]00" if node.meta["mark"].flag else "00"
+        return "\n" if node.type.endswith("break") else "".join(map(words, node.children)) or node.content
+
+    needs = []
+    for column in zip(*rows, strict=True):
+        lines = [line for cell in column for line in words(cell.children[0]).split("\n")]
+        longest = max(map(cell_len, lines))
+        word = max(min(cell_len(word), 24) for line in lines for word in line.split(" "))
+        needs.append((max(word, min(longest // 4, 16), 2), min(max(longest, 2), 70)))
+    return needs
+
+
+def _size(rows: Rows, room: float) -> float | None:
+    """The largest type in which the table fits."""
+    least = sum(least for least, _ in _needs(rows))
+    return next((size for size in SIZES if least * size * LETTER + PADDING * len(rows[0]) <= room), None)
+
+
+def _widths(rows: Rows, room: float, size: float) -> list[float]:
+    """Each column gets its least, and what is left goes to those with long text."""
+    least, most = ([n * size * LETTER + PADDING for n in each] for each in zip(*_needs(rows), strict=True))
+    if sum(most) <= room or sum(least) >= room:
+        widths = most if sum(most) <= room else least
+        return [width * min(1.3, room / sum(widths)) for width in widths]
+    share = (room - sum(least)) / (sum(most) - sum(least))
+    return [low + (high - low) * share for low, high in zip(least, most, strict=True)]
 
 
 def _element(name: str, /, *children: Any, **attributes: object) -> Any:
@@ -184,36 +286,43 @@ def _element(name: str, /, *children: Any, **attributes: object) -> Any:
     return element
 
 
-def _add_footnotes(document: Any) -> Any:
-    """python-docx has no footnotes. Word expects the two rules that set them off to come first."""
+def _add_notes(document: Any, kind: str) -> Any:
+    """python-docx has no notes. Word expects the two rules that set them off to come first."""
     rules = enumerate(("separator", "continuationSeparator"), -1)
     notes = _element(
-        "footnotes",
+        f"{kind}s",
         *(
-            _element("footnote", _element("p", _element("r", _element(rule))), type=rule, id=at)
+            _element(kind, _element("p", _element("r", _element(rule))), type=rule, id=at)
             for at, rule in rules
         ),
     )
-    part = XmlPart(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes, document.part.package)
-    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    content = getattr(CONTENT_TYPE, f"WML_{kind.upper()}S")
+    part = XmlPart(PackURI(f"/word/{kind}s.xml"), content, notes, document.part.package)
+    document.part.relate_to(part, getattr(RELATIONSHIP_TYPE, f"{kind.upper()}S"))
     return notes
 
 
-def _set_styles(document: Any, language: str) -> None:
+def _set_styles(document: Any, language: str, note: str) -> None:
     styles, page = document.styles, document.sections[0]
-    page.left_margin = page.right_margin = Cm(2.4)
+    page.left_margin = page.right_margin = Cm(2.2)
+    page.top_margin = page.bottom_margin = Cm(2)
+    page._sectPr.insert(0, _element(f"{note}Pr", _element("numFmt", val="decimal")))
     for tag in styles.element.xpath("w:docDefaults//w:lang"):
         tag.set(qn("w:eastAsia" if language in ("ko", "ja", "zh") else "w:val"), language)
     styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(6)
-    styles["Title"].font.size = Pt(20)
-    for name, size, space in (("Table Text", 9.5, 2), ("footnote text", 8.5, 1), ("Code", 9, 6)):
-        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=name == "footnote text")
+    for name in ("Title", "Heading 1", "Heading 2", "Heading 3"):
+        styles[name].font.color.rgb = RGBColor(0x1F, 0x38, 0x5C)
+    styles["Heading 1"].paragraph_format.space_before = Pt(14)
+    styles["Heading 1"].paragraph_format.space_after = Pt(4)
+    cells = ((f"Table Text {size}", size, 2) for size in SIZES)
+    for name, size, space in (*cells, (f"{note} text", 8.5, 1), ("Code", 9, 6)):
+        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=name == f"{note} text")
         style.base_style, style.font.size = styles["Normal"], Pt(size)
         shape = style.paragraph_format
         shape.space_before, shape.space_after, shape.line_spacing = Pt(space), Pt(space), 1
     styles["Code"].font.name = styles.add_style("Code Char", WD_STYLE_TYPE.CHARACTER).font.name = (
         "Courier New"
     )
-    styles.add_style("footnote reference", WD_STYLE_TYPE.CHARACTER, builtin=True).font.superscript = True
+    styles.add_style(f"{note} reference", WD_STYLE_TYPE.CHARACTER, builtin=True).font.superscript = True
     link = styles.add_style("Hyperlink", WD_STYLE_TYPE.CHARACTER, builtin=True).font
     link.underline, link.color.rgb = True, RGBColor(0x0B, 0x5C, 0xAD)

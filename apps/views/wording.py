@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...state import limits
-from ...state.records import Claim, Quote, Usage, Vote
+from ...state.records import Usage, Vote
 from ...state.usage import tokens
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 ENDINGS = {
     "chance": "the director brought the discussion to a close",
+    "agreed": "the guests agreed, and their answer stood up to a challenge",
     "stalled": "nothing new was being added",
     "user": "you asked for the report",
     "done": "every criterion is met",
@@ -31,7 +32,6 @@ ENDINGS = {
 # A panel that uses all its turns still closes as usual.
 CUT_SHORT = {"max_tasks", "budget", "step_limit", "exhausted"}
 POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
-CLAIM_MARKS = {"supported": "✓", "unsupported": "✗", "unconfirmed": "?"}
 
 
 def safe(text: str) -> str:
@@ -65,16 +65,6 @@ def go_on(saved: "Saved") -> str | None:
         caps = {name: 2 * cap for name in given if (cap := getattr(setup, name))}
     flags = "".join(f" --{name.replace('_', '-')} {cap}" for name, cap in caps.items())
     return f"convener resume {saved.run.id}{flags}" if (saved.ended or saved.run.needs) and flags else None
-
-
-def support(claims: Sequence[Claim]) -> str:
-    supported = sum(claim["status"] == "supported" for claim in claims)
-    return f"{supported} of {count(len(claims), 'cited claim')} supported"
-
-
-def place(quote: Quote) -> str:
-    where = quote.get("document") or quote.get("url") or quote.get("entry") or f"the tool {quote.get('tool')}"
-    return ", ".join([where, *(f"{unit} {at}" for unit in ("page", "line") if (at := quote.get(unit)))])
 
 
 def outcome(vote: Vote) -> str:

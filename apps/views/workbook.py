@@ -25,26 +25,32 @@ class Formatted(NamedTuple):
     format: str  # Excel's
 
 
-def workbook(sheets: Mapping[str, Sequence[Sequence[Any]]]) -> bytes:
-    """Each sheet's first row is its header. A cell is None, text, a boolean, a number, a date or `Formatted`."""
+def workbook(
+    sheets: Mapping[str, Sequence[Sequence[Any]]], fills: Mapping[tuple[str, int, int], str] | None = None
+) -> bytes:
+    """Each sheet's first row is its header. A cell is None, text, a boolean, a number, a date or `Formatted`.
+
+    `fills` has colours for cells, by their sheet, row and column.
+    """
     from xlsxwriter import Workbook
 
     file, taken = io.BytesIO(), {"history"}  # Excel keeps that name for itself
     with Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
-        styles: dict[tuple[str, bool], Any] = {}
+        styles: dict[tuple[str, bool, str | None], Any] = {}
         for name, rows in sheets.items():
             if len(rows) > ROWS or max(map(len, rows), default=0) > COLUMNS:
                 raise RunError(f"{name} has more rows or columns than a sheet can hold. Save it as CSV.")
-            sheet, widths = book.add_worksheet(_sheet_name(name, taken)), {}
+            sheet, widths = book.add_worksheet(sheet_name(name, taken)), {}
             for y, row in enumerate(rows):
                 for x, (value, format_) in enumerate(map(_cell, row)):
-                    if (key := (format_, y == 0)) not in styles:
+                    fill = (fills or {}).get((name, y, x))
+                    if (key := (format_, y == 0, fill)) not in styles:
                         look = {
                             "bold": y == 0,
                             "bottom": int(y == 0),
                             "valign": "top",
                             "text_wrap": format_ == "@",
-                        }
+                        } | ({"bg_color": fill} if fill else {})
                         styles[key] = book.add_format({"num_format": format_, **look})
                     if value is not None:
                         (sheet.write_string if isinstance(value, str) else sheet.write)(
@@ -139,7 +145,7 @@ def _width(value: Any, format_: str) -> int:
     return len(format_) if isinstance(value, date) else len(f"{value:,.0f}") + len(format_.partition(";")[0])
 
 
-def _sheet_name(name: str, taken: set[str]) -> str:
+def sheet_name(name: str, taken: set[str]) -> str:
     legal = " ".join(re.sub(r"[\[\]:*?/\\]", " ", safe(name)).split())[:31].strip("' ") or "Sheet"
     choices: Iterable[str] = (legal, *(f"{legal[:26]} {n}" for n in range(2, len(taken) + 2)))
     free = next(choice for choice in choices if choice.lower() not in taken)

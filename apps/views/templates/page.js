@@ -1,6 +1,7 @@
-// A link to a task opens it. All else works without script.
+// A link to a task or a query opens it. All else works without script.
 function reveal(hash) {
-  const target = document.getElementById(hash.slice(1));
+  const found = document.getElementById(hash.slice(1));
+  const target = found?.matches("li") ? found.querySelector("details") : found;
   if (target instanceof HTMLDetailsElement) {
     target.open = true;
     setTimeout(() => target.querySelector("summary").focus({ preventScroll: true }));
