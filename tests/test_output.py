@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shlex
 import zipfile
 from pathlib import Path
@@ -49,12 +50,17 @@ def save(serve, cli):
 @pytest.mark.parametrize("name", ["a.md", "a.HTML", "a.docx"])
 def test_a_memo_has_the_answer_its_flags_and_its_sources_but_not_the_record(save, cli, name):
     assert save(MEMO, name, "--docs", "rules.md").status == 0
-    text = cli("read", name).out
-    assert all(
-        each in text
-        for each in ("Lend them", "0 of 2 cited claims", "It says 20.", DEPOSIT, "rules.md: line 1")
+    text = cli("read", name).out.replace("\xa0", " ")
+    wanted = (
+        "Lend them",
+        "✗ unsupported",
+        "Claims supported by their sources: 0 of",
+        "It says 20.",
+        DEPOSIT,
+        "rules.md, line 1",
     )
-    assert "Cost by" not in text
+    assert [each for each in wanted if each not in text] == []
+    assert not re.search("Cost by|Criteria|Run |tokens|test-model|Warnings", text)
 
 
 def test_a_word_file_is_made_of_words_own_parts(save):
@@ -77,7 +83,7 @@ def test_a_word_file_is_made_of_words_own_parts(save):
     assert "https://shop.example/drills" in [
         link.address for each in document.paragraphs for link in each.hyperlinks
     ]
-    assert [run.text for run in document.paragraphs[1].runs if run.bold] == ["drills", "[unsupported]"]
+    assert [run.text for run in document.paragraphs[1].runs if run.bold] == ["drills", "[✗\xa0unsupported]"]
     assert DEPOSIT in zipfile.ZipFile("a.docx").read("word/footnotes.xml").decode()
 
 
@@ -88,8 +94,8 @@ def test_in_a_csv_a_formula_stays_text_and_a_negative_number_a_number(save, deli
     csv.writer(file := io.StringIO(), delimiter=delimiter).writerows(
         [["id", "cell"], *enumerate(numbers + formulas)]
     )
-    assert save(f"Here it is:\n\n```csv\n{file.getvalue()}```\n\nEnjoy.", "a.csv").status == 0
-    with Path("a.csv").open(encoding="utf-8", newline="") as saved:
+    assert save(f"Here it is:\n\n```csv\n{file.getvalue()}```\n\nEnjoy.", "a.csv", "--no-check").status == 0
+    with Path("a.csv").open(encoding="utf-8-sig", newline="") as saved:
         cells = [row[1] for row in csv.reader(saved, delimiter=delimiter)]
     assert cells == ["cell", *numbers, *(f"'{formula}" for formula in formulas)]
     assert "a CSV file with a header row" in save.server.script.of("report")[0].text
@@ -104,15 +110,18 @@ def test_in_a_csv_a_formula_stays_text_and_a_negative_number_a_number(save, deli
             "beep()\nbeep()\n",
         ),
         ("a.json", 'Done.\n```json\n{"값": [1]}\n```', '{"값": [1]}\n'),
-        ("a.json", "[1, 2]", "[1, 2]\n"),
+        ("a.json", "[0.5, 2]", "[0.5, 2]\n"),
         ("a.csv", "So:\n\n| a | b |\n|-|-|\n| **x**, y | =1 |", 'a,b\n"x, y",\'=1\n'),
         ("a.tsv", "```\na,b\n1,2\n```", "a\tb\n1\t2\n"),
         ("Dockerfile", "```\nFROM scratch\n```", "FROM scratch\n"),
     ],
 )
 def test_the_deliverable_is_saved_alone(save, name, answer, content):
-    outcome = save(answer, name)
-    assert (outcome.status, Path(name).read_text("utf-8")) == (0, content) and "Warning" not in outcome.err
+    outcome = save(answer, name, "--no-check")
+    assert (outcome.status, Path(name).read_text("utf-8-sig")) == (
+        0,
+        content,
+    ) and "Warning" not in outcome.err
 
 
 def test_the_users_own_form_goes_before_that_of_the_suffix(save):
@@ -130,7 +139,7 @@ def test_an_answer_of_the_wrong_form_leaves_the_old_file_and_can_be_asked_for_ag
     assert (outcome.status, Path(name).read_text()) == (1, "old")
     save.server.script.replies["report"] = "```\n[1,2]\n```"
     assert cli(*shlex.split(outcome.err.rpartition("To ask again: convener")[2])).status == 0
-    assert Path(name).read_text() == "[1,2]\n"
+    assert Path(name).read_text("utf-8-sig") == "[1,2]\n"
 
 
 @pytest.mark.parametrize(
@@ -180,8 +189,8 @@ TABLE = "| sum | name |\n| --- | --- |\n| 2*3*4 | **Big** `a` __init__ |\n"
 
 @pytest.mark.parametrize("answer", [TABLE, f"{TABLE}\n```\n4+5=9\n```", f"```markdown\n{TABLE}```"])
 def test_a_markdown_table_is_saved_wherever_it_stands_with_every_character(save, answer):
-    assert save(answer, "a.csv").status == 0
-    assert Path("a.csv").read_text().splitlines() == ["sum,name", "2*3*4,Big a __init__"]
+    assert save(answer, "a.csv", "--no-check").status == 0
+    assert Path("a.csv").read_text("utf-8-sig").splitlines() == ["sum,name", "2*3*4,Big a __init__"]
 
 
 def test_prose_with_commas_is_no_table(save):

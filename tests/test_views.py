@@ -12,12 +12,15 @@ from pathlib import Path
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
+from convener.apps.cli.answer_lines import memo_lines
 from convener.apps.cli.terminal import Terminal
-from convener.apps.views.answer import answer_html
-from convener.apps.views.markup import inert
+from convener.apps.views.answer import answer_html, html
+from convener.apps.views.memo import Memo
+from convener.apps.views.notes import Annotated
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from memos import claim, record
 from playwright.sync_api import sync_playwright
 from rich.cells import cell_len
 
@@ -153,10 +156,10 @@ def test_every_view_leads_with_the_answer_and_holds_the_whole_record(council, cl
         "show": cli("show", "last").out,
         "md": cli("export", "last", "--format", "md").out,
         "html": BeautifulSoup(cli("export", "last", "--format", "html").out, "lxml").body.get_text(),
-        "docx": cli("read", "run.docx").out,
+        "docx": cli("read", "run.docx").out.replace("\xa0", " "),
     }
-    claims = ["1 of 2 cited claims", "does not hold 9", "A drill is lent for 2 weeks."]
-    record = [
+    claims = ["1 unsupported", "✗ unsupported", "A drill is lent for 2 weeks."]
+    whole = [
         "At first, no.",
         "We own ten.",
         "Opened alone.",
@@ -165,11 +168,11 @@ def test_every_view_leads_with_the_answer_and_holds_the_whole_record(council, cl
         "beep()",
     ]
     for view, text in (shown | {"live": council}).items():
-        assert [each for each in (*claims, *record, "What do others charge?") if each not in text] == [], view
+        assert [each for each in (*claims, *whole, "What do others charge?") if each not in text] == [], view
         assert re.search(r"Guest B[\s\S]{,90}model-two", text) and re.search(r"model-one\W+\d", text), view
         assert not re.search("draw|Stopped|To go on", text), view
     for view, text in shown.items():
-        assert text.index("Lend drills.") < min(map(text.index, record)) and "Lend won (Lend 2)" in text, view
+        assert text.index("Lend drills.") < min(map(text.index, whole)) and "Lend won (Lend 2)" in text, view
     assert SPEECH in shown["md"] and textwrap.indent(SPEECH, "  ", bool) in shown["show"]
 
 
@@ -177,10 +180,10 @@ def test_a_claim_leads_to_its_quote_and_a_doubtful_one_says_so(council, cli, bro
     cli("export", "last", "--output", "run.html")
     page = browser.new_page(viewport={"width": 380, "height": 700})
     page.goto(Path("run.html").absolute().as_uri())
-    doubtful = page.locator(".answer td a.claim.unsupported")
-    assert "unsupported" in doubtful.evaluate("mark => getComputedStyle(mark, '::after').content")
+    doubtful = page.locator(".answer td a.flag")
+    assert doubtful.inner_text() == "✗ unsupported"
     doubtful.click()
-    assert "lent for 2 weeks" in page.locator(":target blockquote").inner_text()
+    assert "lent for 2 weeks" in page.locator(":target q").inner_text()
     assert page.locator("#turn-3 tr").count() == 2
     assert page.locator("#turn-3 pre").inner_text().strip() == "if late < 1:\n    beep()"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -188,7 +191,7 @@ def test_a_claim_leads_to_its_quote_and_a_doubtful_one_says_so(council, cli, bro
 
 
 @pytest.mark.parametrize(
-    ("answer", "claim", "html"),
+    ("answer", "words", "marked"),
     [
         ("**It is so [a].** No.", "**It is so [a].**", "<strong>It is so [a].</strong>{} No."),
         ("It is `x`", "It is `x`", "<code>x</code>{}"),
@@ -199,22 +202,28 @@ def test_a_claim_leads_to_its_quote_and_a_doubtful_one_says_so(council, cli, bro
         ("그렇다 [a].\x07 ⟦\ufdd07⟧", "그렇다 [a].\x07", "그렇다 [a].{} ⟦7⟧"),
     ],
 )
-def test_a_claim_is_marked_where_it_ends(answer, claim, html):
-    mark = '<a class="claim supported" href="#claim-1" data-claim="1">1</a>'
-    assert html.format(mark) in answer_html(answer, [{"text": claim, "status": "supported"}])
+def test_a_claim_of_an_older_run_is_marked_where_it_ends(answer, words, marked):
+    shown = re.sub("<sup>.*?</sup>", "¹", answer_html(answer, [claim(words)]))
+    assert marked.format("¹") in shown
 
 
-PIECES = ["<b>", "<", "`", "```", "\n", "\n\n", "| ", "|-|\n", "![a]", "[a]", "(x.png)", "(javascript:x)", ": x", "> ", "- ", "\\", "    ", "# "]  # fmt: skip
+PIECES = ["<b>", "<", "`", "```", "\n", "\n\n", "| ", "|-|\n", "![a]", "[a]", "(x.png)", "(javascript:x)", ": x", "> ", "- ", "\\", "    ", "# ", "<br>", "2*3", "!", "[a.md]", "[task 1]", "chart\n", "csv\n", "<a@b.c>"]  # fmt: skip
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.integers(0, 30))
 @settings(max_examples=400)
 def test_no_text_becomes_an_element_a_picture_or_a_script_link(text, cut):
-    claims = [{"text": text[:cut], "status": "unsupported"}]
-    markdown = MarkdownIt("commonmark").enable("table").render(f"{inert(text, claims)}\n\n## End")
-    assert markdown.endswith("<h2>End</h2>\n")
-    for html in (answer_html(text, claims), markdown):
-        assert not re.search('<b>|<img|href="(?!#claim-1")', html)
+    flagged = claim(text[:cut], "unsupported", text, quote=text, document=text or "a.md")
+    memo, old = Memo(record(text, flagged, question=text)), Annotated(text, [flagged])
+    pages = [answer_html(text, [flagged]), html(memo, memo.tokens())]
+    for markdown in (
+        old.markdown(),
+        f"{memo.markdown(1, text=memo.heading)}\n\n{memo.markdown()}\n\n{memo.footnotes()}",
+    ):
+        pages.append(MarkdownIt("commonmark").enable("table").render(f"{markdown}\n\n## End"))
+        assert pages[-1].endswith("<h2>End</h2>\n")
+    for page in pages:
+        assert not re.search('<b>|<img|href="(?!#note-)|\ufdd0', page)
 
 
 @pytest.mark.parametrize("form", ["html", "md"])
@@ -299,7 +308,7 @@ def test_the_answer_is_seen_while_it_is_written_and_a_wide_table_loses_nothing(m
         view._live.refresh()
         screen = capsys.readouterr().out
         assert "Writing the answer" in screen and "Lend the dri ▌" in screen
-        view.show({"event": "closed", "stop_reason": "done", "text": f"| a | b |\n|-|-|\n| x | {'7' * 99} |"})
+        view._print(*memo_lines(Memo(record(f"| a | b |\n|-|-|\n| x | {'7' * 99} |"))))
     assert re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", capsys.readouterr().out).count("7") == 99
 
 

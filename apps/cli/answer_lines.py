@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...state.records import Answer, Claim, Query
-from ..views import wording
+from ..views import markup, wording
 from ..views.memo import Memo
 from .lines import Line, Prose
 
@@ -18,7 +18,7 @@ def answer_lines(text: str, claims: Sequence[Claim]) -> list[Line | Prose]:
 
 def memo_lines(memo: Memo) -> list[Line | Prose]:
     # A pipe gets the text as it was written, so none of it is escaped.
-    text = memo.spelled(memo.prose)
+    text = memo.spelled(markup.unbroken(memo.prose))
     lines: list[Line | Prose] = [*(Line(caveat, "yellow") for caveat in memo.caveats), Prose(text)]
     lines += [Line(""), Line(memo.coverage, "dim")] if memo.coverage else []
     for note in memo.notes:

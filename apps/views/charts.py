@@ -20,7 +20,7 @@ MOST_BARS = 120
 # Each stands out from white and from near-black.
 COLOURS = ["#3b82c4", "#d9730d", "#2a9d6f", "#c8508c", "#8a6fd1", "#a68a00", "#7d8590", "#d6453d"]
 INK = "#1f2328"  # an SVG takes the colour of the text around it instead
-WIDTH, HEIGHT = 520, 280
+WIDTH, HEIGHT = 480, 260
 SHORTENED = "truncate(datum.label, 44, 'center')"  # long names often differ only at their ends
 PERIOD = re.compile(r"(1[89]|20)\d\d([- ]?[QHW]\d\d?|-\d\d(-\d\d( \d\d:\d\d:\d\d)?)?)?")
 DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])-[0-3]\d(T[\d:.]+(\+00:00)?)?")
@@ -143,7 +143,7 @@ class Chart:
             "data": {"values": points},
             "mark": marks[spec.type],
             "encoding": encoding,
-            "title": {"text": wrap(_label(spec.title or "", 200), 64) or "", "subtitle": self._caveat},
+            "title": {"text": wrap(_label(spec.title or "", 200), 60) or "", "subtitle": self._caveat},
             "width": WIDTH - 120 * is_sideways,
             "height": min(height, 1_400),
             "background": background,
@@ -154,7 +154,7 @@ class Chart:
                 "mark": {"color": COLOURS[0]},
                 "range": {"category": COLOURS},
                 "axis": words | rules,
-                "legend": words | {"labelLimit": 200},
+                "legend": words | {"labelLimit": 200, "orient": "bottom", "columns": 4},
                 "title": {
                     "color": ink,
                     "subtitleColor": ink,

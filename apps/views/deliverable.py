@@ -17,7 +17,7 @@ from ...state.errors import RunError
 from . import markup
 from .defuse import defused
 from .memo import Memo
-from .notes import csv_rows
+from .notes import Note, csv_rows
 
 TABLES = {".csv": "a CSV file", ".tsv": "a tab-separated file", ".xlsx": "an Excel workbook"}
 FILLS = {"unsupported": "#FDD5D0", "unconfirmed": "#FFF0B8"}
@@ -70,11 +70,7 @@ def deliverable(memo: Memo, path: PurePath, warn: Callable[[str], None]) -> byte
         warn(f"The answer has {len(fences)} blocks of code, and {path.name} holds only one.")
     text = max((node.content for node in named or fences), key=len, default=answer.strip() + "\n")
     if suffix == ".txt":
-        if not any(node.info != "chart" for node in fences):
-            text = memo.prose.strip() + "\n"
-        notes = dict.fromkeys(reference.note for reference in memo.references(text))
-        listed = "".join(f"\n[{note.number}] {memo.sentence(note)}" for note in notes)
-        text = defused(memo.spelled(markup.BREAK.sub("; ", text), flag=" [{}]") + listed + "\n" * bool(notes))
+        text = _plain_text(memo, text if any(node.info != "chart" for node in fences) else None)
     elif suffix == ".json":
         try:
             json.loads(text, parse_constant=_refuse)
@@ -85,6 +81,14 @@ def deliverable(memo: Memo, path: PurePath, warn: Callable[[str], None]) -> byte
     if suffix != ".txt" and any(claim["status"] != "supported" for claim in memo.claims):
         warn(f"The answer has flagged claims, and {path.name} has no place for flags.")
     return text.encode(errors="replace")
+
+
+def _plain_text(memo: Memo, block: str | None) -> str:
+    text = block or "\n\n".join([*memo.caveats, markup.unbroken(memo.prose).strip()]) + "\n"
+    if notes := dict.fromkeys(reference.note for reference in memo.references(text)):
+        text += f"\n{memo.coverage}\n\n"
+    listed = "".join(f"[{note.number}] {memo.sentence(note)}\n" for note in notes)
+    return defused(memo.spelled(text, flag=" [{}]") + listed)
 
 
 def _is_for(info: str, path: PurePath) -> bool:
@@ -153,7 +157,7 @@ def _with_notes(memo: Memo, rows: Sequence[Sequence[str]], with_sources: bool) -
                 f"{''.join(header[x : x + 1])}: {m.flag}. {m.note.why}".strip() for x, m in marks if m.flag
             )
         )
-        sources.append("; ".join(dict.fromkeys(m.note.source for _, m in marks if m.note.source)))
+        sources.append(_places([m.note for _, m in marks if m.note.source]))
     more = [
         [" ".join(filter(None, (memo.say(name), column[0]))), *column[1:]]
         for name, column in (("Checks", flags), ("Sources", sources if with_sources else []))
@@ -165,6 +169,15 @@ def _with_notes(memo: Memo, rows: Sequence[Sequence[str]], with_sources: bool) -
         + [column[y] for column in more]
         for y, row in enumerate(rows)
     ]
+
+
+def _places(notes: Sequence[Note]) -> str:
+    """A document is named once for the places in it that follow each other."""
+    named, last = [], None
+    for note in dict.fromkeys(notes):
+        named.append(note.source.removeprefix(f"{last}, ") if last else note.source)
+        last = note.place.get("document")
+    return "; ".join(named)
 
 
 def _csv(memo: Memo, separator: str | None, warn: Callable[[str], None]) -> str:

@@ -84,12 +84,10 @@ def blocks(text: str) -> list[SyntaxTreeNode]:
 
 def inert(text: str, top_heading: int = 2) -> str:
     """The same Markdown for other renderers, with no HTML, image or open fence. Placeholders stay."""
-    lines, parsed = safe(text).split("\n"), tokens(text, top_heading=top_heading)
-    prose = {at: token for token in parsed if token.type == "inline" for at in range(*token.map or (0, 0))}
-    rows = {token.map[0] for token in parsed if token.type == "tr_open" and token.map}
-    for at, token in prose.items():
-        lines[at] = _outside_code(lines[at], _on_one_line)
-        if (lines[at] if at in rows else token.content).replace("**", "").count("*") > 1 or "**" in lines[at]:
+    text = unbroken(text)
+    lines, parsed = text.split("\n"), tokens(text, top_heading=top_heading)
+    for at, token in _prose(parsed).items():
+        if token.content.count("*") > 1:
             lines[at] = _outside_code(lines[at], lambda words: SUM.sub(_as_code, words))
         lines[at] = _outside_code(lines[at], lambda words: TAG.sub("&lt;", words))
     fenced = {at for token in parsed if _is_fence(token) for at in range(*token.map or (0, 0))}
@@ -102,6 +100,14 @@ def inert(text: str, top_heading: int = 2) -> str:
         elif _is_fence(token):
             language = token.info if re.fullmatch(r"(?!mermaid)[\w+-]+", token.info) else ""
             lines[first:last] = [fence(token.content, language)]
+    return "\n".join(lines)
+
+
+def unbroken(text: str) -> str:
+    """Without <br>, for a reader of the raw text."""
+    lines = safe(text).split("\n")
+    for at in _prose(tokens(text)) if BREAK.search(text) else ():
+        lines[at] = _outside_code(lines[at], _on_one_line)
     return "\n".join(lines)
 
 
@@ -158,6 +164,12 @@ def _outside_code(line: str, change: Callable[[str], str]) -> str:
         pieces += [change(line[cursor : found.start()]), found[0]]
         cursor = found.end()
     return "".join(pieces) + change(line[cursor:])
+
+
+def _prose(parsed: Sequence[Token]) -> dict[int, Token]:
+    """For each line that is no code, its paragraph or its cell with the most stars."""
+    inline = sorted((t for t in parsed if t.type == "inline"), key=lambda token: token.content.count("*"))
+    return {at: token for token in inline for at in range(*token.map or (0, 0))}
 
 
 def _is_fence(token: Token) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ...services.language import Language
+from ...services.language import PHRASES, Language
 from ...state.records import Answer, Query
 from . import markup
 from .answer import html
@@ -38,7 +38,7 @@ class Memo(Annotated):
         states_facts: bool = True,
     ) -> None:
         """`with_entries` keeps the citations of turns and tasks."""
-        self.record, self._states_facts = answer, states_facts
+        self.record, self._states_facts = answer, states_facts and "claims" in answer
         self.claims = answer.get("claims", [])
         self.language = language or Language.of(answer["question"])
         text, citations = answer["answer"], answer.get("citations")
@@ -71,7 +71,7 @@ class Memo(Annotated):
         found = [CUT_SHORT] * (reason in CAPS)
         for pattern, caveat in WARNINGS.items():
             found += [caveat for warning in record.get("warnings", []) if re.search(pattern, warning)]
-        if self.language.say("Still open") in self._sections:
+        if _in_any_language("Still open") & {*self._sections}:
             found.append("The objective was not fully met.")
         return [*map(self.say, dict.fromkeys(found))]
 
@@ -80,8 +80,8 @@ class Memo(Annotated):
         """For the full record. The flags and the line of coverage take the place of its checks."""
         if "citations" not in self.record:
             return self.record.get("appendix", "")
-        checks = self.language.say("Checks")
-        return "".join(f"## {name}\n{body}" for name, body in self._sections.items() if name != checks)
+        checks = _in_any_language("Checks")
+        return "".join(f"## {name}\n{body}" for name, body in self._sections.items() if name not in checks)
 
     def footnotes(self, prefix: str = "") -> str:
         return "\n".join(f"[^{prefix}{note.number}]: {self._footnote(note)}" for note in self.notes)
@@ -129,6 +129,10 @@ class Memo(Annotated):
         if total == 1:
             return [say("The one claim that was checked is supported by its source.")]
         return [say("All {} claims that were checked are supported by their sources.", total)]
+
+
+def _in_any_language(heading: str) -> set[str]:
+    return {heading, *(phrases.get(heading, heading) for phrases in PHRASES.values())}
 
 
 def memo_markdown(saved: "Saved", answer: Answer | None = None) -> str:

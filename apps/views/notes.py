@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 SIGNS = {"unsupported": "✗", "unconfirmed": "?"}
 LONGEST_QUOTE = 400  # bytes
+MOST_QUOTES = 12  # in one note
 CHART_ROWS = 24  # more make no small table
 ENTRY = re.compile(r"\b(?:turn|task|opening|finding)s? ?#?\d", re.IGNORECASE)
 PLACE_ALONE = re.compile(r"[^\d\s]{0,7} ?#?\d[\d\W]*(?:(?:and|to)[\d\W]+)*[^\W\d]{0,3}")
@@ -120,7 +121,7 @@ class Annotated:
                 return self._without_picture(each).replace("\n", f"\n{indent}")
             words = flag.format(each.flag) * bool(each.flag) + mark.format(each.note.number)
             # Next to these it would become a link or a picture.
-            before, after = text[: found.start()].endswith("!"), text.startswith("(", found.end())
+            before, after = text.endswith("!", 0, found.start()), text.startswith("(", found.end())
             return " " * (before and not each.flag) + words + " " * after
 
         return markup.MARK.sub(spell, text)
@@ -130,12 +131,17 @@ class Annotated:
 
     def quotes_of(self, note: Note) -> list[tuple[str, str]]:
         """The words of each, and its place where the note does not give that."""
-        found = {_quoted(quote["quote"]): quote for quote in note.quotes if quote["quote"].strip()}
-        return [
-            (clip(words, LONGEST_QUOTE), self.place([quote]) if note.status else "")
-            for words, quote in found.items()
-            if not any(words in other and words != other for other in found)
-        ]
+        found: dict[str, Quote] = {}
+        for quote in note.quotes:
+            words = _quoted(quote["quote"])
+            if words and len(found) < MOST_QUOTES and not any(words in other for other in found):
+                found = {other: each for other, each in found.items() if other not in words} | {words: quote}
+
+        def where(quote: Quote) -> str:
+            heading = quote.get("heading", "")
+            return self.place([quote]) if note.status else "" if heading in note.source else heading
+
+        return [(clip(words, LONGEST_QUOTE), where(quote)) for words, quote in found.items()]
 
     def sentence(self, note: Note) -> str:
         """All of a note, as plain text."""
@@ -229,14 +235,16 @@ class Annotated:
             previous = end
 
     def _flagged(self, spans: Sequence[tuple[int, int, int]], is_old: bool) -> Iterator[Any]:
-        for _, end, number in spans:
-            claim = self._claims[number - 1]
+        ends = {number: end for _, end, number in spans}
+        for number, claim in enumerate(self._claims, 1):
             if (status := claim["status"]) in SIGNS or is_old:
                 quotes = [q for q in claim["evidence"] if self._with_entries or is_old or "entry" not in q]
                 note = Note(status=status, why=one_line(claim.get("why") or ""), quotes=quotes)
                 note = self._notes.setdefault(self.sentence(note), note)
                 flag = f"{SIGNS[status]} {self.say(status)}" if status in SIGNS else ""
-                yield end, end, self._add(Reference(note, number, flag))
+                end = ends.get(number, len(self._answer))
+                again = "" if number in ends else f"\n\n“{markup.literal(claim['text'])}”"
+                yield end, end, again + self._add(Reference(note, number, flag))
 
     def _with_blocks(self, text: str) -> str:
         """A chart takes the place of its block, and no mark is left inside code."""

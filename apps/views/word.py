@@ -33,10 +33,10 @@ ALIGNMENTS = {"text-align:right": WD_ALIGN_PARAGRAPH.RIGHT, "text-align:center":
 INDENT = Cm(0.65)
 FLAGS = {"unsupported": ("B3261E", "FDE3E0"), "unconfirmed": ("7A5200", "FFF4CC")}  # the ink and the fill
 MOST_FOOTNOTES = 12  # more would crowd the answer off its pages, so they go to the end
-SIZES = (9.5, 9, 8.5, 8)  # of a table's type, in points
+SIZES = (9, 8.5, 8, 7.5)  # of a table's type, in points
 SHORT_TABLE = 8  # rows that stay on one page
-FEW_LINES = 700  # characters
-LETTER, PADDING = 0.56, 12  # the width of a character in ems, and of a cell's margins in points
+SHORT_MEMO = 8_000  # characters
+LETTER, PADDING = 0.64, 9  # the width of a character in ems, and of a cell's margins in points
 
 Rows = list[list[SyntaxTreeNode]]
 
@@ -138,8 +138,8 @@ class WordFile:
         page = self._document.sections[-1]
         if page.orientation == orientation:
             return
-        # A few lines turn with the table, and do not stand alone on a page.
-        if sum(len(each.text or "") for each in self._document.element.body.iter(qn("w:t"))) > FEW_LINES:
+        # A short memo turns as a whole, as each turn leaves the rest of a page empty.
+        if sum(len(token.content) for text in self._texts for token in text) > SHORT_MEMO:
             page = self._document.add_section()
         elif orientation == WD_ORIENT.PORTRAIT:
             return
@@ -205,7 +205,7 @@ class WordFile:
             paragraph.add_run(_text(figure.words)).italic = True
             return
         picture = paragraph.add_run().add_picture(BytesIO(figure.chart.png()))
-        scale = min(1, Pt(self._room(WD_ORIENT.PORTRAIT)) / picture.width, Cm(15) / picture.height)
+        scale = min(0.8, Pt(self._room(WD_ORIENT.PORTRAIT)) / picture.width, Cm(15) / picture.height)
         picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
         picture._inline.docPr.set("descr", _text(figure.words))
         paragraph.paragraph_format.keep_with_next = True
@@ -252,7 +252,7 @@ def _needs(rows: Rows) -> list[tuple[int, int]]:
 
     def words(node: SyntaxTreeNode) -> str:
         if node.type == "mark":
-            return " [✗\xa0unsupported]00" if node.meta["mark"].flag else "00"
+            return " [x_unsupported]0" if node.meta["mark"].flag else "00"
         return "\n" if node.type.endswith("break") else "".join(map(words, node.children)) or node.content
 
     needs = []
@@ -260,6 +260,7 @@ def _needs(rows: Rows) -> list[tuple[int, int]]:
         lines = [line for cell in column for line in words(cell.children[0]).split("\n")]
         longest = max(map(cell_len, lines))
         word = max(min(cell_len(word), 24) for line in lines for word in line.split(" "))
+        word = max(word, min(24, 1 + max(map(cell_len, lines[0].split(" ")))))  # the header is bold
         needs.append((max(word, min(longest // 4, 16), 2), min(max(longest, 2), 70)))
     return needs
 
@@ -309,9 +310,16 @@ def _set_styles(document: Any, language: str, note: str) -> None:
     page._sectPr.insert(0, _element(f"{note}Pr", _element("numFmt", val="decimal")))
     for tag in styles.element.xpath("w:docDefaults//w:lang"):
         tag.set(qn("w:eastAsia" if language in ("ko", "ja", "zh") else "w:val"), language)
-    styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(6)
+    styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Arial", Pt(6)
+    styles["Normal"].font.size = Pt(10.5)
+    grid = styles["Table Grid"].element
+    for border in grid.xpath(".//w:tblBorders/*"):
+        border.set(qn("w:color"), "C4C9D0")
+    for margin in grid.xpath(".//w:tblCellMar/w:left | .//w:tblCellMar/w:right"):
+        margin.set(qn("w:w"), "80")
     for name in ("Title", "Heading 1", "Heading 2", "Heading 3"):
         styles[name].font.color.rgb = RGBColor(0x1F, 0x38, 0x5C)
+        styles[name].element.rPr._remove_rFonts()
     styles["Heading 1"].paragraph_format.space_before = Pt(14)
     styles["Heading 1"].paragraph_format.space_after = Pt(4)
     cells = ((f"Table Text {size}", size, 2) for size in SIZES)
