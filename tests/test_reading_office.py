@@ -56,12 +56,13 @@ PRICES = {
         + style("S", 'style:text-line-through-style="solid"')
         + style("R", 'style:text-position="super 58%"'),
     ),
-    "a.rtf": rb"{\rtf1{\colortbl;\red255\green255\blue255;}{\i Pay }\v hidden \v0 \cf1 white \cf0 {\strike 40}{\b 65 a m}{\super 2}\par}",
+    "a.rtf": rb"{\rtf1{\colortbl;\red255\green255\blue255;}{\i Pay }\v hidden \v0 \cf1 white \cf0 {\deleted 30}{\strike 40}{\b 65 a m}{\super 2}\par}",
     "a.doc": doc(
         [
             ("Pay ", b"\x36\x08\x01"),
             ("hidden ", b"\x3c\x08\x81"),
             ("white ", b"\x70\x68\xff\xff\xff\x00"),
+            ("30", b"\x00\x08\x01"),
             ("40", b"\x37\x08\x01"),
             ("65 a m", b"\x35\x08\x01"),
             ("2\r", b"\x48\x2a\x01"),
@@ -88,6 +89,18 @@ def test_white_text_on_a_shade_is_read():
         text_of("a.docx", docx(f"<w:p><w:pPr>{shade}</w:pPr>{run('Band', WHITE)}</w:p>{cell}"))
         == "Band\n\nCell"
     )
+
+
+def test_words_signs_and_wrappers_lose_nothing_and_deleted_rows_go():
+    def row(*texts, properties=""):
+        return f"<w:tr>{properties}{''.join(f'<w:tc>{paragraph(text)}</w:tc>' for text in texts)}</w:tr>"
+
+    signs = '<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:t>1</w:t><w:noBreakHyphen/><w:t>2</w:t></w:r>'
+    ruby = f"<w:r><w:ruby><w:rt>{run('にち')}</w:rt><w:rubyBase>{run('日')}</w:rubyBase></w:ruby></w:r>"
+    rows = row("A", "B") + row("0", "0", properties="<w:trPr><w:del/></w:trPr>")
+    rows += f"<w:sdt><w:sdtContent>{row('1', '2')}</w:sdtContent></w:sdt>"
+    data = docx(f"<w:p>{signs}{ruby}</w:p><w:tbl>{rows}</w:tbl>")
+    assert text_of("a.docx", data) == "≥1-2日\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
 
 
 def test_words_form_fields_and_margins_are_read():

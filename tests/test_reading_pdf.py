@@ -142,6 +142,11 @@ def test_a_table_is_read_upright_and_without_its_watermark(turn):
     )
 
 
+def test_a_line_that_is_saved_as_a_picture_keeps_its_text():
+    picture = f"q 100 0 0 12 48 697 cm BI /W 40 /H 1 /BPC 8 /CS /G /F /AHx ID {'00ff' * 20}> EI Q "
+    assert warned("a.pdf", drawn([picture + "3 Tr " + SHOWN]))[0] == "The price is 2,900."
+
+
 def test_the_text_that_a_scanner_laid_over_its_picture_is_read_as_ocr():
     (page,) = documents_of("a.pdf", drawn([SCAN + "3 Tr " + SHOWN]), id)
     assert page == {"name": "a.pdf", "text": "The price is 2,900.", "page": 1, "ocr": True}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from io import IncrementalNewlineDecoder
 from pathlib import Path
 
 from ...state.errors import InputError
@@ -40,7 +41,8 @@ def decode(data: bytes, name: str, warn: Warn) -> str:
         raise InputError(f"{name}: this is not text in a known encoding. Save it as UTF-8.")
     if not encoding.lower().startswith(("utf", "ascii")):
         warn(f"{name} is not UTF-8, and was read as {encoding}. If its text looks wrong, save it as UTF-8.")
-    return data.decode(encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(encoding, "replace")
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True).removeprefix("\ufeff")
 
 
 def read_text(path: Path, most: int, warn: Warn) -> str:

@@ -1,6 +1,7 @@
 """One file's bytes to documents, by the reader of its format."""
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -34,10 +35,11 @@ SAVE_AS = {
     **dict.fromkeys([".heic", ".heif"], "JPEG"),
     **dict.fromkeys([".zip", ".gz", ".7z", ".tar"], "an unpacked folder"),
 }
-# Unicode's tags, and runs of variation selectors, spell text that nothing shows. A flag is spelled in tags too.
-INVISIBLE = re.compile(
-    "(\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f)|[\U000e0000-\U000e007f]+|[\U000e0100-\U000e01ef]{2,}"
-)
+# Unicode's tags, and runs of variation selectors, spell text that nothing shows.
+INVISIBLE = re.compile("[\U000e0000-\U000e01ef][\U000e0000-\U000e01ef]*")
+HARMLESS = re.compile(
+    "(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f|[\U000e0100-\U000e01ef]"
+)  # a flag, a variant
 
 
 @dataclass
@@ -78,9 +80,10 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
     except Exception as error:  # each parser has errors of its own
         cause = clip(one_line(str(error)), 120) or type(error).__name__
         return Reading(refusal=f"it cannot be read ({cause}). Save it again.")
-    if not was_named and any(holds_key(document["text"]) for document in reading.documents):
+    if not was_named and any(map(holds_key, reading.documents)):
         return Reading(refusal=WHY)
     taken: list[str] = []
+    characters = 0
     for title, content in source.attachments:
         taken.append(title)
         inner = f"{name}, attachment {f'{taken.count(title)} ' if taken.count(title) > 1 else ''}{title}"
@@ -90,6 +93,9 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
             attached = Reading(refusal=f"it lies over {depth} attachments deep. Save it as a file.")
         else:
             attached = parse(inner, content, False, progress, depth + 1)
+        characters += sum(len(document["text"]) for document in attached.documents)
+        if characters > limits.TABLE_TEXT:
+            return Reading(refusal=f"its attachments hold over {limits.TABLE_TEXT:,} characters. Give fewer.")
         reading.documents += attached.documents
         reading.warnings += attached.warnings
         reading.unread += [(inner, attached.refusal)] if attached.refusal else attached.unread
@@ -143,9 +149,15 @@ def _listed(items: list[str]) -> str:
 
 def _clean(text: str, source: Source) -> str:
     """A text that needs no change is not copied."""
-    if not text.isascii():
-        shown = INVISIBLE.sub(r"\1", text)
-        if len(shown) < len(text):
-            source.hidden.add("invisible characters")
-        text = re.sub("[\ud800-\udfff]", "?", shown) if reader(source.name, source.data) else shown
+
+    def shown(found: re.Match[str]) -> str:
+        if HARMLESS.fullmatch(text, *found.span()):
+            return found[0]
+        source.hidden.add("invisible characters")
+        return ""
+
+    if reader(source.name, source.data):  # a parser may give half of a surrogate pair
+        text = text.encode("utf-8", "replace").decode()
+    if sys.getsizeof(text) > 4 * len(text):  # or else Python holds it in too few bytes a letter for these
+        text = INVISIBLE.sub(shown, text)
     return text.replace("\x00", "")

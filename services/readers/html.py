@@ -53,6 +53,7 @@ def markdown(html: str, source: Source, css: str = "") -> str:
         strip=["a", "b", "strong", "i", "em"],
     ).convert_soup(page)
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
+    text = re.sub(r"(?<=[^~\s])~~~~(?=[^~\s])", "", text)
     return f"# {title}\n\n{text}" if title and text and not page.h1 else text
 
 

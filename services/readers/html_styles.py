@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
 from PIL.ImageColor import getrgb
 from soupsieve import SelectorSyntaxError
 

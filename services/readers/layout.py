@@ -201,7 +201,7 @@ def _joined(words: Iterable[Word]) -> str:
     if RIGHT_TO_LEFT.search(text):  # it was put together from the left
         if len(RIGHT_TO_LEFT.findall(text)) > len(re.findall("[A-Za-z]", text)):
             text = LEFT_TO_RIGHT.sub(lambda run: run[0][::-1], text[::-1])
-            return re.sub(r"(?<!\S)\)([^()]*)\(", r"(\1)", text)  # PDFium mirrors brackets
+            return re.sub(r"(?<!\S)\) ?([^()]*?) ?\(", r"(\1)", text)  # PDFium mirrors brackets
         letter = RIGHT_TO_LEFT.pattern
         return re.sub(f"{letter}(?: ?{letter})*", lambda run: run[0][::-1], text)
     return text

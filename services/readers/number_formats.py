@@ -102,7 +102,8 @@ def _formatted(cells: list[tuple[Any, str]]) -> list[str]:
         for value, style in cells
     )
     members = {
-        "xl/workbook.xml": f'<workbook {SPREADSHEET} xmlns:r="{RELATION}"><sheets><sheet name="a" r:id="a"/></sheets></workbook>',
+        "xl/workbook.xml": f'<workbook {SPREADSHEET} xmlns:r="{RELATION}">'
+        '<sheets><sheet name="a" r:id="a"/></sheets></workbook>',
         "xl/_rels/workbook.xml.rels": '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
         f'<Relationship Id="a" Type="{RELATION}/worksheet" Target="a.xml"/></Relationships>',
         "xl/styles.xml": f"<styleSheet {SPREADSHEET}><numFmts>{formats}</numFmts><cellXfs>{uses}</cellXfs></styleSheet>",

@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
-from lxml import etree
+import lxml.etree as etree
 
 from ..text import one_line
 from .number_formats import Cell, shown, typed
@@ -73,9 +73,11 @@ def chart_text(chart: Element, source: Source) -> str:
         ]
 
     def points(parent: Element, style: str = "") -> dict[int, str]:
-        found = [] if parent is None else parent.findall(".//{*}pt")
+        if parent is None:
+            return {}
+        found = parent.findall(".//{*}pt")
         cells = [Cell(point.findtext("{*}v") or "") for point in found]
-        if found and (own := parent.findtext(".//{*}formatCode")):
+        if own := parent.findtext(".//{*}formatCode"):
             cells = [
                 typed(float(cell.value), style or own, is_1904) if cell.value else cell for cell in cells
             ]

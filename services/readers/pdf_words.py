@@ -11,11 +11,12 @@ import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2.raw as pdfium
-from pypdfium2 import PdfMatrix, PdfPage
+from pypdfium2 import PdfBitmap, PdfMatrix, PdfPage
 
 from .grids import Box, turned
 from .layout import SLANTED, UNKNOWN, WORD_GAP, Word
@@ -24,7 +25,7 @@ from .source import raised, struck
 BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|bx", re.IGNORECASE)
 SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 LATIN = [*map(ord, string.ascii_letters + string.digits)]
-MOST_RULES = 20_000  # more lines than this are a drawing
+MOST_RULES, MOST_PICTURES = 20_000, 1_000  # more are a drawing
 
 
 Array = Any
@@ -38,6 +39,10 @@ RUN = np.dtype(
         *((f"is_{n}", bool) for n in ("bold", "inked", "embedded")),
     ]
 )
+
+
+# Fresh memory for each page would take as long as the drawing.
+_BITMAPS: list[Any] = [lru_cache(1)(PdfBitmap.new_native) for _ in range(2)]
 
 
 class Letters(NamedTuple):
@@ -64,7 +69,7 @@ class Page:
 
 
 def read_page(page: PdfPage, strikes: list[Box]) -> Page:
-    found, texts = Page(), {}
+    found, texts, pictures = Page(), {}, []
     for item, matrix in _objects(
         page.raw, pdfium.FPDFPage_CountObjects, pdfium.FPDFPage_GetObject, PdfMatrix()
     ):
@@ -73,15 +78,25 @@ def read_page(page: PdfPage, strikes: list[Box]) -> Page:
             texts[ctypes.addressof(item.contents)] = len(texts), item
         elif kind == pdfium.FPDF_PAGEOBJ_PATH and len(found.rules) < MOST_RULES:
             found.rules += _rules(item, _matrix(item).multiply(matrix))
+            if pdfium.FPDFPath_CountSegments(item) > 20:  # it may be letters' outlines
+                pictures.append(_bounds(item, matrix))
         elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
-            left, bottom, right, top = _matrix(item).multiply(matrix).on_rect(0, 0, 1, 1)
+            pictures.append(_bounds(item, matrix))
+            left, bottom, right, top = pictures[-1]
             found.pictures += (right - left) * (top - bottom) / math.prod(page.get_size())
     letters = _letters(page, texts)
     if not len(letters.code):
         return found
     seen, on_ink = _seen(page, [item for _, item in texts.values()], letters)
     if found.pictures > 0.3 and (~seen & on_ink).sum() > max(0.7 * (~seen).sum(), seen.sum()):
-        found.has_scanned_text, seen = True, seen | on_ink
+        found.has_scanned_text, seen = True, np.logical_or(seen, on_ink)
+    x, y = (letters.box[:, :2] + letters.box[:, 2:]).T / 2
+    for left, bottom, right, top in [] if seen.all() else pictures[:MOST_PICTURES]:
+        # A line with a shadow or a gradient is saved as a picture, with its text laid over it.
+        is_over = (
+            (left < x) & (x < right) & (bottom < y) & (y < top) & (top - bottom < 3 * letters.run["size"])
+        )
+        seen = np.logical_or(seen, is_over & on_ink & ~letters.run["is_inked"])
     found.hides_text = any(map(str.isalnum, map(chr, letters.code[~seen])))
     if seen.any():
         letters = letters.only(seen)
@@ -103,6 +118,11 @@ def _matrix(item: Any) -> PdfMatrix:
     return PdfMatrix.from_raw(matrix)
 
 
+def _bounds(item: Any, matrix: PdfMatrix) -> Box:
+    pdfium.FPDFPageObj_GetBounds(item, *(edges := [ctypes.c_float() for _ in range(4)]))
+    return matrix.on_rect(*(edge.value for edge in edges))
+
+
 def _rules(path: Any, matrix: PdfMatrix) -> Iterator[Box]:
     """Its level and upright lines."""
     x, y, last = ctypes.c_float(), ctypes.c_float(), (0.0, 0.0)
@@ -120,39 +140,41 @@ def _letters(page: PdfPage, texts: dict[int, tuple[int, Any]]) -> Letters:
     text_page = page.get_textpage()
     address, count = ctypes.addressof(text_page.raw.contents), text_page.count_chars()
 
-    def ask(function: Any, kind: Any, *into: Array) -> list[Any]:
-        """Of every letter. On bare addresses this is five times as fast as through the bindings."""
-        bare = ctypes.cast(
-            function, ctypes.PYFUNCTYPE(kind, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * len(into))
-        )
+    def ask(function: Any, kind: Any, which: Array, *into: Array) -> list[Any]:
+        """Of many letters. On bare addresses this is several times as fast as through the bindings."""
+        shape = ctypes.PYFUNCTYPE(kind, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * len(into))
         places = (itertools.count(column.ctypes.data, column.strides[0]) for column in into)
-        return list(map(bare, itertools.repeat(address), range(count), *places))
+        return list(map(ctypes.cast(function, shape), itertools.repeat(address), which.tolist(), *places))
 
-    box, ink = np.zeros((count, 4), np.float32), np.zeros((count, 4))
-    ask(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, box)
-    ask(pdfium.FPDFText_GetCharBox, ctypes.c_int, *(ink[:, n] for n in (0, 2, 1, 3)))
-    code = np.array(ask(pdfium.FPDFText_GetUnicode, ctypes.c_uint), int)
-    is_unnamed = np.array(ask(pdfium.FPDFText_HasUnicodeMapError, ctypes.c_int), bool)
+    code = np.array(ask(pdfium.FPDFText_GetUnicode, ctypes.c_uint, np.arange(count)), int)
     code[code == 2] = ord("-")  # at the end of a line
+    is_unnamed = np.array(ask(pdfium.FPDFText_HasUnicodeMapError, ctypes.c_int, np.arange(count)), bool)
     code[is_unnamed | (code < 9) | (code > 0x10FFFF)] = ord(UNKNOWN)
-    owner = np.array(
-        [texts.get(item, (-1,))[0] for item in ask(pdfium.FPDFText_GetTextObject, ctypes.c_void_p)], int
-    )
     is_space = np.isin(code, SPACES)
-    # PDFium adds spaces of its own, which are right except between East Asian letters.
-    is_spaced = np.roll(is_space & ((owner >= 0) | (code == 32) & (np.roll(code, 1) < 0x250)), 1)
-    is_spaced &= ~np.isin(np.roll(code, 1), (10, 13))
-    kept = np.flatnonzero(~is_space & (owner >= 0))
-    kept = kept[np.argsort(owner[kept], kind="stable")]
-    numbers, firsts, owner = np.unique(owner[kept], return_index=True, return_inverse=True)
+    is_spaced = np.roll(is_space & (code != 10) & (code != 13), 1)
+    # PDFium adds spaces of its own, which are right except after East Asian letters.
+    doubtful = np.flatnonzero(is_spaced & (np.roll(code, 2) > 0x250))
+    is_spaced[doubtful] = np.equal(ask(pdfium.FPDFText_IsGenerated, ctypes.c_int, doubtful - 1), 0)
+    kept = np.flatnonzero(~is_space)
+    owner = np.array(
+        [texts[item][0] for item in ask(pdfium.FPDFText_GetTextObject, ctypes.c_void_p, kept)], int
+    )
+    kept, owner = kept[order := np.argsort(owner, kind="stable")], owner[order]
+    box, ink = np.zeros((len(kept), 4), np.float32), np.zeros((len(kept), 4))
+    ask(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, kept, box)
+    ask(pdfium.FPDFText_GetCharBox, ctypes.c_int, kept, *(ink[:, n] for n in (0, 2, 1, 3)))
+    numbers, firsts, owner = np.unique(owner, return_index=True, return_inverse=True)
     items = [item for _, item in texts.values()]
     runs = np.array(
         [_run(text_page.raw, at, items[n]) for n, at in zip(numbers, kept[firsts].tolist(), strict=True)], RUN
     )
-    box, ink = np.nan_to_num(box[kept][:, [0, 3, 2, 1]].astype(float)), np.nan_to_num(ink[kept])
+    box, ink = np.nan_to_num(box[:, [0, 3, 2, 1]].astype(float)), np.nan_to_num(ink)
     letters = Letters(code[kept], owner, runs[owner], box, ink, is_spaced[kept])
     _turn_vertical(letters)
-    return letters
+    # PDFium turns some right-to-left text round. Layout does so for all of it, and wants it from the left.
+    is_turned = np.isin(owner, owner[(letters.code >= 0x590) & (letters.code < 0x700)])
+    spaced = letters._replace(is_spaced=letters.is_spaced & ~is_turned & ~np.roll(is_turned, 1))
+    return spaced.only(np.lexsort((-kept * is_turned, box[:, 0] * is_turned, owner)))
 
 
 def _run(text_page: Any, at: int, item: Any) -> tuple[Any, ...]:
@@ -163,7 +185,7 @@ def _run(text_page: Any, at: int, item: Any) -> tuple[Any, ...]:
     pdfium.FPDFFont_GetBaseFontName(font, name, len(name))
     mode = pdfium.FPDFTextObj_GetTextRenderMode(item)
     red, green, blue, alpha = (ctypes.c_uint(0) for _ in range(4))
-    colour = pdfium.FPDFPageObj_GetStrokeColor if mode in (1, 2) else pdfium.FPDFPageObj_GetFillColor
+    colour = pdfium.FPDFPageObj_GetStrokeColor if mode == 1 else pdfium.FPDFPageObj_GetFillColor
     is_inked = mode != pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
     is_inked &= not colour(item, red, green, blue, alpha) or alpha.value > 8 or mode == 2
     size = abs(size) * math.hypot(matrix.c, matrix.d)
@@ -171,7 +193,7 @@ def _run(text_page: Any, at: int, item: Any) -> tuple[Any, ...]:
     return (
         SLANTED if is_watermark or abs(quarters - round(quarters)) > 0.1 else round(quarters) % 4,
         size,
-        (blue.value, green.value, red.value),
+        (blue.value, green.value, red.value) if mode != 2 else (-99, 0, 0),  # an outline shows on any ground
         bool(BOLD.search(name.value.rpartition(b"+")[2])) or mode == 2,
         is_inked,
         pdfium.FPDFFont_GetIsEmbedded(font),
@@ -197,7 +219,8 @@ def _seen(page: PdfPage, items: list[Any], letters: Letters) -> tuple[Array, Arr
     def drawn(with_text: bool) -> Array:
         for item in items:
             pdfium.FPDFPageObj_SetIsActive(item, with_text)
-        return page.render(scale, -page.get_rotation() % 360, prefer_bgrx=True).to_numpy()
+        back, maker = -page.get_rotation() % 360, _BITMAPS[with_text]
+        return page.render(scale, back, prefer_bgrx=True, bitmap_maker=maker).to_numpy()
 
     bare, whole = drawn(False), drawn(True)
     height, width = bare.shape[:2]
@@ -210,12 +233,13 @@ def _seen(page: PdfPage, items: list[Any], letters: Letters) -> tuple[Array, Arr
         return np.clip(high + np.outer(shares, low - high), 0, height - 1).astype(int)
 
     def any_in(mask: Array, boxes: Array) -> Array:
-        start, _, end, _ = np.clip(pixels(boxes), 0, width)
-        marks, lines = np.flatnonzero(mask), rows(boxes, np.linspace(0, 1, 7)) * width
-        return (
-            marks.searchsorted(lines + start.astype(int))
-            < marks.searchsorted(lines + np.ceil(end).astype(int))
-        ).any(0)
+        marks, found = np.flatnonzero(mask), np.zeros(len(boxes), bool)
+        for shares in ([0.5], np.linspace(0, 1, 64)):  # the middle row settles most
+            start, _, end, _ = np.clip(pixels(boxes[~found]), 0, width)
+            lines = rows(boxes[~found], shares) * width
+            first, last = (marks.searchsorted(lines + x.astype(int)) for x in (start, np.ceil(end)))
+            found[~found] = (first < last).any(axis=0)
+        return found
 
     # A letter's tail may peep out under a cover, so its middle decides. A dot is easily missed, and gets a margin.
     is_letter = np.isin(code, LATIN) & (run["turn"] == 0) & (run["size"] > 6)
@@ -266,15 +290,14 @@ def _words(letters: Letters, is_struck: Array) -> list[Word]:
 
     middle, step, rise = (low + high) / 2, start - last(start), low - last(low)
     gap = np.maximum(start - last(end), last(start) - end)
-    is_near = (gap < WORD_GAP * last(size)) & (
-        abs(middle - last(middle)) < 0.6 * np.maximum(size, last(size))
-    )
+    widest = np.where((code >= 0x600) & (code < 0x700), 0.24, WORD_GAP)  # Arabic boxes may lack their margins
+    is_near = (gap < widest * last(size)) & (abs(middle - last(middle)) < 0.6 * np.maximum(size, last(size)))
     goes_on = (
         np.where(turn == SLANTED, np.hypot(step, rise) < 1.5 * size, is_near)
         & (turn == last(turn))
         & ~is_spaced
     )
-    goes_on &= (step > -size / 2) | (code > 0x58F) | (turn == SLANTED)
+    goes_on &= (step > -size / 2) | (turn == SLANTED)
     goes_on[0] = False
     texts = list(map(chr, code.tolist()))
     for at in np.flatnonzero(is_struck):
@@ -288,11 +311,7 @@ def _words(letters: Letters, is_struck: Array) -> list[Word]:
         texts[at] = ""
     firsts = np.flatnonzero(~goes_on)
     spans = itertools.pairwise([*firsts.tolist(), len(texts)])
-    # PDFium has put right-to-left letters in the order of reading, and a line is put together from the left.
-    ways = np.where(np.add.reduceat(step * goes_on, firsts) < -size[firsts] / 10, -1, 1) ** (
-        turn[firsts] != SLANTED
-    )
-    spelled = ("".join(texts[a:b][::way]) for (a, b), way in zip(spans, ways.tolist(), strict=True))
+    spelled = ("".join(texts[a:b]) for a, b in spans)
     edges = np.minimum.reduceat(start, firsts), np.maximum.reduceat(end, firsts)
     looks = (each[firsts] for each in (middle - size / 2, middle + size / 2, turn, run["is_bold"]))
     return list(map(Word, spelled, *(each.tolist() for each in (*edges, *looks))))

@@ -2,6 +2,9 @@
 
 import re
 from pathlib import PurePath
+from typing import Any
+
+from ...state import limits
 
 WHY = "it looks like a key or a secret, which a model should not get. To have it read, name it with --docs."
 NAMES = re.compile(
@@ -34,6 +37,7 @@ def has_secret_name(name: str) -> bool:
     return bool(NAMES.fullmatch(PurePath(name).name))
 
 
-def holds_key(text: str) -> bool:
-    """A long file's first million characters are searched."""
-    return any(key.search(text, 0, 1_000_000) for key in KEYS)
+def holds_key(document: dict[str, Any]) -> bool:
+    """A table's first rows show what it holds."""
+    end = 1_000_000 if limits.is_table(document) else limits.DOCUMENT_TEXT
+    return any(key.search(document["text"], 0, end) for key in KEYS)

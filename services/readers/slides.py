@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from lxml import etree
+import lxml.etree as etree
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
 from ..text import one_line
 from .office import Element, chart_text, note_extras
 from .source import Part, Source, is_white, joined, raised, spanned, struck, table
+
+IS_PLAIN = "p:clrMap[@bg1='lt1'] and p:cSld/p:bg/p:bgRef[@idx='1001']/*[@val='bg1']"
+PAINTS = "//p:pic | //p:bgPr | //p:style | //a:tbl | //p:spPr/a:solidFill | //p:spPr/a:gradFill | //p:spPr/a:blipFill"
 
 
 class Box(NamedTuple):
@@ -52,17 +55,16 @@ def read(source: Source) -> Iterator[Part]:
 def _drop_white_text(slide: Any, source: Source) -> None:
     """Only on a slide that is plainly white: with no picture, fill or background of its own or its master's."""
     master = slide.slide_layout.slide_master.element
-    paints = "p:cSld//*[self::p:pic or self::p:bgPr or self::p:style or self::a:tbl] | p:cSld//p:spPr/*[contains(name(), 'Fill') and name() != 'a:noFill']"
     whites = [
         run
         for run in slide.element.xpath(".//a:r[a:rPr/a:solidFill]")
         if is_white(colour := "".join(run.xpath("a:rPr/a:solidFill/*[not(*)]/@val"))) or colour == "bg1"
     ]
-    if whites and master.xpath("p:clrMap[@bg1='lt1'] and p:cSld/p:bg/p:bgRef[@idx='1001']/*[@val='bg1']"):
-        if not any(each.xpath(paints) for each in (slide.element, slide.slide_layout.element, master)):
-            source.hidden.add("hidden text")
-            for run in whites:
-                run.getparent().remove(run)
+    layers = (slide.element, slide.slide_layout.element, master)
+    if whites and master.xpath(IS_PLAIN) and not any(layer.xpath(PAINTS) for layer in layers):
+        source.hidden.add("hidden text")
+        for run in whites:
+            run.getparent().remove(run)
 
 
 def _box(shape: Any, text: str = "") -> Box:

@@ -1,7 +1,7 @@
 """Hidden, white and raised text in .doc and .rtf.
 
 anydoc reports none of these, but it does report italic and bold, for which we have no use. So those are
-taken out of the file. Then hidden text is made italic, raised text bold, and white text both.
+taken out of the file. Then hidden or deleted text is made italic, raised text bold, and white text both.
 """
 
 import re
@@ -13,17 +13,19 @@ from olefile import OleFileIO
 from .source import Source
 from .word_xml import Prepared
 
-RTF_TOKEN = re.compile(rb"\\(?:(v|cf|super|nosupersub|sub|plain|i|b)(?![a-z])(\d*) ?|[\\{}])|[{}]")
-# A property of a .doc is two bytes and its value. The shadow is one that changes nothing.
-BOLD, ITALIC, SHADOW = b"\x35\x08", b"\x36\x08", b"\x39\x08"
-DOC_PROPERTY = re.compile(
-    rb"[\x35\x36]\x08(?=[\x00\x01\x80\x81])|\x3c\x08(?=[\x00\x01\x80\x81])|\x48\x2a\x01|\x70\x68\xff\xff\xff\x00"
-)
+RTF_TOKEN = re.compile(rb"\\(?:(v|deleted|cf|super|nosupersub|sub|plain|i|b)(?![a-z])(\d*) ?|[\\{}])|[{}]")
+# A property in a .doc is two bytes and a value, whose length they give. A shadow changes nothing for us.
+BOLD, ITALIC, SHADOW, HIDDEN, DELETED = b"\x35\x08", b"\x36\x08", b"\x39\x08", b"\x3c\x08", b"\x00\x08"
 SWAPS = {
-    b"\x3c\x08": ITALIC,
-    b"\x48\x2a\x01": BOLD + b"\x01",
-    b"\x70\x68\xff\xff\xff\x00": ITALIC + b"\x01" + BOLD + b"\x01",
+    BOLD: SHADOW,
+    ITALIC: SHADOW,
+    HIDDEN: ITALIC,
+    DELETED: ITALIC,
+    b"\x48\x2a\x01": BOLD + b"\x01",  # raised
+    b"\x70\x68\xff\xff\xff\x00": ITALIC + b"\x01" + BOLD + b"\x01",  # white
 }
+IN_A_STYLE = re.compile(rb"[\x35\x36\x3c]\x08(?=[\x00\x01\x80\x81])|\x48\x2a\x01")
+VALUE_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)  # 0 where the value's first byte says
 
 
 def rtf(source: Source) -> Prepared:
@@ -46,9 +48,10 @@ def rtf(source: Source) -> Prepared:
             state[b"super"] = word == b"super"
         else:
             state[word] = value in whites if word == b"cf" else value != b"0"
-        is_white = state.get(b"cf", False) and not state.get(b"v")
-        is_raised = state.get(b"super", False) and not state.get(b"v")
-        return b"\\i%d\\b%d " % (is_white or state.get(b"v", False), is_white or is_raised)
+        if state.get(b"v") or state.get(b"deleted"):
+            return b"\\i1\\b0 "
+        is_white = state.get(b"cf", False)
+        return b"\\i%d\\b%d " % (is_white, is_white or state.get(b"super", False))
 
     for what, word in {
         "page headers and footers": rb"\\(header|footer)[lrf]?\b",
@@ -68,20 +71,28 @@ def doc(source: Source) -> Prepared:
     name = "1Table" if flags & 0x200 else "0Table"
     tables = bytearray(ole.openstream(name).read())
 
-    def swap(stream: bytearray, start: int, end: int) -> None:
-        stream[start:end] = DOC_PROPERTY.sub(
-            lambda found: SWAPS.get(found[0], SHADOW), bytes(stream[start:end])
-        )
-
     start, size = struct.unpack_from("<II", text, 0xA2)  # the styles
-    swap(tables, start, start + size)
-    start, size = struct.unpack_from("<II", text, 0xFA)  # the list of pages that hold runs' properties
+    tables[start : start + size] = IN_A_STYLE.sub(
+        lambda found: SWAPS[found[0]], bytes(tables[start : start + size])
+    )
+    start, size = struct.unpack_from("<II", text, 0xFA)  # the list of the pages that hold runs' properties
     count = (size - 4) // 8
-    for page in struct.unpack_from(f"<{count}I", tables, start + 4 * count + 4):
-        at = page * 512
-        swap(text, at + 5 * text[at + 511] + 4, at + 511)
+    for page in (512 * number for number in struct.unpack_from(f"<{count}I", tables, start + 4 * count + 4)):
+        runs = text[page + 511]
+        for place in set(text[page + 4 * runs + 4 : page + 5 * runs + 4]) - {0}:
+            _swap(text, page + 2 * place)
     for what, place in {"page headers and footers": 0x54, "comments": 0x5C, "text boxes": 0x64}.items():
         source.left_out.update([what] * (struct.unpack_from("<I", text, place)[0] > 0))
     ole.write_stream("WordDocument", bytes(text))
     ole.write_stream(name, bytes(tables))
     return Prepared(file.getvalue(), "doc")
+
+
+def _swap(text: bytearray, start: int) -> None:
+    at, end = start + 1, start + 1 + text[start]
+    while at + 2 < end:
+        size = 2 + (VALUE_BYTES[text[at + 1] >> 5] or 1 + text[at + 2])
+        found = bytes(text[at : at + size])
+        new = SWAPS.get(found) or SWAPS.get(found[:2], b"")
+        text[at : at + len(new)] = new
+        at += size

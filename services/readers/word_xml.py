@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 from zipfile import ZipFile
 
-from lxml import etree
+import lxml.etree as etree
 
 from ..text import one_line
 from .office import Element, attribute, chart_text, is_on, links, note_extras, rezipped, xml
@@ -27,6 +27,16 @@ LISTS = {
     "iroha.*": "イ",
     "russianLower": "а",
     "decimalZero": "01",
+}
+
+
+# By font and code. Any other is shown as an unknown sign.
+SYMBOLS = {
+    f"Symbol {code:X}": sign
+    for code, sign in zip(b"-m\xa3\xb0\xb1\xb3\xb4\xb7\xb9\xae", "−µ≤°±≥×•≠→", strict=True)
+}
+SYMBOLS |= {
+    f"Wingdings {code:X}": sign for code, sign in zip(b"o\xa8x\xfd\xfe\xfb\xfc\xe0", "☐☐☒☒☑✗✓→", strict=True)
 }
 
 
@@ -63,6 +73,7 @@ def docx(source: Source, archive: ZipFile) -> Prepared:
             elif attribute(look.get("vertAlign"), "val") == "superscript":
                 for text in run.findall("{*}t")[:1]:
                     text.text = raised(text.text or "")
+        _simplify(part)
         for found in list(
             part.iter("{*}ddList", "{*}checkBox", "{*}commentReference", "{*}chart", "{*}altChunk")
         ):
@@ -101,6 +112,30 @@ def docx(source: Source, archive: ZipFile) -> Prepared:
     remarks = [f"{labels[key]} {_words(comment)}" for key, comment in comments.items()]
     after = [*["## Comments"] * bool(remarks), *remarks, *margins("footer")]
     return Prepared(rezipped(archive, parts), "docx", margins("header"), after, charts)
+
+
+def _simplify(part: Element) -> None:
+    """anydoc drops these signs, and these wrappers with their text. It keeps rows and clauses that are gone."""
+    for sign in list(part.iter("{*}noBreakHyphen", "{*}sym")):
+        code = f"{attribute(sign, 'font')} {attribute(sign, 'char')[-2:].upper()}"
+        sign.text = SYMBOLS.get(code, "\ufffd") if sign.tag.endswith("}sym") else "-"
+        sign.tag = f"{sign.tag.partition('}')[0]}}}t"
+    for ruby in list(part.iter("{*}ruby")):
+        _write(ruby, _words(ruby.find("{*}rubyBase")))
+    for control in part.findall(".//{*}tbl/{*}sdt") + part.findall(".//{*}tr/{*}sdt"):
+        for inner in control.findall("{*}sdtContent/*"):
+            control.addprevious(inner)
+    for mark in part.findall(".//{*}trPr/{*}del"):
+        (row := mark.getparent().getparent()).getparent().remove(row)
+    for mark in list(part.iter("{*}del", "{*}moveFrom", "{*}vanish")):
+        if is_on(mark) and [etree.QName(each).localname for each in mark.iterancestors()][:2] == [
+            "rPr",
+            "pPr",
+        ]:
+            paragraph = next(mark.iterancestors("{*}p"), mark)
+            etree.strip_elements(paragraph, "{*}moveFrom")
+            if not _words(paragraph):
+                paragraph.clear()
 
 
 def _first(parent: Element, *tags: str) -> Element:

@@ -11,8 +11,9 @@ from itertools import product
 from typing import Any
 from zipfile import ZipFile
 
+import lxml.etree as etree
 import xlrd
-from lxml import etree
+import xlrd.formatting
 
 from ...state import limits
 from ...state.errors import InputError
