@@ -123,6 +123,14 @@ def test_a_table_without_a_grid_keeps_wrapped_and_empty_cells(order):
     ]
 
 
+@pytest.mark.parametrize("shift", [-40, 40])
+def test_a_header_that_stands_clear_of_its_cells_still_heads_them(shift):
+    header = "".join(at(50 + 100 * n + shift, 714, text) for n, text in enumerate(["Item", "Qty", "Sum"]))
+    assert text_of("a.pdf", drawn([header + rows([["Saw", "2", "40"], ["Axe", "1", "5"]])])) == (
+        "| Item | Qty | Sum |\n| --- | --- | --- |\n| Saw | 2 | 40 |\n| Axe | 1 | 5 |"
+    )
+
+
 @pytest.mark.parametrize("is_ruled", [True, False])
 def test_a_table_keeps_its_header_on_the_next_page(is_ruled):
     one = rows([["Branch", "Out", "In"], ["Ash", "5", ""], ["Beck", "7", "6"]]) + grid(3, 3) * is_ruled

@@ -230,35 +230,42 @@ def _gathered(lines: list[Line]) -> list[Line]:
         else:
             passes.append([line])
     kept: list[Line] = []
-    row = None  # the last line that was added to
+    row: Line = []  # the last line that was given a cell
     for each in passes:
         floor = min((line[0].low for line in kept), default=math.inf)
-        hosts = [next((host for host in kept if _belongs(line, host, 0.45)), None) for line in each]
-        for host in (
-            [row, *kept[-3:]] if kept and not hosts[0] else [row]
-        ):  # cells may be centred in their row
-            if host and host[-1].end < each[0][0].start and _belongs(each[0], host, 2.5):
-                hosts[0] = host
-                break
+        hosts = [next((host for host in kept if _belongs(line, host)), None) for line in each]
         is_stray = 2 * sum(map(bool, hosts)) >= sum(line[0].high > floor for line in each)
+        for host in [row, *([] if hosts[0] else kept[-1:])]:
+            if host and _is_next_cell(each[0], host):
+                hosts[0], is_stray = host, True
+                break
         for line, host in zip(each, hosts, strict=True):
-            if host and is_stray and _belongs(line, host, 2.5):
+            if host and is_stray and not _overlaps(line, host):
                 host[:] = sorted(
                     [*(w for w in host if w.text.strip("_")), *line], key=lambda word: word.start
                 )
-                row = row if line is not each[0] else host
+                row = host if line is each[0] else row
             else:
                 kept.append(line)
     return kept
 
 
-def _belongs(line: Line, host: Line, reach: float) -> bool:
-    if abs(line[0].low - host[0].low) > reach * host[0].size or not line[0].turn == host[0].turn != 3:
+def _is_next_cell(line: Line, row: Line) -> bool:
+    """A cell that is centred in its row may begin some lines higher or lower than the row's first."""
+    is_near = abs(line[0].low - row[0].low) < 2.5 * row[0].size and line[0].turn == row[0].turn != 3
+    return is_near and row[-1].end < line[0].start and not _is_long(_phrases(row)[0])
+
+
+def _overlaps(line: Line, host: Line) -> bool:
+    printed = (word for word in host if "_" not in word.text and word.text.strip(".…"))
+    return any(word.start < new.end - 1 and new.start < word.end - 1 for word in printed for new in line)
+
+
+def _belongs(line: Line, host: Line) -> bool:
+    is_level = abs(line[0].low - host[0].low) < 0.45 * host[0].size and line[0].turn == host[0].turn != 3
+    if not is_level or _overlaps(line, host):
         return False
     words = [word for word in host if word.text.strip("_.…")]
-    printed = (word for word in words if "_" not in word.text)
-    if any(word.start < new.end - 1 and new.start < word.end - 1 for word in printed for new in line):
-        return False
     before = [word for word in words if word.start < line[0].start]
     if before and (len(before) < len(words) or before[-1].text.endswith((":", "：", "_"))):
         return True
@@ -355,8 +362,7 @@ def _table(lines: list[Line], fewest: int) -> tuple[Table | None, int]:
         columns, full = wider, full + (not is_alone)
         if not is_alone or (count == number and (number not in columns[0][2] or line[0].text[0].islower())):
             count = number + 1
-    # A header may stand to the left of figures that stand to the right.
-    starts = [b[0] for a, b in pairwise(columns) if not (a[2] == {0} and 0 not in b[2]) and min(b[2]) < count]
+    starts = _starts([column for column in columns if min(column[2]) < count])
     if full < fewest or len(starts) < 2:
         return None, 0
     rows: list[list[str]] = []
@@ -376,6 +382,20 @@ def _table(lines: list[Line], fewest: int) -> tuple[Table | None, int]:
         else:
             rows.append(row)
     return Table(rows, all(word.is_bold for word in lines[0]), lines[0]), count
+
+
+def _starts(columns: list[Column]) -> list[float]:
+    """Of each column but the first. A header that is aligned otherwise than its cells may stand clear of them."""
+    halves = [
+        at
+        for at, (a, b) in enumerate(pairwise(rows for *_, rows in columns), 1)
+        if (a == {0} and 0 not in b) or (b == {0} and 0 not in a)
+    ]
+    joins: set[int] = set()
+    for at in reversed(halves):
+        if at + 1 not in joins:
+            joins.add(at)
+    return [start for at, (start, *_) in enumerate(columns) if at and at not in joins]
 
 
 def _ruled(words: list[Word], rules: Sequence[Box]) -> Iterator[tuple[Word, Table]]:

@@ -78,8 +78,7 @@ def read_page(page: PdfPage, strikes: list[Box]) -> Page:
             texts[ctypes.addressof(item.contents)] = len(texts), item
         elif kind == pdfium.FPDF_PAGEOBJ_PATH and len(found.rules) < MOST_RULES:
             found.rules += _rules(item, _matrix(item).multiply(matrix))
-            if pdfium.FPDFPath_CountSegments(item) > 20:  # it may be letters' outlines
-                pictures.append(_bounds(item, matrix))
+            pictures.append(_bounds(item, matrix))
         elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
             pictures.append(_bounds(item, matrix))
             left, bottom, right, top = pictures[-1]
@@ -96,7 +95,8 @@ def read_page(page: PdfPage, strikes: list[Box]) -> Page:
         is_over = (
             (left < x) & (x < right) & (bottom < y) & (y < top) & (top - bottom < 3 * letters.run["size"])
         )
-        seen = np.logical_or(seen, is_over & on_ink & ~letters.run["is_inked"])
+        if on_ink[is_over].sum() > 0.9 * is_over.sum():
+            seen = np.logical_or(seen, is_over & ~letters.run["is_inked"])
     found.hides_text = any(map(str.isalnum, map(chr, letters.code[~seen])))
     if seen.any():
         letters = letters.only(seen)
