@@ -42,7 +42,7 @@ TABLE_TEXT = 200_000_000  # all tables together, which do not count toward DOCUM
 SHEET_CELLS = 10_000_000  # from the first cell to the last, with the empty ones
 PIXELS = 120_000_000  # in one image
 ATTACHMENT_DEPTH = 5
-READING_SECONDS = 180  # for one file, or for each of its pages, sheets or chapters
+READING_SECONDS = 180  # for one file, or for each of its pages or chapters
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 

@@ -232,8 +232,9 @@ def _gathered(lines: list[Line]) -> list[Line]:
     kept: list[Line] = []
     row: Line = []  # the last line that was given a cell
     for each in passes:
-        floor = min((line[0].low for line in kept), default=math.inf)
-        hosts = [next((host for host in kept if _belongs(line, host)), None) for line in each]
+        recent = kept[-200:]  # a map has thousands of labels
+        floor = min((line[0].low for line in recent), default=math.inf)
+        hosts = [next((host for host in recent if _belongs(line, host)), None) for line in each]
         is_stray = 2 * sum(map(bool, hosts)) >= sum(line[0].high > floor for line in each)
         for host in [row, *([] if hosts[0] else kept[-1:])]:
             if host and _is_next_cell(each[0], host):

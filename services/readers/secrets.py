@@ -13,7 +13,7 @@ NAMES = re.compile(
     | .*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx|keytab|ovpn|kubeconfig|tfstate|tfvars|tfvars\.json)
     | (.*[._-])? (secrets?|credentials?|passwords?|api[_-]?keys?) ([._-].*)? \.(json|ya?ml|toml|ini|cfg|conf|properties|xml)
     | \.?(secrets?|credentials?|passwords?|api[_-]?keys?|token)(\.txt)? | token\.json | .*passwords\.csv
-    | .*(access[_-]?keys|_credentials)\.csv | service[_-]?account.*\.json
+    | .*[_-](password|api[_-]?key|token)(\.txt)? | .*(access[_-]?keys|_credentials)\.csv | service[_-]?account.*\.json
     ) (\.(bak|backup|old|orig)|~)?""",
     re.VERBOSE | re.IGNORECASE,
 )

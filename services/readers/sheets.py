@@ -27,13 +27,11 @@ def read(source: Source) -> Iterator[Part]:
     else:
         archive = source.archive(limits.WORKBOOK_MARKUP_BYTES)
         sheets = ods(source, archive) if "content.xml" in archive.namelist() else xlsx(source, archive)
-    for done, sheet in enumerate(sheets, 1):
+    for sheet in sheets:
         if sheet.is_hidden:
             source.hidden.add(f"sheet {sheet.name}")
         else:
             yield _part(sheet, source)
-        source.progress(done, done + 1)
-    source.progress(1, 1)
 
 
 def _part(sheet: Sheet, source: Source) -> Part:
