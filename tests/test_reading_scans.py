@@ -63,3 +63,11 @@ def test_columns_that_run_around_a_picture_are_read_in_order():
     right = [Word(f"right {n}", 620 - width, 620, -14 * n, 10 - 14 * n) for n, width in enumerate(widths)]
     title = Word("Title", 200, 400, 60, 80)
     assert scanned_text([*right, title, *left]).split("\n") == [word.text for word in [title, *left, *right]]
+
+
+def test_a_slides_own_text_over_a_picture_is_kept(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(ocr, "image_text", lambda *_: "Plan 2O25")
+    backdrop = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID c0> EI Q "
+    pages = documents_of("a.pdf", drawn([backdrop + at(50, 700, "Plan 2025")]), id)
+    assert pages == [{"name": "a.pdf", "text": "Plan 2025", "page": 1}]

@@ -22,7 +22,7 @@ from .pdf_words import Page, read_page
 from .source import Part, Source
 
 HIDDEN = 0b100010  # among an annotation's flags
-STAMP = 300  # characters. A scan may bear as many in a page number, a stamp or a scanner's advertisement
+STAMP = 150  # characters. A scan may bear as many in a page number, a stamp or a scanner's advertisement
 
 
 def read(source: Source) -> Iterator[Part]:
@@ -58,7 +58,12 @@ def read(source: Source) -> Iterator[Part]:
             if _is_scan(page, text) and not ocr.is_installed():
                 scans.append(str(number))
             elif _is_scan(page, text) and (seen := _by_ocr(shown, source, number - 1, total)):
-                text, is_scanned = seen, True
+                # A slide's own text, over a picture, is more exact than OCR's reading of it.
+                if len(seen) > 1.3 * len(text.replace(UNKNOWN, "")):
+                    text, is_scanned = seen, True
+                else:
+                    ocr.forget_scans([{"text": seen, "ocr": True}])  # no document would lead to it
+                    source.left_out.add("images")
             elif page.pictures and not is_scanned:
                 source.left_out.add("images")
             if UNKNOWN in text:
