@@ -27,6 +27,7 @@ _PHRASES = [
     ("What is your view?", "어떻게 생각하십니까?", "どうお考えですか。"),
     ("What do you know that the others have not heard?", "다른 분들이 아직 듣지 못한 사실이 있습니까?", "皆さんがまだ知らないことを何かご存じですか。"),
     ("Which option do the facts rule out?", "사실에 비추어 제외할 선택지는 무엇입니까?", "事実から見て、外すべき選択肢はどれですか。"),
+    ("No recommendation: the small model's choice changed with the order in which it saw the choices. A larger model can weigh them.", "권고 없음: 소형 모델의 선택이 선택지의 순서에 따라 달라졌습니다. 더 큰 모델로 판단해 보십시오.", "推奨なし：小型モデルの選択が選択肢の順序によって変わりました。より大きなモデルで検討してください。"),
     ("Please go on.", "계속해 주십시오.", "続けてください。"),
     ("Thank you all. That closes our discussion.", "모두 감사합니다. 토론을 마치겠습니다.", "皆さん、ありがとうございました。これで議論を終わります。"),
     ("The panel reached no written answer.", "패널의 결론을 글로 정리하지 못했습니다.", "パネルの結論を文章にまとめられませんでした。"),

@@ -20,11 +20,10 @@ VIEWS = {
     "Ben": "Taxes would rise, though drivers need safety.",
 }
 PAIR = {"topic": "Free buses?", "guests": [*VIEWS], "selection": "round-robin", "max_turns": 2}
-WEIGHED = {"against": {}, "best": VIEWS["Ana"], "what_to_do": "Make them free", "reason": "Stops are slow."}
 
 
 def talk(given, **replies):
-    script = Script(**{"brief": WEIGHED} | replies)
+    script = Script(**replies)
     return discuss(script, **PAIR | given), script
 
 
@@ -49,20 +48,38 @@ def test_a_capable_model_keeps_its_work_beside_a_small_one(monkeypatch):
     assert speeches(discuss(capable, {"models": models}, **PAIR)) == ["Yes. Yes.", "No."]
 
 
-def test_the_answer_is_the_recommendation_and_then_the_guests_own_words():
-    result, _ = talk({}, open=lambda call: VIEWS[call.speaker])
-    assert result["answer"].startswith("Make them free. Stops are slow.")
+def own_view(call):
+    return VIEWS[call.speaker]
+
+
+@pytest.mark.parametrize("seats", [["Ana", "Ben"], ["Ben", "Ana"]])
+def test_a_position_that_is_chosen_in_every_order_is_the_answer(seats):
+    def weigh(call):
+        return {"reason": "Stops are slow.", "option": call.find(r"([AB])\. Fares")}
+
+    result, script = talk({"guests": seats}, open=own_view, weigh=weigh)
+    assert result["answer"].startswith(VIEWS["Ana"]) and len(script.of("weigh")) == 2
     assert all(f"- {name}: “{view}”" in result["answer"] for name, view in VIEWS.items())
+    assert not [call for call in script.of("weigh") if "Ben" in call.text]
 
 
-def test_it_weighs_positions_and_not_names():
-    _, script = talk({}, open=lambda call: VIEWS[call.speaker])
-    assert f"1. {VIEWS['Ana']}\n2. {VIEWS['Ben']}" in script.of("brief")[0].text
+def test_a_position_that_is_chosen_for_its_place_is_no_recommendation():
+    result, _ = talk({}, open=own_view, weigh={"reason": "It is first.", "option": "A"})
+    assert result["answer"].startswith("No recommendation") and VIEWS["Ben"] in result["answer"]
 
 
-def test_with_no_recommendation_the_answer_is_asked_for_again():
-    result, script = talk({}, brief=[{"best": "Ana"}, WEIGHED])
-    assert result["answer"].startswith("Make them free.") and len(script.of("brief")) == 2
+def test_an_option_that_is_chosen_for_its_place_is_no_recommendation():
+    def first(call):
+        return {"reason": "It is first.", "option": call.find(r'"against": \{"(\w+)"')}
+
+    result, script = talk({"guests": ["Ana", "Ben", "Cy"], "options": ["Yes", "No"]}, vote=first)
+    assert result["answer"].startswith("No recommendation") and not script.of("brief")
+
+
+def test_a_guest_opens_without_the_others_facts():
+    guests = [{"name": name, "description": view} for name, view in VIEWS.items()]
+    _, script = talk({"guests": guests})
+    assert [sum(view in call.text for view in VIEWS.values()) for call in script.of("open")] == [1, 1]
 
 
 def test_a_guests_first_question_is_written_by_code_and_a_later_one_is_tidied():

@@ -25,6 +25,8 @@ def write(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
 def drafted(calls: Calls[Any]) -> Draft:
     step = calls.step
     step.account.release()
+    if decided := calls.decided():
+        return Draft(text=decided, claims=[], tool_calls=[])
     whole = _within_the_budget(calls)
     text = _in_parts(calls, whole) if count_parts(calls) > 1 else None
     used: list[ToolCall] = []

@@ -53,6 +53,10 @@ class Calls(ABC, Generic[State]):
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         """The answer."""
 
+    def decided(self) -> str | None:
+        """An answer that the writer need not write."""
+        return None
+
     @abstractmethod
     def stand_in(self) -> str:
         """An answer that code makes where the model writes none. Empty if the run has nothing to make it from."""

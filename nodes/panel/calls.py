@@ -195,9 +195,8 @@ class PanelCalls(Calls[PanelState]):
         return Call("bid", self.role, prompt, 60, Bid)
 
     def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
-        return self.sharing(
-            self._vote(self.shared.then(self.notes(self.guest["notes"]), *parts_of(passages)))
-        )
+        prompt = self.shared.then(self.notes(self.guest["notes"]), *parts_of(passages))
+        return self.sharing(self._vote(prompt, self.setup.options))
 
     def notes(self, notes: Sequence[str]) -> Part:
         """The only place where private notes enter a prompt."""
@@ -365,9 +364,7 @@ class PanelCalls(Calls[PanelState]):
             question=clip("".join(sentences(asked)[-1:]), 300),
         )  # fmt: skip
 
-    def _vote(self, prompt: Prompt) -> Call[Vote]:
-        options = self.setup.options
-
+    def _vote(self, prompt: Prompt, options: Sequence[str]) -> Call[Vote]:
         def check(vote: Vote) -> Vote:
             return Vote(reason=vote.reason, option=choice(vote.option, options))
 

@@ -1,15 +1,17 @@
 """All that the panel does differently for a small model: fewer and shorter calls, a grammar, and repairs.
 
 Such a model attends to little but the last lines of a prompt, writes lines for others, and says a
-sentence over and over. On a CPU every word is a wait, too.
+sentence over and over. On a CPU every word is a wait, too. Where it cannot tell which choice is right, it
+takes the first or the last, so a choice counts only if it holds in several orders.
 """
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from string import ascii_uppercase
 from typing import Any, ClassVar
 
-from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, one_of, record
+from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, choice, one_of, record
 from ...services.retrieval import Excerpt
 from ...services.text import (
     clip,
@@ -34,6 +36,11 @@ ONE_PARAGRAPH = r"root ::= [^\[\n] [^\n]*"
 LOOK_BACK = 60  # turns in which a repeat is looked for
 TELLING = 300  # words of notes that one speech tells
 TEXT = {"type": "string"}
+ORDERS = 3  # in which it is shown the positions, at most
+UNDECIDED = (
+    "No recommendation: the small model's choice changed with the order in which it saw the choices. "
+    "A larger model can weigh them."
+)
 
 
 class SmallCalls(PanelCalls, SmallModel):
@@ -79,15 +86,12 @@ JSON: {"against": { {%- for option in options %}"{{ option }}": "..."{{ "" if lo
 Then give the facts that decide it, in two short sentences.\
 {% elif purpose == "critique" %}Name the gravest flaws that the guests found, each with its cure, in at most 90 words.\
 {% else %}In three sentences, say where the guests came down on: {{ question }}{% endif %}{{ in_language }}""",
-        "_weigh": """The discussion is over. The question was: {{ question }}
-The positions:
-{% for view in views %}
-{{ loop.index }}. {{ view }}
+        "_weigh": """The question: {{ question }}
+{% for letter, view in views.items() %}
+{{ letter }}. {{ view }}
 {% endfor %}
-For each position, give in at most 10 words what another one says against it, or "nothing". Then pick the position \
-that gets the most good and meets the objections. Then give your advice: one sentence that says exactly what to do, in \
-the words of that position, and one with the reason. Name no person.{{ in_language }}
-JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TEXT, "reason": TEXT}""",
+In one short sentence, say what the facts require. Then choose the position that meets it.
+JSON: {"reason": TEXT, "option": LETTER}""",
     }
 
     def sharpen(self) -> Call | None:
@@ -145,7 +149,7 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
             unshared=bool(facts),
             question=clip(self.setup.question, 300),
         )
-        return self._speech("open", self.shared, facts, passages, instruction)
+        return self._speech("open", self._unswayed, facts, passages, instruction)
 
     def speak(self, passages: Sequence[Excerpt] = ()) -> Call:
         facts = self._to_tell() if self.guest["name"] in holding_back(self.state) else []
@@ -154,26 +158,40 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
         return self._speech("speak", prompt, facts, passages, self._speak(unshared=bool(facts)))
 
     def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
-        """Facts that came out early are drowned by the talk after them, so it votes on the facts alone."""
-        state, prompt = self.state, self.shared
-        if told := [text for guest in self.setup.guests if guest["notes"] for text in self._told_by(guest)]:
-            prompt = Prompt(
-                prompt.system, [Part("The guests have told:"), *(Part(f"- {t}", "facts") for t in told)]
-            )
-        return self._vote(prompt.then(self.notes(as_notes(untold(state, self.guest))), *parts_of(passages)))
+        """Each seat sees the options in another order."""
+        prompt = self._facts.then(self.notes(as_notes(untold(self.state, self.guest))), *parts_of(passages))
+        seat = self._models.index(self.guest["name"])
+        return self._vote(prompt, _turned(self.setup.options, seat))
+
+    def decided(self) -> str | None:
+        views = self._views()
+        if self.setup.purpose != "decide" or "brief" in self.step.services.prompts.replaced:
+            return None
+        if self.setup.options:
+            after = self.state.minutes.get("after", {})
+            is_split = len({after[name]["option"] for name in self._models if name in after} - {None}) > 1
+            return self._with_views(self.language.say(UNDECIDED), views) if is_split else None
+        if len(positions := [*dict.fromkeys(views.values())][: len(ascii_uppercase)]) < 2:
+            return None
+        chosen: set[str] = set()
+        for start in range(min(ORDERS, len(positions))):
+            lettered = dict(zip(ascii_uppercase, _turned(positions, start), strict=False))
+            if not (vote := self.step.try_call(self._weighing(lettered), "The positions were not weighed")):
+                return None
+            chosen.add(lettered[vote.option])
+            if len(chosen) > 1:
+                return self._with_views(self.language.say(UNDECIDED), views)
+        return self._with_views(chosen.pop(), views)
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         if "brief" in self.step.services.prompts.replaced:
             return super().write(passages)
         state, question = self.state, clip(self.state.goal, 600)
-        views = self._views()
-        if self.setup.purpose == "decide" and not state.winner and len(views) > 1:
-            return self._weighing(views, question)
         instruction = self.say("brief", question=question, winner=state.winner, tally=state.tally("after"))
         call = Call(
             "brief", self.role, self.shared.then(instruction), self.room_for(self.answer_words or 120)
         )
-        return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), views)))
+        return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), self._views())))
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -182,28 +200,38 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
     def _is_wanted(self, template: str) -> bool:
         return True
 
-    def _weighing(self, views: dict[str, str], question: str) -> Call:
-        """Reasons before the answer: asked for its choice alone, it takes what was said first or last."""
+    @property
+    def _models(self) -> list[str]:
+        return [guest["name"] for guest in self.setup.guests if not guest["human"]]
 
-        def as_prose(reply: Reply) -> Reply:
-            fields = reply.fields()
-            if not terms(advice := str(fields.get("what_to_do", ""))):
-                raise ModelRetry('it had no "what_to_do"')
-            reason = (
-                whole_sentences(str(fields.get("reason", ""))) if reply.cut else str(fields.get("reason", ""))
-            )
-            return Reply(
-                self._with_views(f"{advice.strip()}{'.' * advice[-1].isalnum()} {reason}".strip(), views)
-            )
+    @property
+    def _unswayed(self) -> Prompt:
+        """Without the others' descriptions, whose facts it would borrow, and without the talk."""
+        return Prompt([part for part in self.shared.system if part.kind != "cast"])
 
-        # Given the guests' names, it would recommend "Ana's proposal", which tells a reader nothing.
-        positions = [re.sub(r'["\\\s]+', " ", view).strip() for view in dict.fromkeys(views.values())]
-        against = record(**{str(number): TEXT for number, _ in enumerate(positions, 1)})
-        schema = record(against=against, best=one_of(positions), what_to_do=TEXT, reason=TEXT)
-        prompt = self.shared.then(self.say("_weigh", views=positions, question=question))
-        return Call(
-            "brief", self.role, prompt, self.room_for(25 * len(views) + 170), schema=schema, repair=as_prose
+    @property
+    def _facts(self) -> Prompt:
+        """What people said and what the guests' notes hold. The rest of the talk drowns that, or invents more."""
+        state = self.state
+        told = [text for guest in self.setup.guests if guest["notes"] for text in self._told_by(guest)]
+        models = {state.director_name, *self._models}
+        told += [t["text"] for t in state.transcript[1:] if t["text"] and t["speaker"] not in models]
+        told += [aside["text"] for aside in state.asides]
+        return Prompt(
+            self.shared.system,
+            [Part("The guests have told:" * bool(told)), *(Part(f"- {text}", "facts") for text in told)],
         )
+
+    def _weighing(self, positions: dict[str, str]) -> Call[Vote]:
+        """By letter, as it would go by the guests' names and jobs."""
+
+        def check(vote: Vote) -> Vote:
+            return Vote(option=choice(vote.option, [*positions]))
+
+        instruction = self.say("_weigh", views=positions, question=clip(self.state.goal, 600))
+        prompt = Prompt(self._unswayed.system, self._facts.record).then(instruction)
+        schema = Vote.asked_as(against=None, option=one_of([*positions]))
+        return Call("weigh", self.role, prompt, self.room_for(70), Vote, check, schema, temperature=0)
 
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
@@ -305,6 +333,11 @@ JSON: {"against": {NUMBER: TEXT}, "best": THE POSITION'S WORDS, "what_to_do": TE
 
 
 calls_for = by_model(PanelCalls, SmallCalls)
+
+
+def _turned(choices: Sequence[str], by: int) -> list[str]:
+    by %= len(choices)
+    return [*choices[by:], *choices[:by]]
 
 
 def _tidy(reply: Reply) -> str:
