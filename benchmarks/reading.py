@@ -139,7 +139,8 @@ def measure(name, python, path):
             peak = max(peak, resident(process.pid))
             time.sleep(0.05)
         seconds, usage = time.perf_counter() - start, ended[2]
-        return f"{seconds:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {peak / 1e6:.0f} | {int(process.stdout.read()):,}"
+        read = f"failed, with wait status {ended[1]}" if ended[1] else f"{int(process.stdout.read()):,}"
+        return f"{seconds:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {peak / 1e6:.0f} | {read}"
 
 
 def main():
