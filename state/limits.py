@@ -1,5 +1,6 @@
 """The most that any input may ask for. docs/limits.md lists these."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -46,8 +47,8 @@ PIXELS = 120_000_000  # in one image
 ATTACHMENT_DEPTH = 5
 READING_SECONDS = 180  # for one file, or for each of its pages or chapters
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+TABLE_SUFFIX = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(?: \(\d+\))?$", re.IGNORECASE)
 
 
 def is_table(document: Mapping[str, Any]) -> bool:
-    return bool(document.get("cells")) or document["name"].lower().endswith(TABLE_SUFFIXES)
+    return bool(document.get("cells") or TABLE_SUFFIX.search(document["name"]))

@@ -85,14 +85,14 @@ def with_a_person(*answers):
 
 def test_it_does_not_close_before_a_person_has_spoken():
     result = with_a_person("Go", "Fine by me.", "Go")
-    assert (result["stop_reason"], speakers(result)) == ("agreed", ["Analyst", "Me"])
+    assert (result["stop_reason"], speakers(result)) == ("agreed", ["Me"])
 
 
 @pytest.mark.parametrize("spelled", [lambda word: {word: True}, "/{}".format])
 def test_a_person_can_abstain_pass_and_ask_for_the_answer(spelled):
     result = with_a_person(*map(spelled, ("abstain", "stop", "abstain")))
     assert (result["stop_reason"], result["vote"]["after"]["Me"]["option"]) == ("user", None)
-    assert speeches(with_a_person("Go", spelled("pass"), "Go"))[1] == ""
+    assert speeches(with_a_person("Go", spelled("pass"), "Go"))[0] == ""
 
 
 @pytest.mark.parametrize("kind", [OpenAI, Anthropic])
@@ -102,7 +102,9 @@ def test_the_documents_are_written_to_the_cache_once_and_spare_the_director(kind
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         given = {"topic": "Move?", "guests": ["Ana", "Ben", "Analyst"], "documents": texts, **VOTE}
-        result = build_panel(model=server.model, embeddings=WordEmbeddings()).invoke(given)
+        result = build_panel(model=server.model.removeprefix("openai:"), embeddings=WordEmbeddings()).invoke(
+            given
+        )
     carrying = [call for call in server.served if texts[3]["text"][-60:] in call.text]
     assert {call.kind for call in server.script.calls if texts[3]["text"][-60:] in call.text} == {
         "open",
@@ -146,7 +148,11 @@ def test_a_document_that_was_cut_from_a_prompt_does_not_count_as_read():
 def test_nothing_is_embedded_before_the_first_call_and_a_search_says_how_far_it_got(monkeypatch):
     monkeypatch.setattr(cache, "PATIENCE", 0)
     embeddings = WordEmbeddings()
-    script = agreeing(open=lambda call: f"{len(embeddings.texts)} texts.", frame={"points": ["왜요?"]})
+    script = agreeing(
+        open=lambda call: f"{len(embeddings.texts)} texts.",
+        frame={"points": ["왜요?"]},
+        prompt_speaker="왜요?",
+    )
     result = discuss(
         script, {"embeddings": embeddings}, guests=["Ana"], documents=documents(200_000), research=0
     )

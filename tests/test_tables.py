@@ -19,10 +19,11 @@ import duckdb
 import psutil
 import pytest
 from convener.apps.cli import query as command
-from convener.services.tables import QueryFailed, Tables, as_text, child, is_table, parquet_as_csv, query
+from convener.services.tables import QueryFailed, Tables, as_text, child, parquet_as_csv, query
 from convener.services.threads import Cancel, Cancelled
 from convener.state import limits
 from convener.state.errors import InputError
+from convener.state.limits import is_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

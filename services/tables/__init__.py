@@ -1,7 +1,7 @@
 """The documents that are tables: loaded into DuckDB, described, and queried."""
 
 from .extracted import sql_entries
-from .grid import is_table, parquet_as_csv
+from .grid import parquet_as_csv
 from .query import QueryFailed, QueryResult, as_text, cell_text
 from .tables import Tables
 from .values import read_values
@@ -12,7 +12,6 @@ __all__ = [
     "Tables",
     "as_text",
     "cell_text",
-    "is_table",
     "parquet_as_csv",
     "read_values",
     "sql_entries",

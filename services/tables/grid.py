@@ -14,7 +14,6 @@ from ...state import limits
 from .sql import Database, connect, first, literal
 from .values import look
 
-SUFFIX = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(?: \(\d+\))?$", re.IGNORECASE)
 MOST_COLUMNS = 2_000
 HEAD = 200_000  # characters, from which the separator is told
 LONGEST_RECORD = 8_000_000
@@ -25,10 +24,6 @@ class Grid(NamedTuple):
     width: int
     exact: bool  # a program wrote its numbers, so 1.234 is a fraction
     tidy: bool  # it is a header and rows, and nothing else
-
-
-def is_table(entry: Mapping[str, Any]) -> bool:
-    return "cells" in entry or bool(SUFFIX.search(entry["name"]))
 
 
 def parquet_as_csv(data: bytes) -> str:
@@ -66,7 +61,7 @@ def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
     text, start = entry["text"].removeprefix("\ufeff"), entry.get("line") or 1
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    kind = SUFFIX.findall(entry["name"])[0].lower()
+    kind = limits.TABLE_SUFFIX.findall(entry["name"])[0].lower()
     if kind in ("jsonl", "ndjson"):
         return Grid(_load_json(db, text, start, file), exact=True, tidy=True)
     parquet = kind == "parquet"

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
+from ...state.limits import is_table
 from ..text import clip, one_line
 from ..threads import Cancel, current_cancel
 from . import profile
 from .aside import tidy
 from .block import Block
-from .grid import is_table, load_grid
+from .grid import load_grid
 from .layout import find_tables
 from .profile import Table
 from .query import ROWS, QueryFailed, QueryResult, run_query
