@@ -18,8 +18,10 @@ from convener.apps.cli.answer_lines import memo_lines
 from convener.apps.views import export, markup
 from convener.apps.views.answer import answer_html
 from convener.apps.views.memo import Memo, memo_data, memo_markdown
+from convener.nodes.extract.cells import SHOWN_ROWS
 from convener.runs import load
 from docx.enum.section import WD_ORIENT
+from extracting import COLUMNS, Reading, receipts
 from markdown_it import MarkdownIt
 from memos import READ, claim, query, record
 
@@ -388,3 +390,23 @@ def test_the_page_and_the_exports_show_a_cited_querys_sql_and_rows(file, saved):
         assert (
             SQL in text and "48000" in text and "The first 2 of 900 rows." in text and "uncited" not in text
         )
+
+
+def test_an_extractions_whole_table_is_saved_in_every_format(serve, cli):
+    serve(Reading())
+    Path("in").mkdir()
+    for receipt in receipts(SHOWN_ROWS + 2):
+        Path("in", receipt["name"]).write_text(receipt["text"])
+    assert (
+        cli("extract", "--docs", "in", "--column", COLUMNS[0], "--column", COLUMNS[1], "-o", "a.xlsx").status
+        == 0
+    )
+    assert "Quotes" in openpyxl.load_workbook("a.xlsx").sheetnames
+    saved = load("last")
+    files = [
+        (output.content(saved, Path(f"a.{end}"), print), end) for end in ("md", "html", "docx", "csv", "tsv")
+    ]
+    for data, suffix in [*files, *((export.render(saved, end), end) for end in ("md", "html", "docx"))]:
+        text = words(data, suffix)
+        assert all(each["name"] in text for each in receipts(SHOWN_ROWS + 2)), suffix
+        assert "Total: 1.50" in text and "Nothing here was checked" not in text, suffix

@@ -237,7 +237,7 @@ def test_notes_stay_out_unless_asked_for(serve, cli, form):
 
 
 @pytest.mark.parametrize(
-    ("kind", "step"), [("panel", "persona"), ("panel", "speak"), ("tasks", "plan"), ("tasks", "create")]
+    ("kind", "step"), [("panel", "open"), ("panel", "speak"), ("tasks", "plan"), ("tasks", "create")]
 )
 def test_an_unfinished_run_is_shown_and_exported(serve, cli, kind, step):
     serve(Script(**{step: Refuse(401)}))

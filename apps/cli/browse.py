@@ -60,8 +60,10 @@ def export_run(name: str, format: str | None, path: Path | None, with_notes: boo
     from ..views.export import render
 
     try:
-        is_table = path and format == "table"
-        data = output.content(result, path, _aside) if is_table else render(result, format, with_notes)
+        if path and format == "table":
+            data = output.content(result, path, _aside)
+        else:
+            data = render(result, format, with_notes)
     except RunError as error:
         raise InputError(f"{path} was not written, as {error}. Choose .md, .html or .docx.") from None
     if path:

@@ -70,11 +70,17 @@ def write(path: Path, data: bytes) -> None:
 
 def content(saved: "Saved", path: Path, warn: Callable[[str], None]) -> bytes:
     """The answer alone, in the format that the path's ending names."""
-    from ..views import deliverable, export
+    from ..views import deliverable, export, table
     from ..views.memo import Memo
 
-    if format := FORMATS.get(path.suffix.lower()):
+    if format := FORMATS.get(suffix := path.suffix.lower()):
         return export.render(saved, format, with_record=False)
+    if saved.run.kind == "extract" and suffix in TABLES:
+        return (
+            table.as_xlsx(saved)
+            if suffix == ".xlsx"
+            else table.as_csv(saved, "\t" if suffix == ".tsv" else ",")
+        )
     return deliverable.deliverable(Memo.of(saved), path, warn)
 
 

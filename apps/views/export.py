@@ -15,9 +15,10 @@ from ...runs.saved import Saved
 from ...services.language import ALIASES, Language
 from ...state.panel import PanelState
 from ...state.records import Query, cite, position
+from ...state.tasks import TasksState
 from . import figures, markup, wording
 from .answer import html
-from .memo import Memo
+from .memo import Memo, is_table
 from .notes import Annotated
 
 HUES = [205, 330, 145, 30, 265, 0, 180, 75]
@@ -73,12 +74,13 @@ def _page(
     return jinja.get_template(f"{run.kind}.{'html' if format == 'html' else 'md'}").render(
         **saved.document | ({"vote": state.outcome, "earlier": state.earlier} if with_notes else {}),
         **(_panel(state, run, with_notes) if isinstance(state, PanelState) else {}),
-        **(figures.of_tasks(state) if run.kind == "tasks" else {}),
+        **(figures.of_tasks(state) if isinstance(state, TasksState) else {}),
         record=run,
         with_record=with_record,
         is_follow_up=bool(saved.follow_up),
         is_word=format == "docx",
         memo=memo,
+        is_table=is_table(saved),
         memo_of=partial(Memo.of, saved, with_entries=True),
         lang=_code(memo.language),
         ending=wording.ending(saved),

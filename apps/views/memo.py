@@ -56,7 +56,9 @@ class Memo(Annotated):
         setup = saved.state.setup
         answer = answer or saved.answer or Answer(question=saved.run.subject, answer="", vote=None)
         language = Language.of(answer["question"], setup.language)
-        states_facts = bool(answer["answer"]) and getattr(setup, "purpose", None) != "show"
+        states_facts = (
+            bool(answer["answer"]) and getattr(setup, "purpose", None) != "show" and not is_table(saved)
+        )
         return cls(answer, saved.state.queries, language, with_entries, states_facts)
 
     @cached_property
@@ -129,6 +131,11 @@ class Memo(Annotated):
         if total == 1:
             return [say("The one claim that was checked is supported by its source.")]
         return [say("All {} claims that were checked are supported by their sources.", total)]
+
+
+def is_table(saved: "Saved") -> bool:
+    """An extraction with no question has its table for an answer."""
+    return saved.run.kind == "extract" and not (saved.state.setup.question or saved.follow_up)
 
 
 def _in_any_language(heading: str) -> set[str]:

@@ -29,7 +29,9 @@ CHART_ROWS = 24  # more make no small table
 ENTRY = re.compile(r"\b(?:turn|task|opening|finding)s? ?#?\d", re.IGNORECASE)
 PLACE_ALONE = re.compile(r"[^\d\s]{0,7} ?#?\d[\d\W]*(?:(?:and|to)[\d\W]+)*[^\W\d]{0,3}")
 # After these, a citation is a word of its sentence or all of its cell, and a bare mark would leave a gap.
-LEAD_IN = re.compile(r"(?:(?:\n[->*\s—]*|\||:[*_]*)|\b(?:see|see also|per|according to)) *\Z", re.IGNORECASE)
+LEAD_IN = re.compile(
+    r"(?:(?:\n[->*\s—]*|\||:[*_]*)|\b(?:see|see also|per|according to)) *\Z|,\"?\Z", re.IGNORECASE
+)
 POINTER = re.compile(r"[ ,]*[*_]*\b(?:see|see also|sources?:)[*_]* *\Z| *\Z", re.IGNORECASE)
 BEFORE_A_STOP = re.compile(rf"(?P<marks>(?:{markup.MARK.pattern})++)(?P<stop>[.,;:](?![^\s*⟦])|[。、])")
 
