@@ -45,10 +45,9 @@ def show_run(name: str, as_json: bool) -> None:
 
 
 def export_run(name: str, format: str | None, path: Path | None, with_notes: bool) -> None:
-    if path and not format and path.suffix.lower() in output.TABLES:
-        format = "table"
+    table = path if path and not format and path.suffix.lower() in output.TABLES else None
     format = format or output.FORMATS.get(path.suffix.lower() if path else "", "json")
-    if with_notes and format == "json":
+    if with_notes and format == "json" and not table:
         raise InputError("The JSON document never holds notes. With --with-notes, use --format html or md.")
     if format == "docx" and not path and sys.stdout.isatty():
         raise InputError("A Word file cannot be shown in a terminal. Add --output run.docx.")
@@ -60,15 +59,12 @@ def export_run(name: str, format: str | None, path: Path | None, with_notes: boo
     from ..views.export import render
 
     try:
-        if path and format == "table":
-            data = output.content(result, path, _aside)
-        else:
-            data = render(result, format, with_notes)
+        data = output.content(result, table, _aside) if table else render(result, format, with_notes)
     except RunError as error:
         raise InputError(f"{path} was not written, as {error}. Choose .md, .html or .docx.") from None
     if path:
         output.write(path, data)
-        _aside(f"Wrote {path}" + " as JSON" * (format == "json"))
+        _aside(f"Wrote {path}" + " as JSON" * (format == "json" and not table))
     elif format == "docx":
         sys.stdout.buffer.write(data)
     else:

@@ -153,6 +153,8 @@ def _as_code(found: re.Match[str]) -> str:
 def _on_one_line(text: str) -> str:
     first, *rest = BREAK.split(text)
     for piece in rest:
+        if not first.strip(" >-"):  # or what follows could open a block
+            piece = re.sub(r"^ *(?=[`~#])", r"\\", piece)
         is_joined = MARK.sub("", first).rstrip(" *")[-1:] in ".,;:!?|" or piece.lstrip()[:1] in "|•"
         first = f"{first.rstrip()}{' ' if is_joined else '; '}{piece.lstrip()}"
     return first

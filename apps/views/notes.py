@@ -260,7 +260,9 @@ class Annotated:
             lead = lines[first].partition(node.markup)[0] if node.markup else ""
             kind, code = node.info.strip().lower(), markup.MARK.sub("", node.content)
             if kind == "chart":
-                new = self._figure(code)
+                new = " ".join(
+                    [self._figure(code), *map(self._after_code, markup.MARK.finditer(node.content))]
+                )
             elif not markup.MARK.search(block := "\n".join(lines[first:last])):
                 continue
             elif kind in ("csv", "tsv") and (rows := _rows(node.content)):
