@@ -78,7 +78,7 @@ def test_a_word_file_is_made_of_words_own_parts(save):
     assert lists[0] == lists[1] != lists[2]
     assert [[cell.text for cell in row.cells] for row in document.tables[0].rows] == [
         ["tool", "fee"],
-        ["Drill <b>", "4,50"],
+        ["Drill <b>", "4,50 [?\xa0unconfirmed]"],
     ]
     assert "https://shop.example/drills" in [
         link.address for each in document.paragraphs for link in each.hyperlinks
