@@ -177,7 +177,7 @@ def test_a_pipe_and_a_text_file_get_no_image_and_no_escape_code(serve, cli, form
     answer = form.format("Done ![a](http://host.test/?d=1)\x1b]0;x\x07")
     serve(Script(execute=answer, report=answer))
     outcome = cli(*SHORT, "--output", "a.txt")
-    assert Path("a.txt").read_text() == "Done !\\[a](http://host.test/?d=1)]0;x\n"
+    assert "Done !\\[a](http://host.test/?d=1)]0;x" in Path("a.txt").read_text()
     assert "\x1b" not in outcome.out and "<img" not in MarkdownIt().render(outcome.out)
 
 

@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 
-from ...state.records import Answer, Claim, Query
+from ...state.records import Answer, Query
 from ..views import markup, wording
 from ..views.memo import Memo
 from .lines import Line, Prose
 
 STYLES = {"unsupported": "bold red", "unconfirmed": "yellow"}
-
-
-def answer_lines(text: str, claims: Sequence[Claim]) -> list[Line | Prose]:
-    """Where only the brief or the report is at hand, and not its record."""
-    memo = Memo(Answer(question="", answer=text, vote=None, claims=[*claims]), states_facts=False)
-    return memo_lines(memo)
 
 
 def memo_lines(memo: Memo) -> list[Line | Prose]:

@@ -11,12 +11,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ...state.records import Claim, ToolCall
+from ...state.records import ToolCall
 from ..views import markup
 from ..views.defuse import defused
 from ..views.wording import safe
-
-MARKS = {"supported": "[{}]", "unsupported": "[{} ✗ unsupported]", "unconfirmed": "[{}?]"}
 
 
 @dataclass(frozen=True)
@@ -44,13 +42,12 @@ class Prose:
 
     text: str
     indent: int = 0
-    claims: Sequence[Claim] = ()
 
     def __str__(self) -> str:
         return str(Line(self.text, indent=self.indent))
 
     def __rich__(self) -> RenderableType:
-        return Padding(_drawn(self.text, self.claims), (0, 0, 0, self.indent))
+        return Padding(_drawn(self.text), (0, 0, 0, self.indent))
 
 
 def tool_lines(calls: Sequence[ToolCall]) -> list[Line]:
@@ -83,20 +80,18 @@ class _Markdown(Markdown):
     elements = Markdown.elements | {"table_open": _WholeTable}
 
 
-def _drawn(text: str, claims: Sequence[Claim]) -> Markdown:
+def _drawn(text: str) -> Markdown:
     markdown = _Markdown("", code_theme="ansi_dark", hyperlinks=False)
-    markdown.parsed = markup.tokens(text, claims)
+    markdown.parsed = markup.tokens(text)
     for token in markdown.parsed:
         token.children = token.children and [*_spelled_out(token.children)]
     return markdown
 
 
 def _spelled_out(children: list[Token]) -> Iterator[Token]:
-    """Line breaks stay, and an address or a claim's number is written as text."""
+    """Line breaks stay, and an address is written as text."""
     for token in children:
-        if token.type == "claim":
-            yield Token("text", "", 0, content=MARKS[token.meta["status"]].format(token.meta["number"]))
-        elif token.type == "softbreak":
+        if token.type == "softbreak":
             yield Token("hardbreak", "br", 0)
         elif "url" in token.meta:
             yield Token("text", "", 0, content=f" ({token.meta['url']})")

@@ -21,10 +21,10 @@ from rich.text import Text
 from ...runs import Run
 from ...services.settings import Settings
 from ...state.events import Event, Waiting, Working
-from ...state.records import Claim
 from ..views import wording
+from ..views.memo import Memo
 from . import extract_lines, intro
-from .answer_lines import answer_lines, earlier_lines
+from .answer_lines import earlier_lines, memo_lines
 from .lines import Line, Prose, tail
 from .panel_lines import PanelLines
 from .task_lines import TaskLines
@@ -45,7 +45,7 @@ class Terminal:
         self.run: Run | None = None
         self._working: Working | None = None
         self._writing = ""
-        self._claims: list[Claim] = []
+        self._has_closed = False
         self._warned: set[str] = set()
         self._tenths: dict[str, int] = {}
         self._spending, self._calls = "", -1
@@ -80,8 +80,9 @@ class Terminal:
         self._print(intro.heading(run))
         if saved.answer:
             asked = Line(saved.follow_up, lead="Follow-up: ") if saved.follow_up else intro.subject(run)
-            self._print(asked, Line(""), *answer_lines(saved.state.full_text, saved.state.claims))
-        self._print(*earlier_lines(saved.state.earlier), Line(""), Line("The record", "bold underline"))
+            self._print(asked, Line(""), *memo_lines(Memo.of(saved, with_entries=True)))
+        self._print(*earlier_lines(saved.state.earlier, saved.state.queries))
+        self._print(Line(""), Line("The record", "bold underline"))
         given = run.input | ({"documents": saved.state.library} if saved.state.setup else {})
         self._print(*intro.models(run), *intro.question(run, given))
         for event in events:
@@ -116,18 +117,17 @@ class Terminal:
                 self._calls = event["usage"]["calls"]
             case "writing":
                 self._writing = event["text"]
-            case "claims":
-                self._claims = event["claims"]
+            case "closed":
+                self._writing, self._has_closed = "", True
         with self._lock:
             lines = [*self._panel.take(event), *self._tasks.take(event), *self._extract.take(event)]
-        if event["event"] == "closed":
-            self._writing = ""
-            lines += [Line(""), *answer_lines(event["text"], self._claims)]
         self._print(*lines)
 
     def end(self, saved: "Saved", flags: str = "") -> None:
         """`flags` are those that a command which goes on with the run should have too."""
         self.__exit__()
+        if self._has_closed and saved.answer:
+            self._print(Line(""), *memo_lines(Memo.of(saved, with_entries=True)))
         run, again = saved.run, f"convener resume {saved.run.id}{flags}"
         for warning in saved.warnings:  # also those that came with no event
             self.warn(warning)
