@@ -154,6 +154,7 @@ ROWS = {"o.md": "\n".join(f"Order {chr(97 + n % 26)}: {100 + 7 * n} euros" for n
         ("Rent is 48,000 × (1 + 1.03 + 1.03² + 1.03³ + 1.03⁴) = {}254,839 euros [y.md].", [], FILES),
         ("The orders come to {}5,157 euros [o.md].", [f"sum({[100 + 7 * n for n in range(27)]})"], ROWS),
         ("The other {}93 are not new [y.md].", ["120 - 27"], FILES),
+        ("The rise is 3% of 48,000 = {}1,440 euros [y.md].", [], FILES),
     ],
 )
 def test_a_worked_out_figure_rests_on_its_working(answer, calculate, files):

@@ -33,9 +33,6 @@ class Audit:
         self._user, self._cases, self._assumed = tracer.user, cases, _own(cases)
         self._cited = [*dict.fromkeys(ground for case in cases for ground in case.grounds.cited)]
         self._sources = [*dict.fromkeys([tracer.user, *self._cited, *(g for c in cases for g in c.others)])]
-        self._currencies = {
-            noun for ground in self._sources for noun in ground.figures.nouns if noun in CURRENCIES
-        }
         sums = [each for case in cases for each in case.sums]
         asked = [text for case in cases if case.verdict for text in case.verdict.sums[:20]]
         for entry in tracer.record.values():
@@ -81,7 +78,9 @@ class Audit:
 
     def _is_in_currency(self, figure: Figure) -> bool:
         """A bare number may be given a currency, but not one that no source has."""
-        return not (figure.is_money and self._currencies) or figure.unit in self._currencies
+        if not figure.is_money or any(figure.unit in ground.figures.nouns for ground in self._sources):
+            return True
+        return not any(ground.figures.nouns & {*CURRENCIES} for ground in self._sources)
 
     def _is_repeated(self, figure: Figure, ground: SourceText, case: Case) -> bool:
         others = (other for other in self._cases if other is not case and ground in other.grounds.cited)

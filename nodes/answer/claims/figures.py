@@ -20,6 +20,8 @@ MYRIADS = {
     "백": 2, "百": 2, "천": 3, "千": 3, "만": 4, "万": 4, "萬": 4, "억": 8, "億": 8, "亿": 8, "조": 12, "兆": 12,
 }  # fmt: skip
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+SHARES = {"half": 50, "a quarter": 25, "a fifth": 20, "a tenth": 10}
+SHARE = re.compile(rf"\b({'|'.join(SHARES)})\b", re.IGNORECASE | re.ASCII)
 MONTH = re.compile(rf"\b({'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b")
 
 DIGITS = r"\d{1,3}(?:[ '’\u00a0\u2009\u202f]\d{3}(?!\d)){1,6}(?:[.,]\d{1,9})?|\d++(?:[.,]\d++)*+"
@@ -135,6 +137,7 @@ def figures_in(text: str, *, delimited: bool = False) -> Figures:
     """Every number that a source can be read to hold. Where commas part cells, 200,300 may be two."""
     figures = [*in_digits(text), *_in_words(text, ordinals=True)]
     figures += (Figure(m[0], m.start(), (Decimal(MONTHS.index(m[1]) + 1),)) for m in MONTH.finditer(text))
+    figures += (Figure(m[0], m.start(), (Decimal(SHARES[m[1].lower()]),), "%") for m in SHARE.finditer(text))
     if delimited:
         figures += in_digits(text.replace(",", ";"))
     scales = (

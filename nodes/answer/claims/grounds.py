@@ -161,14 +161,20 @@ class Tracer:
         queries = (
             self._query(number) for number, query in self.evidence.queries.items() if query["documents"]
         )
-        return [*queries, *outputs, *self._narrowed(self.everything, f"{statement.labels} {statement.words}")]
+        return [
+            *queries,
+            *outputs,
+            *self._narrowed(self.everything, f"{statement.labels} {statement.words}", BEST_PASSAGES // 5),
+        ]
 
     @cached_property
     def everything(self) -> list[SourceText]:
         names = (*self.evidence.documents.sizes, *self.evidence.pages.names)
         return [ground for name in names for ground in self._place(name, None, None)]
 
-    def _narrowed(self, grounds: Sequence[SourceText], words: str) -> list[SourceText]:
+    def _narrowed(
+        self, grounds: Sequence[SourceText], words: str, most: int = BEST_PASSAGES
+    ) -> list[SourceText]:
         """By the run's own index, which is there already."""
         if sum(ground.size for ground in grounds if ground.is_placed) <= LARGE:
             return [*grounds]
@@ -176,8 +182,7 @@ class Tracer:
         libraries = [library for library in (self.evidence.documents, self.evidence.pages) if library]
         found = (passage for _, passage in _ranked(libraries, words) if passage.document in known)
         passages = (
-            self._ground(known[p.document].kind, p, known[p.document].home)
-            for p in islice(found, BEST_PASSAGES)
+            self._ground(known[p.document].kind, p, known[p.document].home) for p in islice(found, most)
         )
         return [*(ground for ground in grounds if not ground.is_placed), *passages]
 

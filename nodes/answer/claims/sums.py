@@ -16,14 +16,17 @@ MOST_TOKENS = 120  # on one side of a sum
 SIDE = re.compile(r"[^=≈|;:\n]+")
 # A slash before a word makes a unit, and a hyphen in a word is no minus.
 OPERATOR = re.compile(
-    r"[×÷+−()^]|(?<=[\d)])(?:\*\*(?=\d)|[⁰¹²³⁴-⁹]+)|"
+    r"[×÷+−()^]|(?<=% )of(?= \W?\d)|"
+    r"(?<=[\d)])(?:\*\*(?=\d)|[⁰¹²³⁴-⁹]+)|"
     r"(?<![^\W\d])(?:[x·–-]|plus|minus|less|times)(?![^\W\d])|(?<!\*)\*(?!\*)|/(?!\s?[^\W\d])"
 )
 SPELLINGS = {
-    "×": "*", "x": "*", "·": "*", "times": "*", "÷": "/", "**": "^", "plus": "+", "minus": "-", "less": "-", "−": "-",
+    "×": "*", "x": "*", "·": "*", "times": "*", "of": "*", "÷": "/", "**": "^", "plus": "+", "minus": "-", "less": "-", "−": "-",
     "–": "-",
 }  # fmt: skip
-WORKING = re.compile(r"[×÷+^]|[\d ][x*][ \d]| (?:[-−–/]|plus|minus|less) ")  # which no range or date has
+WORKING = re.compile(
+    r"[×÷+^]|% of \W?\d|[\d ][x*][ \d]| (?:[-−–/]|plus|minus|less) "
+)  # which no range or date has
 BRACKETED = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)")
 GOES_ON = ("+", "-", "*", "/")
 
