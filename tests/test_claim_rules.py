@@ -139,6 +139,8 @@ Storage costs 12 × $300 = $3,600 a year [r.md, line 6].
 {"query": 77, "height": 480}
 ```"""
     assert flagged(answer) == []
+    named = {"verdicts": [{"claim": 1, "verdict": "supported", "own_figures": ["45"]}]}
+    assert not flagged("If so, ask for 45 euros in place of 20 [r.md].", named)
     assert claims("A fair fee would be 33 euros.", {"own": [1]}) == []
     assert claims("Insurance costs 8,888 euros.\n\n| a | b |\n|-|-|\n| c | 77 |", files={}) == []
 

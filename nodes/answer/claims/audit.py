@@ -19,7 +19,8 @@ REFERENCE = re.compile(
     re.IGNORECASE,
 )
 PROPOSAL = re.compile(
-    r"^\W*(?:ask|offer|propose|negotiate|request|aim)\b(?! of| \w\b)|\b(?:I|we) (?:would )?(?:propose|suggest|assume)\b",
+    r"(?:^\W*|, )(?:ask|offer|propose|negotiate|request|aim)\b(?! of| \w\b)"
+    r"|\b(?:I|we) (?:would |should )?(?:propose|suggest|assume|ask)\b",
     re.IGNORECASE,
 )
 CELLS = re.compile(r"\||\t|: |[;,](?! )")
@@ -113,8 +114,10 @@ class Audit:
             return any(figure in ground.figures for ground in (*grounds.around, *self._sources))
         if figure.values[0] == 1 and figure.unit in TIMES:  # "within an hour"
             return True
-        if is_cited and (case.statement.cites or not case.verdict):
-            return False
+        if (
+            is_cited and case.statement.cites
+        ):  # the checker's word alone does not free a figure of its citation
+            return figure in _own([case]) and bool(PROPOSAL.search(words[: figure.start]))
         return figure in _own([case]) or (not is_cited and _is_for_the_checker(figure, words))
 
     def _has_source(self, figure: Figure) -> bool:
