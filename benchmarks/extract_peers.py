@@ -40,7 +40,8 @@ def langextract(texts, url):
 
     fields = {"shop": "Corner", "total": "2.50", "paid": "2020-01-02"}
     example = lx.data.ExampleData(
-        "Shop: Corner\nTotal: 2.50\nPaid: 2020-01-02", [lx.data.Extraction(*field) for field in fields.items()]
+        "Shop: Corner\nTotal: 2.50\nPaid: 2020-01-02",
+        [lx.data.Extraction(*field) for field in fields.items()],
     )
     settings = {"base_url": url, "api_key": "none", "max_workers": WIDTH}
     results = lx.extract(

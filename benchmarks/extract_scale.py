@@ -81,7 +81,9 @@ def measure(name, python, count, options):
         settings = server.env | {"CONVENER_HOME": str(home), "HOME": work, "OPENAI_API_KEY": "none"}
         began = time.monotonic()
         with output.open("w") as file:
-            child = subprocess.Popen(command, env=os.environ | settings, cwd=work, stdout=file, stderr=subprocess.DEVNULL)
+            child = subprocess.Popen(
+                command, env=os.environ | settings, cwd=work, stdout=file, stderr=subprocess.DEVNULL
+            )
             _, status, used = os.wait4(child.pid, 0)
         seconds, rows = time.monotonic() - began, 0
         if not status and python:

@@ -64,11 +64,16 @@ def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mappin
     add_ending(builder, services, nodes.calls_for, "report")
 
     builder.add_edge(START, "columns")
-    builder.add_edge("columns", "read")
+    builder.add_conditional_edges("columns", _after_the_input, ["read", "collect"])
     builder.add_edge("read", "collect")
     builder.add_conditional_edges("collect", _after_a_batch, ["read", "tabulate", "write", "report"])
     builder.add_edge("tabulate", END)
     return compiled(builder, checkpointer, "extract")
+
+
+def _after_the_input(state: ExtractState) -> str:
+    """A correction or a question leaves a pass that was cut as it is."""
+    return "collect" if state.stop_reason else "read"
 
 
 def _after_a_batch(state: ExtractState) -> str:

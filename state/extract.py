@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt
 
+from . import limits
 from .channels import delta, merge, settings
 from .inputs import Parallel
 from .records import Usage
@@ -14,12 +15,14 @@ from .table import Column, Order, Per, Reading, Table, table_of
 
 class ExtractSetup(Setup):
     question: str = ""
-    columns: list[Column] = Field(default=[])
+    columns: list[Column] = Field(default=[], max_length=limits.COLUMNS)
     per: Per = "document"
     limit: NonNegativeInt | None = None
     parallel: Parallel | None = None
     round: NonNegativeInt = 0  # inputs so far that asked for failures to be read again
-    answers: bool = False  # whether the latest input calls for a written answer
+    answers: bool = (
+        False  # whether the latest input calls for one to be written, after the `base` that there are
+    )
 
     @property
     def order(self) -> Order:

@@ -362,3 +362,34 @@ def test_a_panels_research_orders_one_too():
     result = discuss(script, documents=MANY)
     assert len(result["tables"][0]["rows"]) == 40 and "Table extracted" in script.of("brief")[0].text
     assert result["queries"][0]["rows"] == [[840]]
+
+
+def test_a_correction_to_a_table_that_a_cap_cut_reads_nothing():
+    script = Reading()
+    graph = graph_on(script)
+    graph.invoke(
+        {"columns": COLUMNS, "documents": receipts(60), "token_budget": 8_000, "parallel": 1}, THREAD
+    )
+    script.calls = []
+    result = graph.invoke({"corrections": {"document": "r0.txt", "column": "Shop", "value": None}}, THREAD)
+    assert (script.calls, result["stop_reason"], column(result, "Shop", "status")[0]) == (
+        [],
+        "budget",
+        "absent",
+    )
+    assert "partial" in result["warnings"][-1]
+
+
+@pytest.mark.parametrize("stops_at", ["r2.txt", "The table is filled"])
+def test_a_run_that_failed_takes_changes_and_still_answers(cli, serve, folder, stops_at):
+    def gate(body):
+        if stops_at in str(body["messages"][-1]) and "Propose" not in str(body):
+            raise Refuse(401)
+
+    server = serve(script := Reading(), gate=gate)
+    assert cli("extract", "How much?", "--docs", folder, "--parallel", 1).status == 1
+    server.gate = None
+    (folder / "r0.txt").write_text("Total: 9")
+    result = cli("resume", "last", "--docs", folder, "--json").json
+    assert (column(result, "Total"), result["answer"]) == ([9, 2.5, 3.5, 4.5, None], "It is in the table.")
+    assert (len(script.of("read")), result["coverage"]["read"]) == (6, 5)

@@ -12,7 +12,10 @@ pytestmark = pytest.mark.usefixtures("small")
 
 # Too long to show whole, so that each task gets only its own passages.
 PADDING = [
-    {"name": f"minutes {day}", "text": "\n\n".join(f"Item {day}.{number} was put off." for number in range(50))}
+    {
+        "name": f"minutes {day}",
+        "text": "\n\n".join(f"Item {day}.{number} was put off." for number in range(50)),
+    }
     for day in range(60)
 ]
 

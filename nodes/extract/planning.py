@@ -53,7 +53,7 @@ def columns(state: ExtractState, step: Step, *, defaults: Mapping[str, Any]) -> 
         setup = setup.but(columns=proposed, per=per or its_per)
         setup = step.fund(setup, forecast(replace(state, setup=setup), step))
     step.emit({"event": "columns", "columns": setup.columns, "per": setup.per})
-    return update | {"setup": setup, "stop_reason": None, "draft": None}
+    return update | {"setup": setup, "stop_reason": state.stop_reason, "draft": None}
 
 
 def extraction(state: ExtractState, step: Step) -> Extraction:
@@ -102,7 +102,7 @@ def revised(
         if (reading := state.readings.get(name)) and any(row["corrected"] for row in reading["rows"]):
             step.warn(f"{name} has changed, so its row is read anew, without your corrections.")
 
-    # An input that only corrects a cell, drops a column or asks a question pays for no second try.
+    # An input that only corrects a cell, drops a column or asks a question pays for no reading.
     retries = bool(given.retry or given.columns or given.documents or caps or given.limit is not None)
     limit = old.limit if given.limit is None else given.limit
     setup = lowered(old.but(**caps), caps, step).but(
@@ -112,19 +112,28 @@ def revised(
     state = replace(state, setup=setup, library=library, readings=state.readings | dict.fromkeys(changed))
     update["readings"] = dict.fromkeys(changed) | _corrected(state, given.corrections)
     state.readings |= update["readings"]
-    is_due = bool(extraction(state, step).todo) or (old.answers and (not state.stop_reason or bool(caps)))
+    is_left = bool(extraction(state, step).todo)
+    reads, answers_so_far = (
+        is_left and (retries or not state.stop_reason),
+        len(state.earlier) + bool(state.latest),
+    )
+    is_owed = (old.answers and old.base == answers_so_far) or (state.stop_reason == "budget" and bool(caps))
     asks = bool(setup.question or setup.follow_up) and limit != 0
-    state.setup = setup.but(answers=bool(follow_up) or (asks and is_due))
-    _refuse_if_large(state, step)
-    if is_due or follow_up:
+    state.setup = setup.but(answers=bool(follow_up) or (asks and (reads or is_owed)), base=answers_so_far)
+    state.stop_reason = state.stop_reason if is_left and not reads else None
+    if reads:
+        _refuse_if_large(state, step)
+    if reads or state.setup.answers:
         state.setup = step.fund(state.setup, forecast(state, step))
+    elif asks and state.latest and (given.corrections or given.drop_columns):
+        step.warn("The answer was written before the last change to the table. Ask again for a new one.")
     return state, update
 
 
 def forecast(state: ExtractState, step: Step) -> Forecast:
     setup, reading, nothing = state.setup, extraction(state, step).planned(), Planned(None, 0)
     bare = replace(state, setup=setup.but(columns=[]))  # so that no table is loaded for the estimate
-    work = [reading] if reading.call else []
+    work = [reading] if reading.call and not state.stop_reason else []
     if not setup.columns:
         work.insert(0, Planned(calls_for("planner", bare, step).propose(None), 1_000))
     spare = [retries(reading)]

@@ -49,9 +49,10 @@ def tabulate(state: ExtractState, step: Step) -> dict[str, Any]:
     """With no question to answer, the table is the answer. One that a model has written stays."""
     setup, latest, coverage = state.setup, state.latest, Evidence(state, step).coverage()
     text = report = as_markdown(state.extracted[0])
-    if latest and (setup.question or setup.follow_up) and setup.limit != 0:
-        step.warn("The answer was written before the last change to the table. Ask again for a new one.")
+    if latest and (setup.question or setup.follow_up):
         text, report = state.answer, state.report
+    elif not state.readings and setup.limit == 0:
+        text, report = "", "No document has been read yet."
     else:
         latest = Answer(
             question=state.goal, answer=text, vote=None, claims=[], sources=[], coverage=coverage,
@@ -61,7 +62,7 @@ def tabulate(state: ExtractState, step: Step) -> dict[str, Any]:
     return state.result | {
         "latest": latest,
         "answer": text,
-        "claims": latest.get("claims", []),
+        "claims": state.claims,
         "coverage": coverage,
         "report": report,
         "messages": [AIMessage(report, name="report")],
