@@ -24,6 +24,7 @@ def sql_entries(table: Table) -> list[dict[str, Any]]:
         f"Models read it from the documents, a row for each {table['per']}. {summary(table)} "
         f"NULL is a value that is absent or failed, and a doubtful value is kept; {name}_cells tells which."
     )
+    meanings = [clip(one_line(column["description"]), 500) for column in table["columns"]]
     value_rows = (
         [*map(row.get, keys), *(cell["value"] for cell in row["cells"].values())] for row in rows
     )  # fmt: skip
@@ -33,7 +34,7 @@ def sql_entries(table: Table) -> list[dict[str, Any]]:
         for column, cell in row["cells"].items()
     )
     return [
-        _entry(name, values, value_rows, about),
+        _entry(name, values, value_rows, about) | {"meanings": (*[""] * len(keys), *meanings)},
         _entry(f"{name}_cells", cells, cell_rows, shortfall(table)),
     ]
 

@@ -9,6 +9,7 @@ import unicodedata
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -178,8 +179,10 @@ def _load_all(loaded: Loaded, entries: Mapping[str, Mapping[str, Any]]) -> None:
 def _declared(block: Block, entry: Mapping[str, Any]) -> list[Column]:
     """Those of an extracted table, whose types are known."""
     block.notes += filter(None, [entry["note"]])
-    typed = zip(block.names.items(), entry["types"], strict=True)
-    return [Column(name, type_, f"try_cast(c{n} AS {type_})") for (n, name), type_ in typed]
+    typed = zip_longest(block.names.values(), entry["types"], entry.get("meanings", ()), fillvalue="")
+    return [
+        Column(name, kind, f"try_cast(c{n} AS {kind})", note) for n, (name, kind, note) in enumerate(typed)
+    ]
 
 
 def _names(documents: list[str]) -> dict[str, str]:
