@@ -39,7 +39,7 @@ def progress(event: Progress) -> str:
     left = event["seconds_left"]
     time = f" · about {wording.duration(left)} left" if left and left >= 1 else ""
     documents = f"{event['done']:,} of {wording.count(event['total'], 'document')}"
-    return f"{documents} · {wording.dollars(event['usage']['cost'])}{time}"
+    return f"{documents} · {wording.spending(event['usage'])}{time}"
 
 
 def ending(saved: "Saved", flags: str) -> list[Line]:

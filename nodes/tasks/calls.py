@@ -45,10 +45,14 @@ class TaskCalls(Calls[TasksState]):
     def may_extract(self) -> bool:
         return self.leaves_work_to_the_writer and not self.evidence.fits(self.role)
 
+    @property
+    def may_be_direct(self) -> bool:
+        """A user's review, memory and tools are for tasks."""
+        wants_tasks = self.setup.review or self.setup.memory or self.step.services.tools
+        return self.leaves_work_to_the_writer and not wants_tasks
+
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Excerpt] = ()) -> Call[Plan]:
-        # A user's criteria are judged on tasks, and their review, memory and tools are for tasks too.
-        wants_tasks = criteria or self.setup.review or self.setup.memory or self.step.services.tools
-        may_be_direct = with_tasks and self.leaves_work_to_the_writer and not wants_tasks
+        may_be_direct = with_tasks and self.may_be_direct and not criteria  # a user's are judged on tasks
 
         def check(plan: Plan) -> Plan:
             if not (self.may_extract and plan.extract.columns and plan.extract.valid()):

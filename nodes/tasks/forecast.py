@@ -17,7 +17,8 @@ ANSWER_WORDS = 500  # where no length is asked for
 TOOL_ROUNDS = 4  # usually
 
 
-def forecast(state: TasksState, step: Step) -> Forecast:
+def forecast(state: TasksState, step: Step, *, is_open: bool = False) -> Forecast:
+    """`is_open` says that the planner is yet to decide whether there are tasks."""
     setup, tasks = state.setup, math.ceil(max(1, state.tasks_left) * 2 / 3)
     planner, worker = calls_for("planner", state, step), calls_for("worker", state, step)
     words, fits = planner.language.bytes, worker.evidence.fits("worker")
@@ -41,7 +42,9 @@ def forecast(state: TasksState, step: Step) -> Forecast:
 
     bare = replace(state, tasks=[])  # so that no search is made for the estimate
     writer, checker = calls_for("writer", bare, step), calls_for("checker", bare, step)
+    is_simple = is_open and fits and planner.may_be_direct
     return Forecast(
+        early=[work[0], *ending(writer, checker, ANSWER_WORDS, 0)] if is_simple else [],
         work=[extraction(state, step).planned(), *work] if state.order else work,
         spare=possible_extraction(planner.evidence) if planner.may_extract and not state.order else [],
         ending=ending(writer, checker, ANSWER_WORDS, (tasks + len(state.done)) * result),

@@ -65,7 +65,7 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
 def new_run(received: Received[TasksInput], step: Step) -> tuple[TasksState, Forecast]:
     """The state before any call, and the calls that lie ahead."""
     state = TasksState(setup=received.new_setup(TasksSetup, step), library=received.documents)
-    return state, forecast(state, step)
+    return state, forecast(state, step, is_open=not (received.input.first_task or received.input.done_when))
 
 
 def continued(state: TasksState, caps: Mapping[str, Any], follow_up: str, step: Step) -> TasksSetup:
