@@ -20,7 +20,7 @@ MOST_BARS = 120
 # Each stands out from white and from near-black.
 COLOURS = ["#3b82c4", "#d9730d", "#2a9d6f", "#c8508c", "#8a6fd1", "#a68a00", "#7d8590", "#d6453d"]
 INK = "#1f2328"  # an SVG takes the colour of the text around it instead
-WIDTH, HEIGHT = 520, 280
+WIDTH, HEIGHT = 480, 260
 SHORTENED = "truncate(datum.label, 44, 'center')"  # long names often differ only at their ends
 PERIOD = re.compile(r"(1[89]|20)\d\d([- ]?[QHW]\d\d?|-\d\d(-\d\d( \d\d:\d\d:\d\d)?)?)?")
 DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])-[0-3]\d(T[\d:.]+(\+00:00)?)?")
@@ -63,6 +63,26 @@ class Chart:
         return _label(
             f"{title}{spec.type.capitalize()} chart of {spec.y} by {by}: {values}. {self._caveat}", 1_000
         )
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """As a table under its header, with a column for each series."""
+        if self.spec.type == "scatter":
+            names = [name for name in ("series", "x", "y") if getattr(self.spec, name)]
+            values = ([_figure(point[name]) for name in names] for point in self.points)
+            return [[getattr(self.spec, name) for name in names], *values]
+        values = {(_label(point["x"]), point["series"]): point["y"] for point in self.points}
+        xs, series = (dict.fromkeys(each) for each in zip(*values, strict=True))
+        places = (
+            2 * any(y % 1 for y in values.values() if y) * all(round(y, 2) == y for y in values.values() if y)
+        )
+        return [
+            [self.spec.x, *(name or self.spec.y for name in series)],
+            *(
+                [x.removesuffix("T00:00:00"), *(_figure(values.get((x, s)), places) for s in series)]
+                for x in xs
+            ),
+        ]
 
     def svg(self) -> str:
         """To be put inline in a page. It has no script, style or link."""
@@ -123,7 +143,7 @@ class Chart:
             "data": {"values": points},
             "mark": marks[spec.type],
             "encoding": encoding,
-            "title": {"text": wrap(_label(spec.title or "", 200), 64) or "", "subtitle": self._caveat},
+            "title": {"text": wrap(_label(spec.title or "", 200), 60) or "", "subtitle": self._caveat},
             "width": WIDTH - 120 * is_sideways,
             "height": min(height, 1_400),
             "background": background,
@@ -134,7 +154,7 @@ class Chart:
                 "mark": {"color": COLOURS[0]},
                 "range": {"category": COLOURS},
                 "axis": words | rules,
-                "legend": words | {"labelLimit": 200},
+                "legend": words | {"labelLimit": 200, "orient": "bottom", "columns": 4},
                 "title": {
                     "color": ink,
                     "subtitleColor": ink,
@@ -189,6 +209,22 @@ def chart(block: str, queries: Mapping[int, Mapping[str, Any]]) -> Chart:
             f'{times} rows have {x!r} as "{spec.x}". Group the query by it, or name a series that tells them apart.'
         )
     return Chart(spec, points, len(xs) - drawn)
+
+
+def outline(block: str) -> str | None:
+    """What a block asks for, where its rows are not at hand. None if it cannot be read."""
+    try:
+        spec = Spec.model_validate_json(block)
+    except ValidationError:
+        return None
+    title = f"{spec.title.rstrip('.')}. " if spec.title else ""
+    return _label(f"{title}{spec.type.capitalize()} chart of {spec.y} by {spec.x}, from query {spec.query}.")
+
+
+def _figure(value: Any, places: int = 0) -> str:
+    if not _is_number(value):
+        return "" if value is None else _label(value)
+    return format(value, f",.{places}f" if places else ",.12g")
 
 
 def _column(result: Mapping[str, Any], name: str) -> list[Any]:
