@@ -41,7 +41,7 @@ def test_the_links_lead_somewhere(page):
             ]
 
 
-@pytest.mark.parametrize("kind", ["panel", "tasks"])
+@pytest.mark.parametrize("kind", ["panel", "tasks", "extract"])
 def test_the_readmes_diagrams_are_those_of_the_compiled_graphs(kind):
     from convener import graphs
 

@@ -10,7 +10,7 @@ from scripted import Script, judged, plan
 from scripted_server import Refuse
 
 pytest.importorskip("xllamacpp", reason="llama.cpp has no wheel for this platform")
-pytestmark = pytest.mark.xdist_group("embedded")
+pytestmark = [pytest.mark.download, pytest.mark.xdist_group("embedded")]
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

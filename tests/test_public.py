@@ -21,7 +21,7 @@ def commands(command, name):
 
 def surface():
     found = {"convener.graphs": graphs.__all__, **dict(commands(typer.main.get_command(app), "convener"))}
-    for kind in ("panel", "tasks"):
+    for kind in ("panel", "tasks", "extract"):
         build = getattr(graphs, f"build_{kind}")
         found[build.__name__] = inspect.signature(build).parameters
         found[f"{kind} input"] = build().get_input_jsonschema()["properties"]

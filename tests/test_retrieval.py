@@ -162,6 +162,7 @@ def test_a_memory_gives_a_result_to_other_runs_alone():
     assert memories.nearest("m", SimpleNamespace(run="b", key="b"), vector, 1)[0][1]["text"] == FACT
 
 
+@pytest.mark.download
 @pytest.mark.xdist_group("embedded")
 def test_a_korean_question_finds_its_passage_in_an_english_file():
     pytest.importorskip("xllamacpp", reason="llama.cpp has no wheel for this platform")

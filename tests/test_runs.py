@@ -59,6 +59,7 @@ def every_step():
 
 @posix
 @pytest.mark.parametrize("kind", COMMANDS)
+@pytest.mark.kill
 def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
     Path("rents.md").write_text("Rents rose by 40 euros.")
     command = [*COMMANDS[kind], "--docs", "rents.md", *["--research", 1] * (kind == "panel")]
@@ -91,6 +92,7 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
 
 
 @posix
+@pytest.mark.kill
 def test_ctrl_c_stops_a_blocked_call_and_prints_how_to_go_on(serve, cli):
     blocked = threading.Event()
     serve(Script(speak=[None, lambda call: blocked.set() or Break("hang")]))

@@ -15,7 +15,7 @@ from callers import CAP, branches, connect, forged_wave, one_task, run, status_o
 
 from scripted_server import Server
 
-pytestmark = pytest.mark.xdist_group("served")
+pytestmark = [pytest.mark.server, pytest.mark.xdist_group("served")]
 SETTINGS = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false",
     "CONVENER_API_KEYS": "ana:key-a,ben@example.org:key-b", "QDRANT_URL": "", "OPENAI_API_KEY": "",

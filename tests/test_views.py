@@ -103,6 +103,7 @@ def browser():
 
 @pytest.mark.parametrize("markup", ["", MARKUP], ids=["plain", "markup"])
 @pytest.mark.parametrize("kind", ["panel", "tasks"])
+@pytest.mark.browser
 def test_the_page_works_offline_by_keyboard_and_runs_no_markup(serve, cli, browser, kind, markup):
     serve(texts(markup))
     assert cli(*command(kind, markup)).status == cli("export", "last", "--output", "run.html").status == 0
@@ -176,6 +177,7 @@ def test_every_view_leads_with_the_answer_and_holds_the_whole_record(council, cl
     assert SPEECH in shown["md"] and textwrap.indent(SPEECH, "  ", bool) in shown["show"]
 
 
+@pytest.mark.browser
 def test_a_claim_leads_to_its_quote_and_a_doubtful_one_says_so(council, cli, browser):
     cli("export", "last", "--output", "run.html")
     page = browser.new_page(viewport={"width": 380, "height": 700})

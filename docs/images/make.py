@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from convener.apps.cli.main import run
-from convener.graphs import build_panel, build_tasks
+from convener.graphs import build_extract, build_panel, build_tasks
 from convener.runs import find
 from playwright.sync_api import sync_playwright
 
@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 def diagrams():
     readme = HERE.parents[1] / "README.md"
     text = readme.read_text("utf-8")
-    for graph in (build_panel(), build_tasks()):
+    for graph in (build_panel(), build_tasks(), build_extract()):
         edges = "".join(
             f"    {e.source} {'-.->' if e.conditional else '-->'} {e.target}\n"
             for e in graph.get_graph().edges
