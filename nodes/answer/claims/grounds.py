@@ -217,7 +217,9 @@ class Tracer:
             ]
             for row in query["rows"]
         ]
-        text = as_text({**query, "rows": rows}, len(rows), MOST_CHARACTERS)
+        masked = query.copy()
+        masked["rows"] = rows
+        text = as_text(masked, len(rows), MOST_CHARACTERS)
         text += f"\n{query['row_count']:,} rows in all." * (query["row_count"] > 1)
         context = f"SQL: {query['sql']}"
         if any(own):

@@ -21,8 +21,8 @@ OPERATOR = re.compile(
     r"(?<![^\W\d])(?:[x·–-]|plus|minus|less|times)(?![^\W\d])|(?<!\*)\*(?!\*)|/(?!\s?[^\W\d])"
 )
 SPELLINGS = {
-    "×": "*", "x": "*", "·": "*", "times": "*", "of": "*", "÷": "/", "**": "^", "plus": "+", "minus": "-", "less": "-", "−": "-",
-    "–": "-",
+    "×": "*", "x": "*", "·": "*", "times": "*", "of": "*", "÷": "/", "**": "^",
+    "plus": "+", "minus": "-", "less": "-", "−": "-", "–": "-",
 }  # fmt: skip
 WORKING = re.compile(
     r"[×÷+^]|% of \W?\d|[\d ][x*][ \d]| (?:[-−–/]|plus|minus|less) "
