@@ -159,6 +159,22 @@ class Estimator:
         return Amount.of(self.services.model_for(call.role, self.account).least(call.request))
 
 
+def expected_use(services: Services, planned: Planned) -> Usage:
+    """Under no cap."""
+    forecast = Forecast([planned], [], Planned(None, 0), answer_share=0)
+    return Estimator(services, Account(), forecast).estimate(Setup())["expected"]
+
+
+def asking_for_a_cap(work: str, expected: Usage, spent: Usage) -> str:
+    """For work that is too large to begin unasked. The cap leaves room for second tries and for an answer."""
+    cost = f" or ${expected['cost']:,.2f}" if expected["cost"] else ""
+    cap = math.ceil((1.5 * tokens(expected) + tokens(spent)) / 100_000) * 100_000
+    return (
+        f"{work} takes about {tokens(expected):,} tokens{cost}, which is more than a run spends unasked. "
+        f"To go ahead, give token_budget {cap} (--token-budget {cap})."
+    )
+
+
 def _scaled(used: Usage, times: float, cost_times: float) -> Usage:
     return usage(
         calls=int(used["calls"] * times),

@@ -91,6 +91,9 @@ class Account:
     def left(self) -> Amount:
         return self.limit - self.kept_back - self.meter.used
 
+    def covers(self, expected: Usage) -> bool:
+        return self.left.covers(Amount.of(expected))
+
     def reserve(self, model: str, most: Usage) -> AbstractContextManager[Callable[[Usage], None]]:
         """Raises OutOfBudget. A call that the block does not settle counts in full."""
         return self.meter.reserve(self.step, model, most, self.limit - self.kept_back, self.cancel)

@@ -2,7 +2,7 @@
 
 from .extracted import sql_entries
 from .grid import is_table, parquet_as_csv
-from .query import QueryFailed, QueryResult, as_text, cell_text
+from .query import QueryFailed, QueryResult, as_text, cell_text, markdown
 from .tables import Tables
 from .values import read_values
 
@@ -13,6 +13,7 @@ __all__ = [
     "as_text",
     "cell_text",
     "is_table",
+    "markdown",
     "parquet_as_csv",
     "read_values",
     "sql_entries",
