@@ -91,6 +91,7 @@ class ReadCalls:
 
 
 class ExtractCalls(Calls[ExtractState]):
+    reader: type[ReadCalls] = ReadCalls
     sample_bytes = 3_000
 
     def propose(self, per: Per | None) -> Call[Proposed]:

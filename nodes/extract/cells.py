@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...services.llm import storable
-from ...services.tables.query import markdown
+from ...services.tables import markdown
 from ...services.text import one_line
 from ...state.fields import folded
 from ...state.table import Cell, Column, Table, Value, summary

@@ -9,20 +9,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...services.budget import OutOfBudget
-from ...services.estimate import BYTES_A_TOKEN, Estimator, Forecast, Planned
+from ...services.estimate import BYTES_A_TOKEN, Planned, asking_for_a_cap, expected_use
 from ...services.llm import Templates
 from ...services.retrieval import Excerpt, Library
 from ...state import limits
+from ...state.extract import ExtractState
 from ...state.records import Usage
 from ...state.run import Setup
 from ...state.table import Column, Order, Reading, key_of, rows_of
-from ...state.usage import tokens, usage
+from ...state.usage import usage
 from ..common.evidence import Evidence
 from ..common.step import Step
 from .calls import PROMPTS, ReadCalls
 from .lines import Line, lines_of
 from .reading import Reader, pooled
-from .small import read_calls
+from .small import calls_for
 
 DEFAULT_PASS = 2_000_000  # tokens of documents that a run reads with no cap of the user's
 BATCH = 64  # documents for each call in flight. Only a batch's end waits for its slowest call.
@@ -46,7 +47,9 @@ class Extraction:
 
     @cached_property
     def calls(self) -> ReadCalls:
-        return read_calls(self.step, self.order["per"], self.prompts)
+        return calls_for("worker", ExtractState(), self.step).reader(
+            self.step, self.order["per"], self.prompts
+        )
 
     @property
     def width(self) -> int:
@@ -83,13 +86,7 @@ class Extraction:
 
     def estimate(self) -> Usage:
         """Of what is left, under no cap."""
-        planned, nothing = self.planned(), Planned(None, 0)
-        if not planned.call:
-            return usage()
-        forecast = Forecast([planned], [], nothing, answer_share=0)
-        return Estimator(self.step.services, Step(self.step.services).account, forecast).estimate(Setup())[
-            "expected"
-        ]
+        return expected_use(self.step.services, self.planned()) if self.todo else usage()
 
     @property
     def is_large(self) -> bool:
@@ -103,13 +100,8 @@ class Extraction:
             operators.max_cost,
         ) or not self.is_large:
             return ""
-        expected, spent = self.estimate(), tokens(self.step.account.meter.usage)
-        cost = f" or ${expected['cost']:,.2f}" if expected["cost"] else ""
-        cap = math.ceil((1.5 * tokens(expected) + spent) / 100_000) * 100_000
-        return (
-            f"Reading {len(self.todo):,} documents takes about {tokens(expected):,} tokens{cost}, which is more "
-            f"than a run spends unasked. To go ahead, give token_budget {cap} (--token-budget {cap})."
-        )
+        work = f"Reading {len(self.todo):,} documents"
+        return asking_for_a_cap(work, self.estimate(), self.step.account.meter.usage)
 
     def read_batch(self) -> dict[str, Reading]:
         """A document that the budget cut off is not among them."""

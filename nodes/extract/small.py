@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, Templates, between, one_of, record
+from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, one_of, record
 from ...services.retrieval import Excerpt
 from ...services.text import overlap, terms
 from ...state.table import Column, Per
 from ..common.small import SmallModel, by_model
-from ..common.step import Step
-from .calls import PROMPTS, ExtractCalls, ReadCalls
+from .calls import ExtractCalls, ReadCalls
 from .cells import as_markdown, stands_in, typed
 from .forms import Cells, CutOff, Pointed, Proposed, Rows
 from .lines import Line, range_of
@@ -72,6 +71,7 @@ class SmallReadCalls(ReadCalls):
 
 
 class SmallCalls(ExtractCalls, SmallModel):
+    reader = SmallReadCalls
     sample_bytes = 500
     variants: ClassVar = {
         "columns": """Each document gets one row in a table that is to answer: {{ question }}
@@ -95,10 +95,6 @@ Begin with the answer itself. At most {{ length or "120 words" }}.{{ in_language
 
 
 calls_for = by_model(ExtractCalls, SmallCalls)
-
-
-def read_calls(step: Step, per: Per, prompts: Templates = PROMPTS) -> ReadCalls:
-    return (SmallReadCalls if step.model("worker").chat.small else ReadCalls)(step, per, prompts)
 
 
 def _schema(column: Column) -> dict[str, Any]:

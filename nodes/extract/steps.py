@@ -55,7 +55,7 @@ def tabulate(state: ExtractState, step: Step) -> dict[str, Any]:
         text, report = "", "No document has been read yet."
     else:
         latest = Answer(
-            question=state.goal, answer=text, vote=None, claims=[], sources=[], coverage=coverage,
+            question=state.goal, answer=text, vote=None, claims=[], citations=[], sources=[], coverage=coverage,
             appendix="", warnings=[*step.account.warnings], stop_reason=state.stop_reason,
         )  # fmt: skip
     step.emit({"event": "closed", "stop_reason": state.stop_reason, "text": report})

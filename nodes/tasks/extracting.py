@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ...services.budget import Amount
 from ...state.errors import RunError
 from ...state.table import PARTIAL, Order, shortfall, table_of
 from ...state.tasks import TasksState, TasksUpdate
@@ -20,7 +19,7 @@ def extract(state: TasksState, step: Step) -> TasksUpdate:
     work = extraction(state, step)
     if refusal := not step.is_nested and work.refusal(state.setup):
         raise RunError(refusal, "token_budget")
-    if step.is_nested and work.is_large and not step.account.left.covers(Amount.of(work.estimate())):
+    if step.is_nested and work.is_large and not step.account.covers(work.estimate()):
         step.warn(f"Not every document was read. {work.refusal(state.setup)}")
         return {"is_extracting": False} | next_wave(replace(state, stop_reason=None), step)
     step.emit({"event": "columns", "columns": work.order["columns"], "per": work.order["per"]})
