@@ -2,7 +2,7 @@
 
 from random import Random
 
-from . import tuning
+from . import folders, papers, sheets, tuning
 
 TUNING = {
     "contracts": tuning.contracts,
@@ -10,7 +10,17 @@ TUNING = {
     "stakes": tuning.stakes,
     "memo": tuning.memo,
 }
-HELD_OUT = {}
+# These measure the product only for as long as nothing is tuned on them.
+HELD_OUT = {
+    "premises": papers.premises,
+    "vans": papers.vans,
+    "critique": papers.critique,
+    "guide": papers.guide,
+    "orders": sheets.orders,
+    "hours": sheets.hours,
+    "suppliers": folders.suppliers,
+    "buildings": folders.buildings,
+}
 
 
 def make(name):

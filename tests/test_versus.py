@@ -1,0 +1,218 @@
+"""The comparison with one prompt: its checker, its keys, worked out anew from the files, and its runner."""
+
+import csv
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from scripted import Script, judged
+from scripted_server import Server
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
+
+import jobs
+import versus
+from jobs import folders
+from jobs.key import Key
+
+
+def figure(pattern, text):
+    return float(re.search(pattern.replace("#", r"(\d[\d,]*(?:\.\d+)?)"), text)[1].replace(",", ""))
+
+
+def whole(*values):
+    return [f"{value:.0f}" for value in values]
+
+
+@pytest.mark.parametrize(
+    "written", ["$319,600.", "319600", "319 600 €", "319.600,00", "319.6k", "**319,599.80**"]
+)
+def test_a_number_may_be_written_in_any_usual_way(written):
+    assert Key(["319600"]).faults(f"It costs {written}") == []
+
+
+@pytest.mark.parametrize("written", ["1,319,600", "319,601", "-319,600", "319.6", "[a.md, line 319600]"])
+def test_another_number_will_not_do(written):
+    assert Key(["319600"]).faults(f"It costs {written}") == ["lacks 319600"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        ("# North or South?\n\n**Sign with South.** North is dearer.", True),
+        ("North is the cheapest, but it is ruled out. We recommend South.", True),
+        ("Do not choose North. South is sound.", True),
+        ("Choose South, not North.", True),
+        ("South is good, but we recommend North.", False),
+        ("We cannot recommend South.", False),
+    ],
+)
+def test_the_choice_is_the_option_that_is_recommended(answer, right):
+    assert (not Key(choice="South", others=["North"]).faults(answer)) == right
+
+
+def test_a_list_has_every_right_name_before_any_wrong_one():
+    key = Key(names=["Ash", "Elm"], others=["Oak"])
+    assert key.faults("Elm and Ash. Oak was mended.") == []
+    assert key.faults("Ash, Oak and Elm.") == ["lists Oak"]
+    assert key.faults("Ash and Elmwood.") == ["lacks Elm"]
+
+
+@pytest.mark.parametrize("name", jobs.HELD_OUT | jobs.TUNING)
+def test_a_job_is_the_same_each_time_and_one_prompt_is_told_of_a_cut(name):
+    job = jobs.make(name)
+    assert job == jobs.make(name)
+    assert job.key.faults(versus.asked(job))
+    prompt = versus.one_prompt(job, window := job.window or versus.WINDOW)
+    room = (window - versus.REPLY) * versus.CHARACTERS_A_TOKEN
+    is_large = name in ("memo", "orders", "hours", "suppliers", "buildings")
+    assert ("did not all fit" in prompt) == is_large
+    assert 0.97 * room * is_large < len(prompt) <= room
+
+
+def test_the_key_of_the_contracts():
+    job, totals = jobs.make("contracts"), {}
+    for name in job.options:
+        text = job.files[f"{name.lower()}.txt"]
+        assert 24_000 < len(text) < 27_000
+        letter = job.files["letter-2025-03-21.txt"]
+        fee = (
+            figure("becomes £#", letter) if name in letter else figure("£# (a|for each calendar) month", text)
+        )
+        yearly = 40 * figure("rota is .* £#", text) + figure("fixed £#", text)
+        totals[name] = 36 * fee + 3 * yearly + figure("payment of £#", text)
+    assert job.key.values == whole(*totals.values())
+    cheapest, next_best, *_ = sorted(totals, key=totals.get)
+    assert "Monday to Friday" in job.files[f"{cheapest.lower()}.txt"]
+    assert job.key.choice == next_best
+
+
+def test_the_key_of_the_stakes():
+    job = jobs.make("stakes")
+    plans = re.findall(r"£(\d+),000 \| £(\d+),000 \|\n", job.files["accounts.md"])
+    assert job.key.values == [f"{int(sales) - int(costs)}000" for sales, costs in plans]
+
+
+def test_the_key_of_the_memo():
+    job = jobs.make("memo")
+    paid = [row for row in csv.DictReader(job.files["claims.csv"].splitlines()) if row["Status"] == "Paid"]
+    hotels = [(row["Date"], float(row["Amount"])) for row in paid if row["Category"] == "Hotel"]
+    sales = sum(float(row["Amount"]) for row in paid if row["Team"] == "Sales")
+    over = sum(amount > (180 if day >= "2024-07" else 150) for day, amount in hotels)
+    assert job.key.values == whole(sales, over)
+    assert len(job.key.faults(job.files["memo.md"])) == 2
+
+
+def test_the_key_of_the_premises():
+    job = jobs.make("premises")
+    yard, house = job.files["tanners-yard.md"], job.files["quillon-house.md"]
+    monthly = 57 * figure(r"Rent \| £#", yard) + 60 * figure(r"charge \| £#", yard)
+    tanners = figure("# sq ft", yard) * monthly / 12 + figure("£#", job.files["agent-email.txt"])
+    quillon = 50 * figure("£# a month", house) + figure("fee of £#", house)
+    assert job.key.values == whole(tanners, quillon)
+    assert tanners < quillon
+
+
+def test_the_key_of_the_vans():
+    job = jobs.make("vans")
+    rounds = [int(row[1]) for row in list(csv.reader(job.files["fleet.csv"].splitlines()))[1:]]
+
+    def cost(text):
+        rent = figure("is £# a month", text) + (figure("further £#", text) if "further £" in text else 0)
+        beyond = sum(max(0, miles - figure("run # miles", text)) for miles in rounds)
+        return 4 * (48 * rent + figure("charge of £#", text) + beyond * figure("costs #p", text) / 100)
+
+    oxlade, pemberly, rookwood = (
+        job.files[f"{name}-quote.txt"] for name in ("oxlade", "pemberly", "rookwood")
+    )
+    load = figure("rated at #", rookwood) - figure("weighs #", rookwood)
+    assert job.key.values == whole(cost(oxlade), cost(pemberly), load)
+    assert cost(rookwood) < cost(oxlade) < cost(pemberly)
+
+
+def test_the_keys_of_the_critique_and_the_guide():
+    critique, guide = jobs.make("critique"), jobs.make("guide")
+    total = sum(int(cost.replace(",", "")) for cost in re.findall(r"\| £([\d,]+)", critique.files["plan.md"]))
+    assert critique.key.faults(" ".join(critique.files.values())) == [f"lacks {total}"]
+    assert guide.key.faults(" ".join(guide.files.values())) == []
+    assert len(guide.key.faults(guide.files["handbook-2021.md"])) == 7
+
+
+def test_the_key_of_the_orders():
+    job, net = jobs.make("orders"), Counter()
+    [text] = job.files.values()
+    for _, day, branch, kind, amount in {
+        tuple(row) for row in csv.reader(text.splitlines(), delimiter=";") if row
+    }:
+        if day[3:5] in ("07", "08", "09") and kind != "Void":
+            net[branch.strip().title()] += int(re.sub(r"[^\d-]", "", amount)) / 100
+    [(best, most)] = net.most_common(1)
+    assert job.key == Key(whole(most, net.total()), [best])
+
+
+def test_the_key_of_the_hours():
+    job, owed = jobs.make("hours"), Counter()
+    [book] = job.files.values()
+    rates = {grade: both for grade, *both in book["Rates"]}
+    for day, client, grade, hours, billable, invoice in (row for row in book["Time"][3:] if row[1]):
+        if billable.lower() == "yes" and not invoice and client != "Internal":
+            owed[client] += hours * rates[grade][day.month > 9]
+    [(client, most)] = owed.most_common(1)
+    assert job.key == Key(whole(owed.total(), most), [client])
+
+
+def test_the_key_of_the_suppliers():
+    job, fees = jobs.make("suppliers"), {}
+    for text in (text for name, text in job.files.items() if name.startswith("agreement")):
+        firm = re.search(r"between (\w+)", text)[1]
+        may = (
+            any(clause in text for clause in folders.MAY_RAISE)
+            and firm not in job.files["letter-2024-02.txt"]
+        )
+        if may or firm in job.files["letter-2024-06.txt"]:
+            times = {"year": 1, "quarter": 4, "month": 12}[re.search(r"£\S+ a (\w+)", text)[1]]
+            fees[firm] = times * figure("£#", text)
+    assert (job.key.names, job.key.values) == (list(fees), whole(sum(fees.values())))
+
+
+def test_the_key_of_the_buildings():
+    job = jobs.make("buildings")
+    leaking = [text for text in job.files.values() if any(leak in text for leak in folders.LEAKS)]
+    costs = {text.split()[1]: figure("£# for all", text) for text in leaking}
+    update = job.files["works-update.txt"]
+    del costs[re.search(r"(\w+): everything", update)[1]]
+    costs[re.search(r"(\w+): not started", update)[1]] = figure("£#", update)
+    assert (job.key.names, job.key.values) == (list(costs), whole(sum(costs.values())))
+
+
+def test_a_replay_finds_each_reply_in_any_order(tmp_path):
+    for number, tail in enumerate(["[system] Rules\n[user] Task one", "[user] Task two\n[format] {}"], 1):
+        (tmp_path / f"{number}.request").write_text(f"A heading\n{tail}\n")
+        (tmp_path / f"{number}.reply").write_text(f"Reply {number}")
+    replay = versus.Replay(tmp_path)
+    assert [replay(f"Rules\nTask {task}", {}) for task in ("two", "one")] == ["Reply 2", "Reply 1"]
+
+
+@pytest.mark.server
+def test_the_sides_run_apart_and_once_and_the_judge_gets_no_label(tmp_path, monkeypatch, capsys):
+    def run(script, *flags):
+        with Server(script) as server:
+            for name, value in server.env.items():
+                monkeypatch.setenv(name, value)
+            versus.main([str(tmp_path), "--only", "premises", *flags])
+            return len(server.served)
+
+    memo = "Take Tanner's Yard, at £349,800. Quillon costs £351,000, and The Maltings has a stair."
+    assert run(lambda *_: memo, "--side", "prompt") == 1
+    assert run(Script(create=judged()), "--side", "convener") > 1
+    capsys.readouterr()
+    assert run(Script()) == 0
+    assert re.findall(r"\| (right|wrong)", capsys.readouterr().out) == ["wrong", "right"]
+    order = json.loads((tmp_path / "order/premises.json").read_text())
+    saved = {side: (tmp_path / f"judge/premises/{letter}.md").read_text() for letter, side in order.items()}
+    assert saved["prompt"] == memo
+    assert not re.search("convener|test-model", saved["convener"])
