@@ -1,5 +1,6 @@
 """The most that any input may ask for. docs/limits.md lists these."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,9 @@ PARALLEL = 64
 CRITERIA = 20
 CONTEXT = 50
 
+COLUMNS = 200
+CHOICES = 100  # of one column
+
 ANSWER_WORDS = 50_000
 MESSAGES = 10_000
 MESSAGE_TEXT = 2_000_000  # all of one input
@@ -41,10 +45,10 @@ TABLE_TEXT = 200_000_000  # all tables together, which do not count toward DOCUM
 SHEET_CELLS = 10_000_000  # from the first cell to the last, with the empty ones
 PIXELS = 120_000_000  # in one image
 ATTACHMENT_DEPTH = 5
-READING_SECONDS = 180  # for one file, or for each of its pages, sheets or chapters
+READING_SECONDS = 180  # for one file, or for each of its pages or chapters
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+TABLE_SUFFIX = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(?: \(\d+\))?$", re.IGNORECASE)
 
 
 def is_table(document: Mapping[str, Any]) -> bool:
-    return bool(document.get("cells")) or document["name"].lower().endswith(TABLE_SUFFIXES)
+    return bool(document.get("cells") or TABLE_SUFFIX.search(document["name"]))

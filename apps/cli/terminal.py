@@ -21,10 +21,10 @@ from rich.text import Text
 from ...runs import Run
 from ...services.settings import Settings
 from ...state.events import Event, Waiting, Working
-from ...state.records import Claim
 from ..views import wording
-from . import intro
-from .answer_lines import answer_lines, earlier_lines
+from ..views.memo import Memo
+from . import extract_lines, intro
+from .answer_lines import earlier_lines, memo_lines
 from .lines import Line, Prose, tail
 from .panel_lines import PanelLines
 from .task_lines import TaskLines
@@ -41,10 +41,11 @@ class Terminal:
         self._out = Console(file=stream, highlight=False, markup=False, emoji=False)
         self._lock = threading.RLock()
         self._panel, self._tasks = PanelLines(), TaskLines()
+        self._extract = extract_lines.ExtractLines()
         self.run: Run | None = None
         self._working: Working | None = None
         self._writing = ""
-        self._claims: list[Claim] = []
+        self._has_closed = False
         self._warned: set[str] = set()
         self._tenths: dict[str, int] = {}
         self._spending, self._calls = "", -1
@@ -79,8 +80,9 @@ class Terminal:
         self._print(intro.heading(run))
         if saved.answer:
             asked = Line(saved.follow_up, lead="Follow-up: ") if saved.follow_up else intro.subject(run)
-            self._print(asked, Line(""), *answer_lines(saved.state.full_text, saved.state.claims))
-        self._print(*earlier_lines(saved.state.earlier), Line(""), Line("The record", "bold underline"))
+            self._print(asked, Line(""), *memo_lines(Memo.of(saved, with_entries=True)))
+        self._print(*earlier_lines(saved.state.earlier, saved.state.queries))
+        self._print(Line(""), Line("The record", "bold underline"))
         given = run.input | ({"documents": saved.state.library} if saved.state.setup else {})
         self._print(*intro.models(run), *intro.question(run, given))
         for event in events:
@@ -102,7 +104,12 @@ class Terminal:
             case "notice":
                 self._aside(event["text"], "dim")
             case "working":
-                self._progress(event)
+                self._progress(event, event["text"])
+            case "progress" if event["total"]:
+                text = extract_lines.progress(event)
+                self._progress(
+                    Working(event="working", text=text, done=event["done"], total=event["total"]), ""
+                )
             case "usage" if (
                 event["usage"]["calls"] >= self._calls
             ):  # events of parallel tasks may pass each other
@@ -110,25 +117,26 @@ class Terminal:
                 self._calls = event["usage"]["calls"]
             case "writing":
                 self._writing = event["text"]
-            case "claims":
-                self._claims = event["claims"]
+            case "closed":
+                self._writing, self._has_closed = "", True
         with self._lock:
-            lines = [*self._panel.take(event), *self._tasks.take(event)]
-        if event["event"] == "closed":
-            self._writing = ""
-            lines += [Line(""), *answer_lines(event["text"], self._claims)]
+            lines = [*self._panel.take(event), *self._tasks.take(event), *self._extract.take(event)]
         self._print(*lines)
 
     def end(self, saved: "Saved", flags: str = "") -> None:
         """`flags` are those that a command which goes on with the run should have too."""
         self.__exit__()
+        if self._has_closed and saved.answer:
+            self._print(Line(""), *memo_lines(Memo.of(saved, with_entries=True)))
         run, again = saved.run, f"convener resume {saved.run.id}{flags}"
         for warning in saved.warnings:  # also those that came with no event
             self.warn(warning)
         self._print(Line(""), Line(self._status(run.seconds), "dim"))
         for model, used in saved.meter.by_model.items() if len(saved.meter.by_model) > 1 else ():
             self._print(Line(f"{wording.model_name(model)}: {wording.spending(used)}", "dim", 2))
-        if run.status == "finished":
+        if run.status == "finished" and run.kind == "extract":
+            self._print(*extract_lines.ending(saved, flags))
+        elif run.status == "finished":
             go_on = wording.go_on(saved)
             self.say(wording.ending(saved), "yellow" if go_on else "dim")
             if go_on:
@@ -173,12 +181,12 @@ class Terminal:
             lines.append(Line(f"{waiting['speaker'] or 'Review'}: {waiting['prompt']}", "bold"))
         return [Line(""), *lines, *([Line(waiting["problem"], "yellow")] if waiting["problem"] else [])]
 
-    def _progress(self, event: Working) -> None:
+    def _progress(self, event: Working, key: str) -> None:
         self._working = event if event["done"] < event["total"] else None
         tenth = 10 * event["done"] // max(1, event["total"])
-        if self._plain and tenth > self._tenths.get(event["text"], -1):
-            self._tenths[event["text"]] = tenth
-            self._aside(f"{event['text']}: {tenth * 10}%", "dim")
+        if self._plain and tenth > self._tenths.get(key, -1):
+            self._tenths[key] = tenth
+            self._aside(f"{event['text']}: {tenth * 10}%" if key else event["text"], "dim")
 
     def _print(self, *lines: Line | Prose) -> None:
         if not self._plain:

@@ -1,6 +1,7 @@
 """The documents that are tables: loaded into DuckDB, described, and queried."""
 
-from .grid import is_table, parquet_as_csv
+from .extracted import sql_entries
+from .grid import parquet_as_csv
 from .query import QueryFailed, QueryResult, as_text, cell_text
 from .tables import Tables
 from .values import read_values
@@ -11,7 +12,7 @@ __all__ = [
     "Tables",
     "as_text",
     "cell_text",
-    "is_table",
     "parquet_as_csv",
     "read_values",
+    "sql_entries",
 ]
