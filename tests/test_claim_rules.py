@@ -5,11 +5,12 @@ import re
 import pytest
 from convener.graphs import build_tasks
 from convener.nodes.answer.claims import Check
-from convener.nodes.common.citations import citations_in, mark
+from convener.nodes.common.citations import citations_in, heading, mark
 from convener.nodes.common.step import Step
 from convener.nodes.tasks.small import calls_for
 from convener.services.bundle import Services
 from convener.services.llm import Templates
+from convener.services.retrieval import Library
 from convener.state.tasks import TasksSetup, TasksState
 
 from scripted import Script, WordEmbeddings, judged, plan, uses
@@ -228,6 +229,12 @@ def test_a_count_over_an_extracted_table_needs_every_document_read():
     given = query("SELECT count(*) FROM extracted", ["n"], [[3]], documents=["extracted"])
     assert not flagged("3 of them name a fee [query 1].", queries=given)
     assert "75%" in claims("3 of them name a fee [query 1].", queries=given, read={"who.md": 0})[0]["why"]
+
+
+@pytest.mark.parametrize("title", ["SCHEDULE 2: ATTENDANCE", "Annex B", "SERVICE LEVELS"])
+def test_a_heading_in_plain_text_ends_the_clause_before_it(title):
+    library = Library([{"name": "a.txt", "text": f"9.1 Notice is in writing.\n\n{title}\n\nWe come daily."}])
+    assert [heading(library, "a.txt", line, line) for line in (1, 5)] == ["§ 9.1", title]
 
 
 def test_a_claim_with_no_verdict_opens_its_place_and_a_place_has_its_clause():

@@ -12,7 +12,7 @@ from .claims.checker import CLAIMS_A_CALL
 
 QUOTED = 8_000  # bytes of cited passages that the writer gets, where the documents do not fit
 WORDS_A_CLAIM = 35
-CLAIM_BYTES = (1_000, 250)  # that the checker reads for a claim, and writes
+CLAIM_BYTES = (400, 80)  # that the checker reads for a claim, and writes
 MENDED = 0.4  # of the answers
 TOOL_OUTPUT = 8_000  # bytes, usually
 SEARCH_BYTES = 20_000  # that one search embeds

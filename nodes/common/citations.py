@@ -34,7 +34,11 @@ TRAILING = ".,;:!?*_'"
 DATA = re.compile(
     r"^ {0,3}```[ct]sv[ \t\r]*\n(?P<data>.*?)(?:^ {0,3}```|\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE
 )
-HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)", re.MULTILINE)
+HEADING = re.compile(  # in Markdown, or in plain text a short paragraph in capitals or that names an annex
+    r"^(?: {0,3}#{1,6} +|(?<=\n\n)(?=.{3,70}(?<![.;,])\n\n)"
+    r"(?=[A-Z][^a-z\n]+$|(?:Schedule|Annex|Appendix|Exhibit) [\dA-Z]))(.+)",
+    re.MULTILINE,
+)
 CLAUSE = re.compile(
     r"^[-*> \t]*+(?:(?i:section|clause|article|§) ?(\d{1,3}(?:\.\d{1,2})*)|(\d{1,3}(?:\.\d{1,2})+|\d{1,3}(?=\.)))"
     r"[.:*]* +(?![a-z\d])",
@@ -212,10 +216,10 @@ def heading(library: Library, name: str, first: int, last: int, words: str = "")
     text, at = own[0].text, max(0, own[0].text.find(words))
     above = library.excerpts(name, max(1, first - (1 if own[0].page else 30)), first - 1, 100 * LOOK_BACK)
     end = len(text[:at]) + len(text[at:].partition("\n")[0])
-    before = "\n".join([*(excerpt.text for excerpt in above), text[:end]])[-LOOK_BACK:]
+    before = "\n\n".join([*(excerpt.text for excerpt in above), text[:end]])[-LOOK_BACK:]
     titles = [*HEADING.finditer(own[0].context), *HEADING.finditer(before)]
     clauses = CLAUSE.findall(HEADING.split(before)[-1])
-    spans_more = not words and CLAUSE.search(text, end)
+    spans_more = not words and (CLAUSE.search(text, end) or HEADING.search(text, end))
     title = clip(titles[-1][1].strip("*# \r"), 100) if titles else ""
     clause = f"§ {''.join(clauses[-1])}" if clauses and not spans_more else ""
     return ", ".join(filter(None, (title, clause)))
