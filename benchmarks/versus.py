@@ -231,7 +231,8 @@ def price_replies(relay, job, window):
     def run(side, provider, script):
         with provider(script) as server, tempfile.TemporaryDirectory() as folder:
             make_files(job, Path(folder))
-            env = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "CONVENER_MODEL": provider.model}
+            model = provider.model.removeprefix("openai:")  # a server of one's own takes the name as it is
+            env = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "CONVENER_MODEL": model}
             env |= {"CONVENER_EMBEDDINGS": "local"} | server.env
             return SIDES[side](job, Path(folder), window, env)["answer"], server.served
 

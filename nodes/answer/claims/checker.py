@@ -170,6 +170,6 @@ def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) ->
     prompt = Prompt([rules, calls.circumstances[0]]).then(
         PROMPTS.render("verify", facts | {"passages": passages, "claims": claims})
     )
-    return Call(
-        "verify", calls.role, prompt, 500 + VERDICT_TOKENS * len(batch), Verdicts, check, reused=False
-    )
+    schema = Verdicts.asked_as() if facts["has_gaps"] else Verdicts.asked_as(of_all=None)
+    room = 500 + VERDICT_TOKENS * len(batch)
+    return Call("verify", calls.role, prompt, room, Verdicts, check, schema, reused=False)
