@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ...state.records import Source, cite
 from ...state.table import Cell, Table, shortfall, summary
@@ -40,8 +40,7 @@ def sql_entries(table: Table) -> list[dict[str, Any]]:
 
 
 def _grounds(document: str, cell: Cell) -> list[str]:
-    places = [{key: quote[key] for key in quote if key in ("page", "line")} for quote in cell["evidence"]]
-    source = "; ".join(cite(Source(document=document, **place)) for place in places)
+    source = "; ".join(cite(cast(Source, {**quote, "document": document})) for quote in cell["evidence"])
     quote = clip(one_line(" … ".join(quote["quote"] for quote in cell["evidence"])), 2_000)
     return [source, quote, "the user corrected it" if cell.get("corrected") else cell.get("why", "")]
 
