@@ -41,7 +41,9 @@ def as_csv(saved: "Saved", delimiter: str = ",") -> bytes:
     """The values come first, and then each column's status, place and quote."""
     table, text = _table(saved), io.StringIO()
     keys, names = _keys(table), [column["name"] for column in table["columns"]]
-    lines = [[*keys, *names, *(f"{name}: {what}" for name in names for what in ("status", "place", "quote"))]]
+    lines: list[list[Any]] = [
+        [*keys, *names, *(f"{name}: {what}" for name in names for what in ("status", "place", "quote"))]
+    ]
     for row in _rows(table):
         cells = [row["cells"][name] for name in names]
         grounds = (each for cell in cells for each in _grounds(cell))

@@ -21,7 +21,7 @@ def extract(state: TasksState, step: Step) -> TasksUpdate:
         raise RunError(refusal, "token_budget")
     if step.is_nested and work.is_large and not step.account.covers(work.estimate()):
         step.warn(f"Not every document was read. {work.refusal(state.setup)}")
-        return {"is_extracting": False} | next_wave(replace(state, stop_reason=None), step)
+        return TasksUpdate(is_extracting=False) | next_wave(replace(state, stop_reason=None), step)
     step.emit({"event": "columns", "columns": work.order["columns"], "per": work.order["per"]})
     readings = work.read_batch()
     is_cut = step.is_out_of_budget or work.is_given_up or state.remaining_steps <= STEPS_TO_GO_ON
@@ -32,7 +32,7 @@ def extract(state: TasksState, step: Step) -> TasksUpdate:
     if partial := shortfall(table):
         step.warn(partial)
     state = replace(state, stop_reason="budget" if step.is_out_of_budget else None)
-    return {"readings": readings, "tables": [table], "is_extracting": False} | next_wave(state, step)
+    return TasksUpdate(readings=readings, tables=[table], is_extracting=False) | next_wave(state, step)
 
 
 def extraction(state: TasksState, step: Step) -> Extraction:
