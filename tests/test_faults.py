@@ -203,9 +203,9 @@ def test_a_refused_parameter_is_dropped_once_with_a_warning(serve, name, refusal
         {"topic": "Rents", "director": guests.pop(), "guests": guests, "max_turns": 3}
     )
     assert len(server.requests) == len(server.served) + 1
-    dropped, *others = result["warnings"]
-    assert dropped == f"test-model does not take {name}, so calls go without it."
-    assert ["no token counts" in warning for warning in others] == [True] * (name == "stream_options")
+    others = [warning for warning in result["warnings"] if "no token counts" not in warning]
+    assert others == [f"test-model does not take {name}, so calls go without it."]
+    assert len(result["warnings"]) == 1 + (name == "stream_options")
 
 
 @pytest.mark.parametrize(
