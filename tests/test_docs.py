@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from extracting import Reading
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -17,7 +19,7 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_run(serve, cli, page):
-    serve(models=["gpt-4o-mini"])
+    serve(Reading(), models=["gpt-4o-mini"])
     shutil.copy(ROOT / "README.md", ".")
     for folder in ("examples", "docs"):
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("images"))
