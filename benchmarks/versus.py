@@ -140,7 +140,8 @@ def run_convener(job, folder, window, env):
     with (folder / "convener.log").open("a") as log:
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log)
     if done.returncode:
-        raise RuntimeError(f"convener ended with status {done.returncode}. See {log.name}.")
+        said = " ".join(Path(log.name).read_text("utf-8").splitlines()[-3:])
+        raise RuntimeError(f"convener ended with status {done.returncode}: {said}")
     # The last line names the run, which would tell the judge whose answer it is.
     document = re.sub(r"(\n---\n)?\nRun \w+ of .*\s*\Z", "", output.read_text("utf-8"))
     return json.loads(done.stdout) | {"document": document}
@@ -231,7 +232,8 @@ def price_replies(relay, job, window):
     def run(side, provider, script):
         with provider(script) as server, tempfile.TemporaryDirectory() as folder:
             make_files(job, Path(folder))
-            env = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "CONVENER_MODEL": provider.model}
+            model = provider.model.removeprefix("openai:")  # a server's address outranks the prefix
+            env = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "CONVENER_MODEL": model}
             env |= {"CONVENER_EMBEDDINGS": "local"} | server.env
             return SIDES[side](job, Path(folder), window, env)["answer"], server.served
 
@@ -241,10 +243,8 @@ def price_replies(relay, job, window):
         price, replay = Price.find(name, None, maker), Replay(relay)
         try:
             answer, ours = run("convener", provider, replay)
-        except RuntimeError:
-            sys.exit(
-                f"The replies in {relay} do not finish this job. Use the job, window and code that made them."
-            )
+        except RuntimeError as error:
+            sys.exit(f"Use the job, window and code that made the replies in {relay}. {error}")
         _, theirs = run("prompt", provider, lambda *_, answer=answer: answer)
         for side, calls in [("convener", ours), ("prompt", theirs)]:
             counts = [f"{sum(getattr(c, each) for c in calls):,}" for each in ("sent", "read", "received")]
