@@ -298,6 +298,16 @@ def test_the_command_tries_goes_on_and_exports(cli, serve, folder):
     assert (rows[1]["Total"], rows[4]["Shop"], rows[2]["Total: quote"]) == ("-3", "'=1+1", "Total: 3.50")
 
 
+@pytest.mark.parametrize("question", [[], ["How much?"]])
+def test_each_export_of_a_partial_table_says_what_was_not_read(cli, serve, folder, question):
+    serve(Reading())
+    assert cli("extract", *question, "--docs", folder, "--column", "Shop", "--limit", 2).status == 0
+    assert cli("export", "last", "--output", "run.docx").status == 0
+    for form in ("md", "html"):
+        shown = cli("export", "last", "--format", form).out
+        assert "Shop 1" in shown and "only some of the documents" in shown
+
+
 def test_an_outage_stops_the_run_and_a_resume_repeats_no_call(cli, serve, folder):
     script = Reading()
 

@@ -26,11 +26,12 @@ ENDINGS = {
     "exhausted": "no task was left to try",
     "max_turns": "the guests have had all their turns",
     "max_tasks": "it reached the limit on tasks",
+    "limit": "it was to try only some of the documents",
     "budget": "the budget could pay for no more",
     "step_limit": "it neared the caller's step limit",
 }
 # A panel that uses all its turns still closes as usual.
-CUT_SHORT = {"max_tasks", "budget", "step_limit", "exhausted"}
+CUT_SHORT = {"max_tasks", "limit", "budget", "step_limit", "exhausted"}
 POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
 
 
@@ -47,6 +48,8 @@ def json_text(document: Any) -> str:
 def ending(saved: "Saved") -> str:
     reason, criteria = saved.state.stop_reason, getattr(saved.state, "criteria", [])
     why = ENDINGS.get(reason or "", "it came to an end")
+    if reason == "done" and not criteria:
+        return "Finished."
     if unmet := sum(not criterion["met"] for criterion in criteria):
         return f"Stopped because {why}. The objective was not met: {unmet} of its {len(criteria)} criteria stayed open."
     return f"Stopped because {why}." if reason in CUT_SHORT else f"Finished: {why}."
