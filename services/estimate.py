@@ -18,6 +18,7 @@ S = TypeVar("S", bound=Setup)
 BYTES_A_TOKEN = 4.4  # measured on English prompts
 CHAT_TOKENS = 12  # what a chat template usually adds
 CEILING = 5  # times the expected use
+UNANNOUNCED = 400  # tokens of thought in each call, which the ceiling allows even where none is expected
 # Seconds for a call, for a token that is read, and for one that is written: on a server, and on two cores.
 HOSTED_PACE, EMBEDDED_PACE = (1, 1 / 10_000, 1 / 70), (0, 1 / 40, 1 / 8)
 AGENT_CALLS = 5  # that an agent is expected to make for one speech
@@ -32,6 +33,7 @@ class Planned:
     grown: float = 0  # bytes that the prompt will have gained
     times: float = 1
     at_once: float = 1  # of which it is one
+    thinks: float = 0  # tokens, at the least
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ class Estimator:
     def _ceiling(self, setup: Setup, spent: Usage) -> Usage:
         """The user's own cap replaces the default, and the measure that they left open follows it generously."""
         forecast, operators = self.forecast, self.services.caps
-        whole = self._sum([*forecast.work, *forecast.ending, *forecast.spare])
+        calls = (*forecast.work, *forecast.ending, *forecast.spare)
+        whole = self._sum([replace(each, thinks=UNANNOUNCED) for each in calls])
         by_tokens = by_cost = 0.0
         if setup.token_budget and setup.token_budget != operators.token_budget:
             by_tokens = (setup.token_budget - tokens(spent) + 3) / tokens(whole)  # with what rounding takes
@@ -126,7 +129,8 @@ class Estimator:
         model, times = self.services.model_for(call.role, self.account), planned.times
         size = min(call.prompt.size + planned.grown, max(model.window, call.prompt.essential_size))
         sent = round(size / BYTES_A_TOKEN + CHAT_TOKENS)
-        received = round(min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + model.thinking / 4)
+        thought = max(model.thinking / 4, planned.thinks * (not model.chat.embedded))
+        received = round(min(planned.writes / BYTES_A_TOKEN, call.max_tokens) + thought)
         price, rules, read, written = model.chat.price, model.chat.cache_rules, 0, 0
         start = min(sent, round(sum(part.size for part in call.prompt.system) / BYTES_A_TOKEN))
         if cache is not None and (model.chat.embedded or (rules and start >= rules.least_tokens)):

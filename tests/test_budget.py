@@ -45,7 +45,7 @@ def test_an_estimate_calls_no_model_and_bounds_the_run(serve, cli, kind):
         usage[key] <= estimate["ceiling"][key] for key in ("calls", "input_tokens", "output_tokens", "cost")
     )
     assert 0.5 < tokens(estimate["expected"]) / tokens(usage) < 1.5
-    assert tokens(estimate["ceiling"]) <= 5 * tokens(estimate["expected"])
+    assert estimate["ceiling"]["input_tokens"] <= 5 * estimate["expected"]["input_tokens"]
 
 
 @pytest.mark.parametrize(
