@@ -237,6 +237,13 @@ def test_a_heading_in_plain_text_ends_the_clause_before_it(title):
     assert [heading(library, "a.txt", line, line) for line in (1, 5)] == ["§ 9.1", title]
 
 
+def test_a_querys_row_of_totals_is_no_other_row():
+    given = query(
+        "SELECT kind, count(*) FROM p GROUP BY ROLLUP(1)", ["kind", "n"], [["Void", 31], [None, 47]]
+    )
+    assert not flagged("Voids aside or not, we dropped 47 rows [query 1].", queries=given)
+
+
 def test_a_claim_with_no_verdict_opens_its_place_and_a_place_has_its_clause():
     pages = [{"name": "a.pdf", "page": n, "text": f"Hall {n} is free.", "ocr": n == 3} for n in (2, 3)]
     calls = checking(None, FILES | {"a; b.md": "Keys are at the desk."}, pages=pages)

@@ -134,4 +134,4 @@ def test_the_account_of_the_criteria_comes_after_the_answer():
 
 def test_with_no_written_answer_the_report_lists_the_results():
     result = deliver(Script(execute="Hall K-47.", report=""))
-    assert "Hall K-47." in result["answer"] and "only lists the results" in result["warnings"][0]
+    assert "Hall K-47." in result["answer"] and "Code put the answer together" in result["warnings"][0]

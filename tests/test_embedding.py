@@ -150,7 +150,7 @@ def test_a_fork_asks_the_model_anew_and_recalls_nothing_of_the_other_branch():
     start = [state for state in graph.get_state_history(THREAD) if state.next == ("execute",)][-1]
     result = graph.invoke(None, start.config)
     assert result["tasks"][0]["result"] == "Hall two" and "Hall one" not in script.of("execute")[-1].text
-    assert result["usage"]["calls"] == 6
+    assert result["usage"]["calls"] == len(script.calls)  # both branches were paid for
 
 
 def test_one_graph_serves_many_runs_at_once_and_frees_their_indexes():

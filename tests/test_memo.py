@@ -382,6 +382,13 @@ def test_a_bad_chart_says_what_is_wrong(file, right, wrong, said):
         assert "A chart could not be drawn." in text and said in text and '"type"' not in text
 
 
+@pytest.mark.parametrize("suffix", ["md", "docx"])
+def test_a_memo_names_the_file_behind_a_query_and_has_no_sql(file, saved, suffix):
+    saved.state.queries = [SALES]
+    text = words(file(record("South leads [query 1]."), suffix), suffix)
+    assert "Worked out from orders.csv, query 1" in text and "SELECT" not in text
+
+
 def test_the_page_and_the_exports_show_a_cited_querys_sql_and_rows(file, saved):
     saved.state.queries = [SALES | {"row_count": 900}, query("SELECT 'uncited'", ["a"], [], 2)]
     views = [words(file(record("South leads [query 1]."), "html"), "html")]

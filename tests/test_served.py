@@ -155,7 +155,8 @@ def test_a_fork_keeps_what_came_before_and_doubles_nothing(client, thread, graph
         -2
     ]
     forked = client.runs.wait(thread, graph, checkpoint=earlier["checkpoint"])
-    assert (forked[key], forked["usage"]) == (first[key], first["usage"])
+    assert forked[key] == first[key]
+    assert first["usage"]["calls"] < forked["usage"]["calls"] < 2 * first["usage"]["calls"]  # both branches
 
 
 def test_bad_input_comes_back_as_a_clear_error(client, thread):

@@ -90,9 +90,6 @@ class Memo(Annotated):
 
     def _footnote(self, note: Note) -> str:
         words = self.sentence(note)
-        if note.query and "`" not in words:
-            sql, _, result = words.removeprefix(f"{note.source}: ").rpartition(" → ")
-            return f"{markup.literal(note.source)}: `{markup.clean(sql)}` → {markup.literal(result)}"
         # To a renderer without footnotes, one word or a word and an aside would define a link.
         is_link = re.fullmatch(r"\S+( [\"'(].*[\"')])?", " ".join(words.split()))
         return markup.literal(f"{self.say('Source')}: {words}." if is_link else words)

@@ -150,14 +150,8 @@ class Annotated:
         quotes = [f"“{words}”" + f" ({place})" * bool(place) for words, place in self.quotes_of(note)]
         if note.status:
             return " ".join(filter(None, (self.heading_of(note), note.why, *quotes)))
-        if query := note.query:
-            from ...services.tables import cell_text
-
-            result = self.say("{} rows", query["row_count"])
-            if query["row_count"] == 1 == len(query["rows"]):
-                pairs = zip(query["columns"], query["rows"][0], strict=True)
-                result = clip(", ".join(f"{name} = {cell_text(value)}" for name, value in pairs), 200)
-            return f"{note.source}: {one_line(query['sql']).rstrip(';')} → {result}"
+        if note.query:
+            return self.say("Worked out from {}", note.source)
         return f"{note.source}: {' '.join(quotes)}" if quotes else note.source
 
     def place(self, places: Sequence[Mapping[str, Any]], heading: str | None = None) -> str:
@@ -179,6 +173,8 @@ class Annotated:
     def _name(self, place: Mapping[str, Any]) -> str:
         if "query" in place:
             documents = self._queries.get(place["query"], {}).get("documents", [])
+            extracted = self.say("the values that were extracted from the documents")
+            documents = {extracted if re.fullmatch(r"extracted\w*", name) else name: 0 for name in documents}
             return ", ".join(documents) if 0 < len(documents) <= 3 else self.say("query {}", place["query"])
         name = place.get("document") or place.get("url") or place.get("entry")
         return name or self.say("the tool {}", place.get("tool"))

@@ -142,7 +142,7 @@ def other_rows(case: Case) -> Iterator[tuple[Figure, Quote]]:
         near = _names(f"{statement.labels} {statement.words[since : figure.start]}")
         every = near | _names(statement.words)
         own = [_row(g, found.start)[1] for g in case.grounds.cited for found in g.figures.find(figure)]
-        if not all(own):  # it stands in prose too
+        if not all(own) or [{"null"}] in own:  # it stands in prose too, or in a query's row of totals
             continue
         fit = max((sum(bool(label & every) for label in labels) for labels in own), default=0)
         for rival in (f for f in ground.figures.all if f.unit in (figure.unit, "") and f.text[-1].isdigit()):
