@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..services.settings import Settings, public_url
+from ..services.settings import SECRET, Settings, public_url
 from ..state.inputs import Caps
 from .store import Run
 
@@ -24,6 +24,8 @@ class Options:
     council: Sequence[str] = ()  # for a new panel
     caps: Caps = field(default_factory=Caps)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)  # overrides the environment
+    # Addresses and keys from the web page, where "" is none. They replace all others, and a saved run's too.
+    typed: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def settings(self, run: Run | None = None) -> Settings:
         """A saved run keeps its own model and servers, whatever the environment now says."""
@@ -34,9 +36,17 @@ class Options:
             stored["QDRANT_URL"] = run.qdrant_url or ""
             if run.base_url or not (self.model or self.models):
                 stored["OPENAI_BASE_URL"] = run.base_url or ""
-        typed = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
-        flags |= {name: value for name, value in typed.items() if value}
-        return Settings.read(flags, file=self.env, stored=stored, trusted=run.trusted if run else ())
+        given = {"CONVENER_MODEL": self.model, "OPENAI_BASE_URL": self.base_url}
+        flags |= {name: value for name, value in given.items() if value}
+        # A typed address counts as a file's, which no later resume trusts with the shell's key.
+        addresses = {name: url for name, url in self.typed.items() if url and not SECRET.search(name)}
+        flags = {name: value for name, value in self.typed.items() if name not in addresses} | flags
+        return Settings.read(
+            flags,
+            file={**self.env, **addresses},
+            stored={name: url for name, url in stored.items() if name not in self.typed},
+            trusted=run.trusted if run else (),
+        )
 
     def equip(self, run: Run, settings: Settings) -> AbstractContextManager["GraphKind"]:
         """Record the model and the tools in `run`. The engine loads only when the result is entered."""

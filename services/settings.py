@@ -180,6 +180,14 @@ def switch(name: str) -> bool | None:
     return value in ("1", "true", "yes", "on") if value else None
 
 
+def is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def is_openai(url: str | None) -> bool:
     return urlsplit(url or "").hostname == "api.openai.com"
 
@@ -219,12 +227,7 @@ def _url(env: Mapping[str, str], name: str) -> str | None:
     if name == "OLLAMA_HOST" and "://" not in url:
         host = re.sub(r"^(0\.0\.0\.0)?(?=:|$)", "127.0.0.1", url)
         url = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_url(url):
         flag = " (or --base-url)" if name.startswith("OPENAI") else ""
         raise InputError(f"{name}{flag} is not a URL. Write it in the form http://HOST:PORT/PATH.")
     return url.rstrip("/")

@@ -13,9 +13,8 @@ import uvicorn
 from ...runs import Options
 from ...services.threads import spawn
 from ...state.errors import InputError
-from .. import hosting
+from ..hosting import Jobs
 from .guard import Guard
-from .jobs import Jobs
 from .routes import Routes
 
 
@@ -32,14 +31,13 @@ def serve(options: Options, port: int = 0, open_browser: bool = True) -> None:
 
 @contextmanager
 def listening(options: Options, port: int = 0) -> Iterator[tuple[Guard, Future[None]]]:
-    hosting.check(options)
+    jobs = Jobs(options)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError:
         raise InputError(
             f"Port {port} is taken, or not allowed. Give another --port, or 0 for any."
         ) from None
-    jobs = Jobs(options)
     guard = Guard(Routes(jobs).app(), listener.getsockname()[1], secrets.token_urlsafe(24))
     config = uvicorn.Config(
         guard, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False,
@@ -50,7 +48,6 @@ def listening(options: Options, port: int = 0) -> Iterator[tuple[Guard, Future[N
     try:
         yield guard, serving
     finally:
-        for run_id in jobs.close():
-            print(f"Interrupted. To go on: convener resume {run_id}", file=sys.stderr)
+        jobs.close()
         server.should_exit = True
         wait([serving], 2)

@@ -1,4 +1,4 @@
-"""A place in one of a run's documents, with the quote marked."""
+"""One of a run's documents, opened at a cited place with the quote marked."""
 
 import re
 from typing import Any
@@ -8,8 +8,7 @@ from ...services.retrieval import Library
 from ...state.errors import InputError
 from .forms import Place
 
-BEFORE, AFTER = 6, 14  # lines around a cited one
-MARGIN = 1_200  # characters on either side of the mark
+STRETCH = 60_000  # characters that the page gets at a time
 
 
 def passage(saved: Saved, place: Place) -> dict[str, Any]:
@@ -21,23 +20,28 @@ def passage(saved: Saved, place: Place) -> dict[str, Any]:
     at = place.page or place.line or first
     if not first <= at <= last:
         raise InputError(f"{name} has {unit}s {first} to {last}.")
-    until = max(at, place.last or 0) + place.quote.count("\n") * (unit == "line")
-    span = (at, until) if unit == "page" else (max(first, at - BEFORE), until + AFTER)
-    excerpts = library.excerpts(name, *span, most=library.characters)
-    text = "\n".join(excerpt.text for excerpt in excerpts)
-    start = end = 0
-    if unit == "line" and excerpts:
-        lines, before = [f"{line}\n" for line in text.split("\n")], max(0, at - (excerpts[0].line or at))
-        start = len("".join(lines[:before]))
-        cited = "".join(lines[before : before + 1 + until - at]).rstrip()
-        end = start + len(cited) * bool(place.line and not place.quote)
+
+    def between(first: int, last: int) -> str:
+        excerpts = library.excerpts(name, first, last, most=library.characters) if first <= last else []
+        return "".join(f"— Page {each.page} —\n{each.text}\n\n" if each.page else f"{each.text}\n" for each in excerpts)
+
+    until = min(last, max(at, place.last or 0))
+    before, cited = between(first, at - 1), between(at, until)
+    text = before + cited + between(until + 1, last)
+    start = len(before)
+    end = start + len(cited.rstrip()) * bool(place.line and not place.quote)
     if words := place.quote.split():
         quote = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
         if found := quote.search(text, start) or quote.search(text):
             start, end = found.span()
-    room = MARGIN if end > start else 10 * MARGIN
+    if place.start is not None:
+        start = end = place.start
+    since = start if place.start is not None else max(0, start // STRETCH - 1) * STRETCH
+    to = min(len(text), end + STRETCH)
     return {
-        "before": "…" * (start > room) + text[max(0, start - room) : start],
+        "before": text[since:start],
         "marked": text[start:end],
-        "after": text[end : end + room] + "…" * (len(text) > end + room),
+        "after": text[end:to],
+        "earlier": since - STRETCH if since else None,
+        "later": to if to < len(text) else None,
     }

@@ -4,55 +4,110 @@ import secrets
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from ...services.readers import read_data
+from ...services.readers.secrets import WHY, has_secret_name
 from ...state import limits
 from ...state.errors import InputError
+from .forms import Folder
 
 KEPT = 3 * limits.DOCUMENT_TEXT + limits.TABLE_TEXT  # characters; past that, the oldest files are forgotten
+SECRET = "it looks like a key or a secret, which a model should not get."
+IGNORED = "a .gitignore lists it. To have it read, add it by itself."
 
 
 @dataclass
 class Upload:
     name: str
-    documents: list[dict[str, Any]]
-    warnings: list[str]
+    documents: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    left_out: list[dict[str, str]] = field(default_factory=list)  # the file itself, or its attachments
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @property
     def characters(self) -> int:
         return sum(len(document.get("text", "")) for document in self.documents)
 
+    def leave_out(self, name: str, why: str) -> None:
+        self.left_out.append({"name": name, "why": SECRET if why == WHY else why})
+
 
 class Uploads:
     def __init__(self) -> None:
         self._kept: dict[str, Upload] = {}
+        self._characters = 0
         self._lock = threading.Lock()
 
     def read(self, name: str, data: bytes) -> dict[str, Any]:
-        warnings: list[str] = []
-        return self.keep(Upload(name, read_data(name, data, warnings.append), warnings))
+        upload = Upload(name)
+        try:
+            upload.documents = read_data(name, data, upload.warnings.append, leave_out=upload.leave_out)
+        except InputError:
+            if not upload.left_out:
+                raise
+        return self.keep(upload)
 
     def keep(self, upload: Upload) -> dict[str, Any]:
         """Returns what the page shows of it."""
         with self._lock:
             self._kept[upload.id] = upload
-            while sum(each.characters for each in self._kept.values()) > KEPT:
-                del self._kept[next(iter(self._kept))]
+            self._characters += upload.characters
+            while self._characters > KEPT:
+                self._characters -= self._kept.pop(next(iter(self._kept))).characters
         return {
             "id": upload.id,
             "name": upload.name,
             "characters": upload.characters,
             "documents": [*dict.fromkeys(document["name"] for document in upload.documents)],
             "warnings": upload.warnings,
+            "why": None if upload.documents else upload.left_out[0]["why"],
         }
 
-    def get(self, ids: Sequence[str]) -> tuple[list[dict[str, Any]], list[str]]:
-        """The documents, and the warnings about them."""
+    def get(self, ids: Sequence[str]) -> tuple[list[dict[str, Any]], list[dict[str, str]], list[str]]:
+        """The documents, what was left out of them, and the warnings."""
         uploads = [upload for upload_id in ids if (upload := self._kept.get(upload_id))]
         if len(uploads) < len(ids):
-            raise InputError(
-                "documents: the app no longer holds these files. Remove them, and add them again."
-            )
-        return [d for each in uploads for d in each.documents], [w for each in uploads for w in each.warnings]
+            problem = "The app no longer holds these files. Remove them, and add them again."
+            raise InputError(problem, "documents")
+        return (
+            [document for each in uploads for document in each.documents],
+            [omission for each in uploads for omission in each.left_out],
+            [warning for each in uploads for warning in each.warnings],
+        )
+
+
+def sift(folder: Folder) -> dict[str, Any]:
+    """Which of a folder's paths to send, and which to name as left out, by the rules of `--docs`."""
+    from pathspec import GitIgnoreSpec
+
+    rules = {
+        PurePosixPath(path).parent: GitIgnoreSpec.from_lines(text.splitlines())
+        for path, text in folder.ignores.items()
+    }
+
+    def is_ignored(path: PurePosixPath, slash: str) -> bool:
+        verdicts = (
+            rules[parent].check_file(f"{path.relative_to(parent)}{slash}").include
+            for parent in path.parents
+            if parent in rules
+        )
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    wanted, left_out = [], {}
+    for given in folder.paths:
+        path = PurePosixPath(given)
+        if any(part.startswith(".") for part in path.parts[1:-1]):
+            continue
+        if ignored := [parent for parent in path.parents if is_ignored(parent, "/")]:
+            left_out[str(ignored[-1])] = IGNORED
+        elif has_secret_name(given):
+            left_out[given] = SECRET
+        elif path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini"):
+            continue
+        elif is_ignored(path, ""):
+            left_out[given] = IGNORED
+        else:
+            wanted.append(given)
+    return {"wanted": wanted, "left_out": left_out}
