@@ -39,6 +39,7 @@ class Job:
         """Takes over what is `held`, such as the lock, unless the input is refused."""
         self.run, self.estimate, self._kind, self._attended = run, estimate, kind, attended
         self.waiting: Waiting | None = None
+        self.began = time.time() - run.seconds  # as if the run had never stood still
         self._graph = held.enter_context(opened(run, kind, to_write=True))
         given = choose_input(before := self._read())
         self._events: dict[object, tuple[int, Event | Asked]] = {}  # numbered, and in that order

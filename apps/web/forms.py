@@ -16,6 +16,7 @@ NUMBERS = {"max_cost", "token_budget", "max_turns", "max_tasks", "parallel", "le
 # The engine's messages name flags and keys, which the page does not show.
 WORDS = {
     r" \(--[\w-]+\)": "",
+    r"--model and --base-url": "the model's name and the server's address",
     r"with --model or CONVENER_MODEL|with --model": "on this page",
     r"Check \w+_API_KEY( or \w+)?|Set \w+_API_KEY( or \w+)?": "Give a key on this page",
     r"(an? )?\bmax_cost\b": "a cost cap",
@@ -46,18 +47,21 @@ class Mistakes(InputError):
         self.found = found
 
 
-class Start(Fields):
+class WithFiles(Fields):
+    files: list[str] = Field(default=[])  # the ids of uploads
+    left_out: list[dict[str, str]] = Field(default=[])  # those that the page never sent, and why
+
+
+class Start(WithFiles):
     kind: Kind
     input: dict[str, Any] = Field(default={})
-    files: list[str] = Field(default=[])
     key: str = ""
 
 
-class Resume(Fields):
+class Resume(WithFiles):
     version: str
     say: str | dict[str, Any] | None = None  # a follow-up, a speech, a ballot or the edits of a queue
     caps: dict[str, Any] = Field(default={})
-    files: list[str] = Field(default=[])
 
 
 class Folder(Fields):

@@ -102,10 +102,11 @@ def _held(provider: str, address: str, settings: Settings) -> tuple[str | None, 
 
 def _at_new_server(started: Options, model: str, typed: dict[str, str]) -> Options:
     """The command's embedder and models for roles belong to its own server, and are left behind with it."""
-    before = started.settings().base_url
-    if "OPENAI_BASE_URL" not in typed and before and not is_openai(before):  # it would take any model's calls
-        typed |= dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE", "OPENAI_API_KEY"), "")
-    if typed.get("OPENAI_BASE_URL") == before and before:
+    before = started.settings()
+    # Any other address would take the calls of every model, whatever its provider.
+    url, key = _held("openai", "", before)
+    typed = {"OPENAI_BASE_URL": (key and url) or "", "OPENAI_API_BASE": "", "OPENAI_API_KEY": key or ""} | typed
+    if typed["OPENAI_BASE_URL"] == before.base_url:
         return replace(started, model=model, typed=typed)
     typed["CONVENER_EMBEDDINGS"] = ""
     return replace(started, model=model, base_url=None, models={}, council=(), typed=typed)
@@ -119,4 +120,6 @@ def _test(options: Options) -> None:
         fault = diagnose(error, chat.redact, "it, and paste it again")
         if "refused the key" in fault.cause:
             raise InputError(f"{fault.cause}.", "key") from None
+        if "not know the model" in fault.cause:
+            raise InputError(f"{fault.cause}.", "model") from None
         raise InputError(f"The test failed. {fault.cause}.") from None

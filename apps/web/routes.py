@@ -4,55 +4,47 @@ import json
 import os
 import traceback
 from collections.abc import Awaitable, Callable
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from ... import runs
-from ...runs.request import SUBJECTS
-from ...runs.roles import council_seats
-from ...services.readers import check_size
 from ...state import limits
 from ...state.errors import InputError
-from ...state.fields import folded
+from ...state.inputs import Caps
+from ..hosting import Jobs
 from ..views import export, wording
-from . import forms, sources
-from .jobs import Jobs
-from .models import models_of
-from .uploads import Upload, Uploads
-from .watching import Watcher
+from . import caps, forms, listing, models, sources, starting, uploads, watching
 
 STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`, which on Windows may call a script plain text.
-TYPES = {
-    "html": "text/html",
-    "css": "text/css",
-    "js": "text/javascript",
-    "svg": "image/svg+xml",
-    "md": "text/markdown",
-    "json": "application/json",
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-}
-FORMATS = ("docx", "html", "md", "json")
+TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+FORMATS = ("docx", "html", "md", "xlsx", "json")
+MOST_BYTES = max(limits.DOCUMENT_FILE_BYTES, limits.TABLE_TEXT)
 
 
 class Routes:
     def __init__(self, jobs: Jobs) -> None:
-        self._jobs, self._uploads = jobs, Uploads()
+        self._jobs, self._uploads, self._started_with = jobs, uploads.Uploads(), jobs.options
+        self._files = {
+            file.relative_to(STATIC).as_posix(): file for file in STATIC.rglob("*") if file.suffix in TYPES
+        }
 
     def app(self) -> Starlette:
         table = {
-            "GET /": self.static,
-            "GET /runs": self.static,
-            "GET /runs/{id}": self.static,
-            "GET /static/{file}": self.static,
+            "GET /": self.page,
+            "GET /runs": self.page,
+            "GET /runs/{id}": self.page,
+            "GET /static/{file:path}": self.static,
+            "GET /api/model": self.model,
+            "PUT /api/model": self.choose_model,
             "POST /api/uploads": self.upload,
+            "POST /api/uploads/sift": self.sift,
             "POST /api/estimate": self.estimate,
             "GET /api/runs": self.listing,
             "POST /api/runs": self.start,
@@ -67,41 +59,37 @@ class Routes:
         routes = ((*name.split(), handler) for name, handler in table.items())
         return Starlette(routes=[Route(path, _endpoint(how), methods=[verb]) for verb, path, how in routes])
 
+    def page(self, request: Request, body: bytes) -> Response:
+        return HTMLResponse((STATIC / "index.html").read_text("utf-8").replace("NONCE", request["nonce"]))
+
     def static(self, request: Request, body: bytes) -> Response:
-        name = request.path_params.get("file", "index.html")
-        for file in STATIC.iterdir():
-            if file.name == name:
-                return Response(file.read_bytes(), media_type=TYPES[file.suffix[1:]])
+        if file := self._files.get(request.path_params["file"]):
+            return Response(file.read_bytes(), media_type=TYPES[file.suffix])
         return Response(status_code=404)
 
+    def model(self, request: Request, body: bytes) -> Any:
+        return models.choices(self._jobs.options)
+
+    def choose_model(self, request: Request, body: bytes) -> Any:
+        choice = models.Choice.parse(_json(body))
+        self._jobs.options = models.chosen(choice, self._started_with, self._jobs.options)
+        return {}
+
     def upload(self, request: Request, body: bytes) -> Any:
-        name = wording.safe(request.query_params.get("name", "")).strip()[: limits.NAME]
+        name = wording.safe(request.query_params.get("name", "")).strip()[-limits.TEXT :]
         return self._uploads.read(name or "document", body)
 
+    def sift(self, request: Request, body: bytes) -> Any:
+        return uploads.sift(forms.Folder.parse(_json(body)))
+
     def estimate(self, request: Request, body: bytes) -> Any:
-        """The page asks before there is a question."""
-        form = forms.Start.parse(_json(body))
-        asked = form.request(self._uploads)
-        asked.input.setdefault(SUBJECTS[form.kind], "?")
-        options = self._jobs.options_for(asked)
-        run, figures = runs.estimate(asked, options)
-        return models_of(run, asked.input, options.settings()) | {"forecast": wording.forecast(figures)}
+        return starting.preview(forms.Start.parse(_json(body)), self._uploads, self._jobs)
 
     def listing(self, request: Request, body: bytes) -> Any:
-        found, problems = runs.all_runs()
-        words = folded(request.query_params.get("q", "")).split()
-        names = ("id", "kind", "subject", "status", "created", "model")
-        listed = [
-            {name: getattr(run, name) for name in names}
-            | {"cost": run.usage and run.usage["cost"] and wording.dollars(run.usage["cost"])}
-            for run in found
-            if all(word in folded(" ".join(getattr(run, name) for name in names)) for word in words)
-        ]
-        return {"runs": listed, "problems": problems}
+        return listing.listing(request.query_params.get("q", ""))
 
     def start(self, request: Request, body: bytes) -> Any:
-        form = forms.Start.parse(_json(body))
-        return {"id": self._jobs.start(form.key, form.request(self._uploads))}
+        return {"id": starting.start(forms.Start.parse(_json(body)), self._uploads, self._jobs)}
 
     def delete(self, request: Request, body: bytes) -> Any:
         warnings: list[str] = []
@@ -110,15 +98,19 @@ class Routes:
         return {"warnings": warnings}
 
     def events(self, request: Request, body: bytes) -> Response:
-        watcher = Watcher(request.path_params["id"], self._jobs)
-        return StreamingResponse(watcher.stream(), media_type="text/event-stream")
+        news = watching.news(request.path_params["id"], request.query_params.get("cursor", ""), self._jobs)
+        return Response(wording.safe(json.dumps(news, ensure_ascii=False)), media_type="application/json")
 
     def export(self, request: Request, body: bytes) -> Response:
         if (format := request.query_params.get("format")) not in FORMATS:
             raise InputError(f"The format should be one of: {', '.join(FORMATS)}.")
-        saved = runs.load(request.path_params["id"])
-        headers = {"Content-Disposition": f'attachment; filename="{saved.run.kind}-{saved.run.id}.{format}"'}
-        return Response(export.render(saved, format), media_type=TYPES[format], headers=headers)
+        saved, is_whole = runs.load(request.path_params["id"]), "record" in request.query_params
+        name = f"{saved.run.kind}-{saved.run.id}{'-record' * is_whole}.{format}"
+        return Response(
+            export.render(saved, format, with_record=is_whole),
+            media_type="application/octet-stream",
+            headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        )
 
     def passage(self, request: Request, body: bytes) -> Any:
         return sources.passage(runs.load(request.path_params["id"]), forms.Place.parse(_json(body)))
@@ -129,36 +121,32 @@ class Routes:
 
     def resume(self, request: Request, body: bytes) -> Any:
         form = forms.Resume.parse(_json(body))
-        documents, warnings = self._uploads.get(form.files)
+        asked, mistakes = forms.checked(Caps, form.caps)
+        if mistakes := mistakes | caps.above(asked, self._jobs.options.caps):
+            raise forms.Mistakes(mistakes)
         run = runs.find(request.path_params["id"])
-        more = runs.Request(run.kind, {"documents": documents}, warnings)
-        self._jobs.resume(run.id, form.version, say=form.say, caps=form.caps, more=more)
+        more = runs.Request(run.kind, *self._uploads.get(form))
+        self._jobs.resume(run.id, form.version, say=form.say, caps=asked, more=more)
         return {}
 
     def again(self, request: Request, body: bytes) -> Any:
-        """The run's input as a form, with its documents as files that have been added."""
-        run = runs.find(request.path_params["id"])
-        given, seats = run.input, council_seats(run.council)
-        if seats:
-            given["guests"] = [guest for guest in given["guests"] if guest["name"] not in seats]
-        given.pop("left_out", None)
-        parts = groupby(given.pop("documents", []), lambda document: document["name"])
-        files = [self._uploads.keep(Upload(name, [*documents], [])) for name, documents in parts]
-        return {"kind": run.kind, "input": given, "files": files}
+        return starting.again(request.path_params["id"], self._uploads)
 
 
 def _endpoint(handler: Callable[[Request, bytes], Any]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
-            body, name = bytearray(), request.query_params.get("name", "The request")
+            body = bytearray()
             async for chunk in request.stream():
                 body += chunk
-                check_size(name, len(body), limits.DOCUMENT_FILE_BYTES)
+                if len(body) > MOST_BYTES:
+                    raise InputError(f"It is larger than {MOST_BYTES // 10**6} MB. Give a part of it.")
             reply = await run_in_threadpool(handler, request, bytes(body))
         except Exception as error:
-            if os.environ.get("CONVENER_DEBUG"):
+            if os.environ.get("CONVENER_DEBUG") and not isinstance(error, ClientDisconnect):
                 traceback.print_exc()
-            return JSONResponse(forms.refusal(error), 400 if isinstance(error, InputError) else 500)
+            status = 400 if isinstance(error, InputError) else 500
+            return JSONResponse({"mistakes": forms.mistakes_of(error)}, status)
         return reply if isinstance(reply, Response) else JSONResponse(reply)
 
     return endpoint

@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,7 +10,7 @@ from ...services.readers import read_data
 from ...services.readers.secrets import WHY, has_secret_name
 from ...state import limits
 from ...state.errors import InputError
-from .forms import Folder
+from .forms import Folder, WithFiles
 
 KEPT = 3 * limits.DOCUMENT_TEXT + limits.TABLE_TEXT  # characters; past that, the oldest files are forgotten
 SECRET = "it looks like a key or a secret, which a model should not get."
@@ -65,17 +64,18 @@ class Uploads:
             "why": None if upload.documents else upload.left_out[0]["why"],
         }
 
-    def get(self, ids: Sequence[str]) -> tuple[list[dict[str, Any]], list[dict[str, str]], list[str]]:
-        """The documents, what was left out of them, and the warnings."""
-        uploads = [upload for upload_id in ids if (upload := self._kept.get(upload_id))]
-        if len(uploads) < len(ids):
+    def get(self, form: WithFiles) -> tuple[dict[str, Any], list[str]]:
+        """The input's fields for the form's files, and the warnings about them."""
+        uploads = [upload for upload_id in form.files if (upload := self._kept.get(upload_id))]
+        if len(uploads) < len(form.files):
             problem = "The app no longer holds these files. Remove them, and add them again."
             raise InputError(problem, "documents")
-        return (
-            [document for each in uploads for document in each.documents],
-            [omission for each in uploads for omission in each.left_out],
-            [warning for each in uploads for warning in each.warnings],
-        )
+        fields = {
+            "documents": [document for each in uploads for document in each.documents],
+            "left_out": [*form.left_out, *(omission for each in uploads for omission in each.left_out)],
+        }
+        warnings = [warning for each in uploads for warning in each.warnings]
+        return {name: value for name, value in fields.items() if value}, warnings
 
 
 def sift(folder: Folder) -> dict[str, Any]:

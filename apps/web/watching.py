@@ -1,90 +1,65 @@
-"""A run as the page gets it: its events with their Markdown as HTML, and a summary whenever its status changes."""
+"""A run as the page gets it: its events with their Markdown as HTML, and a summary whenever its status changes.
 
-import asyncio
-import json
+The page asks for what is new, and holds no connection open: a browser has six for all of its tabs.
+"""
+
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-from starlette.concurrency import run_in_threadpool
-
 from ...runs import Options, Run, find
-from ...runs.job import Job
 from ...runs.replay import replay
 from ...runs.saved import Saved, read
 from ...services.language import ALIASES, Language
-from ...state.errors import InputError, RunError, describe
-from ...state.inputs import Caps
+from ...state.errors import InputError, RunError
 from ...state.records import Answer
 from ...state.usage import tokens
-from ..views import wording
+from ..hosting import Jobs, version
+from ..views import markup, wording
 from ..views.answer import answer_html
-from .jobs import Jobs, version
+from ..views.memo import TITLE, Memo, memo_data, memo_markdown
+from . import caps
+from .forms import in_page_words
+from .listing import state_of
 from .models import models_of
 
-LIVE, IDLE = 0.08, 0.25  # seconds between looks at a job, and at a run that has none
 ELSEWHERE = 2  # seconds between readings of a run that another process drives
 TEXTS = {"turn": "text", "opening": "text", "finding": "text", "result": "result"}
 
 
-class Watcher:
-    """One page's view of one run. The page takes an event twice without harm."""
-
-    def __init__(self, run_id: str, jobs: Jobs) -> None:
-        self._id, self._jobs = run_id, jobs
-        self._job: Job | None = None
-        self._seen = 0
-        self._read: object = None
-        self._turns: dict[int, str] = {}  # as they were sent, since each resume replays them
-
-    async def stream(self) -> AsyncIterator[str]:
-        yield "retry: 1000\n\n"
-        while not self._jobs.closed:
-            try:
-                batch = await run_in_threadpool(self._look)
-            except Exception as error:
-                await asyncio.sleep(IDLE)  # a job that was refused has yet to say why
-                yield _message(
-                    [{"event": "gone", "text": self._jobs.errors.get(self._id) or describe(error)}]
-                )
-                return
-            if batch:
-                yield _message(batch)
-            await asyncio.sleep(LIVE if self._job else IDLE)
-
-    def _look(self) -> list[dict[str, Any]]:
-        if job := self._jobs.get(self._id):
-            is_new, self._job, self._read = job is not self._job, job, None
-            events, self._seen = job.since(0 if is_new else self._seen)
-            begun = [_summary(replace(job.run, status="running")) | {"stoppable": True}] if is_new else []
-            return [*begun, *self._shown(events)]
-        self._job, run, error = None, find(self._id), self._jobs.errors.get(self._id)
-        self._id = run.id  # it may have been a prefix
-        state = version(run), error, run.status == "running" and time.monotonic() // ELSEWHERE
-        if state == self._read:
-            return []
-        self._read, saved = state, read(run)
-        summary = _summary(run) | {"version": state[0], "error": run.error or error}
-        if run.status != "running":
-            summary |= _outcome(saved, self._jobs.options_for(run))
-        return [*self._shown(replay(saved, with_ending=False)), summary]
-
-    def _shown(self, events: Iterable[Any]) -> list[dict[str, Any]]:
-        shown = []
-        for event in events:
-            if event["event"] == "turn":
-                number, text = event["turn"]["turn"], event["turn"]["text"]
-                if self._turns.get(number) == text:
-                    continue
-                self._turns[number] = text
-            shown.append(event | _extras(event))
-        return shown
+def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
+    """What has happened since `cursor` was given out. The page takes an event twice without harm."""
+    if job := jobs.get(run_id):
+        began, _, seen = cursor.partition("/")
+        is_known = began == str(job.began) and seen.isdecimal()
+        events, count = job.since(int(seen) if is_known else 0)
+        summary = _summary(replace(job.run, status="running")) | {"began": job.began}
+        return {"cursor": f"{job.began}/{count}", "events": [summary] * (not is_known) + _shown(events)}
+    try:
+        run = find(run_id)
+    except InputError as gone:  # a job that was refused says why
+        raise InputError(jobs.errors.get(run_id) or str(gone)) from None
+    error = run.error or jobs.errors.get(run.id)
+    now = f"{version(run)} {bool(error)} {run.status == 'running' and time.time() // ELSEWHERE}"
+    if now == cursor:
+        return {"cursor": now, "events": []}
+    seen, saved = version(run), read(run)
+    summary = _summary(run) | {"version": seen, "error": error and run.status != "running" and in_page_words(error)}
+    if run.status != "running":
+        summary |= _outcome(saved, jobs.options_to_resume(run))
+    return {"cursor": now, "events": [*_shown(replay(saved, with_ending=False)), summary]}
 
 
-def _message(batch: list[dict[str, Any]]) -> str:
-    return f"data: {wording.safe(json.dumps(batch, ensure_ascii=False))}\n\n"
+def _shown(events: Iterable[Any]) -> list[dict[str, Any]]:
+    return [event | _extras(event) for event in events]
+
+
+@lru_cache(maxsize=2048)  # each resume replays all turns
+def _html(text: str) -> str:
+    return answer_html(text, top_heading=4)
 
 
 def _extras(event: Any) -> dict[str, Any]:
@@ -92,8 +67,7 @@ def _extras(event: Any) -> dict[str, Any]:
     if kind in ("draft", "writing"):
         return {"html": answer_html(event["text"], top_heading=4), "text": None}
     if kind in TEXTS:
-        text = event["task" if kind == "result" else kind][TEXTS[kind]]
-        return {"html": answer_html(text or "", top_heading=4)}
+        return {"html": _html(event["task" if kind == "result" else kind][TEXTS[kind]] or "")}
     if kind == "usage":
         used, most = event["usage"], event["ceiling"]
         shares = tokens(used) / max(1, tokens(most)), (used["cost"] or 0) / (most["cost"] or float("inf"))
@@ -103,21 +77,31 @@ def _extras(event: Any) -> dict[str, Any]:
 
 def _summary(run: Run) -> dict[str, Any]:
     script = Language.of(run.subject, None).name
+    names = ("id", "kind", "subject", "status", "created", "seconds", "models", "warnings")
     return {
         "event": "run",
-        **{
-            name: getattr(run, name)
-            for name in ("id", "kind", "subject", "status", "created", "seconds", "models")
-        },
+        **{name: getattr(run, name) for name in names},
+        "state": state_of(run),
         "model": wording.model_name(run.model),
-        "warnings": run.warnings,
         "lang": next((code for code, name in ALIASES.items() if name == script), ""),
     }
 
 
-def _answer(answer: Answer, prefix: str = "") -> dict[str, Any]:
-    html = answer_html(answer["answer"], answer.get("claims", []), top_heading=3, prefix=prefix)
-    return {"claims": [], "warnings": [], **answer, "html": html, "prefix": prefix}
+def _answer(saved: Saved, answer: Answer, prefix: str = "") -> dict[str, Any]:
+    shown, memo = memo_data(saved, answer, prefix), Memo.of(saved, answer)
+    claims = {mark.note.number: mark.claim for mark in memo.references(memo.text)}
+    for note in shown["notes"]:
+        number = claims[note["number"]]
+        note["claim"] = number and markup.plain(memo.claims[number - 1]["text"].strip("| ").replace("|", "·"))
+    coverage = answer.get("coverage", {})
+    return shown | {
+        "title": memo.title if TITLE.match(answer["answer"]) else None,
+        "question": answer["question"],
+        "markdown": memo_markdown(saved, answer),
+        "queries": memo.queries,
+        "warnings": answer.get("warnings", []),
+        **{name: coverage.get(name, []) for name in ("unread", "left_out")},
+    }
 
 
 def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
@@ -125,15 +109,11 @@ def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
     run, state = saved.run, saved.state
     outcome = {
         "waiting": saved.waiting,
-        "stop_reason": state.stop_reason,
-        "ending": wording.ENDINGS.get(state.stop_reason or ""),
-        "caps": {name: getattr(state.setup, name, None) for name in Caps.model_fields},
-        "ceiling": {"token_budget": tokens(state.setup.ceiling), "max_cost": state.setup.ceiling["cost"]},
+        "offer": caps.offer(saved, options.caps),
         "verdict": wording.ending(saved),
-        "needs": run.needs,
-        "answer": saved.answer and _answer(saved.answer),
-        "earlier": [_answer(each, f"{number}-") for number, each in enumerate(state.earlier, 1)],
-        "had_sources": bool(state.library or run.web or run.mcp),
+        "answer": saved.answer and _answer(saved, saved.answer),
+        "earlier": [_answer(saved, each, f"{number}-") for number, each in enumerate(state.earlier, 1)],
+        "has_table": True,
         "follow_up": saved.follow_up,
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }

@@ -1,131 +1,78 @@
-// The answer, what its check found, and the ways to take it along.
-import { button, count, fill, h, icon } from "./dom.js";
+// The answer, what it rests on, and the ways to take it along.
+import { count, fill, h, html, icon, when } from "./dom.js";
 import { prose } from "./prose.js";
-import { verdict, wordsOf } from "./sources.js";
+import { queryResult, verdict } from "./sources.js";
 
-const FORMATS = { docx: "Word", html: "Web page", md: "Markdown", json: "JSON" };
-const LETTER = /[\p{L}\p{N}]/u;
+const ANSWER = { docx: "Word", md: "Markdown", html: "Web page", xlsx: "Excel" };
+const RECORD = { docx: "Word", md: "Markdown", html: "Web page", json: "JSON" };
+const isFlag = (note) => note.status && note.status !== "supported";
 
-export const answer = (run) =>
-  h(
-    "section.card.answer",
-    { id: "answer", tabIndex: -1, "aria-label": "Answer" },
-    h("div.heading", {}, h("h2.label", {}, "Answer"), copyButton(run.answer.answer), downloads(run)),
-    run.follow_up && h("p.asked", { dir: "auto" }, run.follow_up),
-    withChecks(run.answer, run),
-  );
+export function answer(run) {
+  const { title, markdown } = run.answer;
+  return html`<section class="card answer" id="answer" tabindex="-1" aria-label="Answer">
+    <div class="heading"><h2 class="label">Answer</h2>${copyButton(markdown)}${downloads(run)}</div>
+    ${when(run.follow_up, () => html`<p class="asked" dir="auto">${run.follow_up}</p>`)}
+    ${when(title, () => html`<h2 class="title" dir="auto">${title}</h2>`)} ${memo(run.answer)}
+  </section>`;
+}
 
 export const earlierAnswers = (run) =>
-  run.earlier.toReversed().map((each) =>
-    h(
-      "details.card.earlier",
-      {},
-      h("summary", {}, h("span.soft", {}, "Earlier answer: "), each.question),
-      withChecks(each, run),
-      each.warnings.map((warning) => h("p.soft", {}, `Warning: ${warning}`)),
-    ),
+  run.earlier.toReversed().map(
+    (each) => html`<details class="card earlier">
+      <summary><span class="soft">Earlier answer:</span> ${each.question}</summary>
+      ${memo(each)} ${each.warnings.map((warning) => html`<p class="soft">Warning: ${warning}</p>`)}
+    </details>`,
   );
 
-/** The claims of all of a run's answers, by the name in their marks. */
-export const claimsOf = (run) =>
-  new Map([run.answer, ...run.earlier].flatMap(numbered).map((claim) => [claim.name, claim]));
-
-const numbered = ({ claims, prefix }) =>
-  claims.map((claim, at) => ({ ...claim, number: at + 1, name: `${prefix}${at + 1}` }));
-
-function withChecks(record, run) {
-  const body = prose(record.html);
-  const doubtful = numbered(record).filter((claim) => claim.status !== "supported");
-  markClaims(body, claimsOf(run));
-  return [
-    body,
-    h(
-      "div.checks",
-      {},
-      h("p.soft", {}, checked(record.claims, doubtful, run.had_sources)),
-      doubtful.map((claim) =>
-        h(
-          `button.doubt.${claim.status}`,
-          { "data-claim": claim.name },
-          verdict(claim),
-          h("span", { dir: "auto" }, `${claim.number}. ${wordsOf(claim)}`),
-          h("span.soft", {}, claim.why),
-        ),
-      ),
-    ),
-  ];
-}
-
-function checked(claims, doubtful, hadSources) {
-  if (claims.length)
-    return `Supported by their sources: ${claims.length - doubtful.length} of ${count(claims.length, "cited claim")}. Select a number to see its source.`;
-  if (hadSources) return "No claim in this answer was checked against a source.";
-  return "This run had no documents and no tools. Any fact that you did not give it is the model's own, and unchecked.";
-}
-
-function markClaims(body, claims) {
-  const doubts = { unsupported: [], unconfirmed: [] };
-  for (const mark of body.querySelectorAll("[data-claim]")) {
-    const claim = claims.get(mark.dataset.claim);
-    mark.ariaLabel = `Claim ${claim.number}, ${claim.status}`;
-    const sentence = sentenceBefore(mark, claim.text);
-    doubts[claim.status]?.push(sentence);
-    for (const link of body.querySelectorAll(".cite")) {
-      if (link.cited.place && claim.evidence.length && sentence.intersectsNode(link))
-        link.dataset.claim = mark.dataset.claim;
-    }
-  }
-  for (const [status, ranges] of Object.entries(doubts))
-    CSS.highlights?.set(status, new Highlight(...(CSS.highlights.get(status) ?? []), ...ranges));
-}
-
-/** The claim is Markdown and the page is not, but the two have the same letters. */
-function sentenceBefore(mark, text) {
-  const range = new Range();
-  const walker = document.createTreeWalker(mark.closest("tr, li, p, h3, h4, h5, h6") ?? mark, NodeFilter.SHOW_TEXT);
-  let letters = text.split("").filter((character) => LETTER.test(character)).length;
-  range.setStartBefore(mark);
-  range.setEndBefore(mark);
-  walker.currentNode = mark;
-  while (letters && walker.previousNode()) {
-    let at = walker.currentNode.length;
-    while (letters && at) letters -= LETTER.test(walker.currentNode.data[--at]);
-    range.setStart(walker.currentNode, at);
-  }
-  return range;
+function memo({ html: text, caveats, coverage, notes, queries, unread, left_out: leftOut }) {
+  const flag = (note) => html`<button class="doubt ${note.status}" data-note=${note.id}>
+    ${verdict(note.status)}<span dir="auto">${note.claim}</span><span class="soft">${note.why}</span>
+  </button>`;
+  const missed = [...unread.map((name) => ({ name, why: "no model was shown it." })), ...leftOut];
+  return html`${caveats.map((words) => html`<p class="caveat">${icon("alert")}${words}</p>`)} ${prose(text)}
+    <div class="checks">
+      ${when(coverage, () => html`<p class="soft coverage">${coverage}</p>`)} ${notes.filter(isFlag).map(flag)}
+      ${when(missed.length, () => html`<details class="reasons">
+        <summary>${count(missed.length, "file")} not read</summary>
+        <ul class="missed" tabindex="0">${missed.map(({ name, why }) => html`<li><b>${name}</b>: ${why}</li>`)}</ul>
+      </details>`)}
+      ${queries.map((query) => html`<details class="reasons query">
+        <summary>Query ${query.id} of ${query.documents.join(", ") || "no table"}: ${count(query.row_count, "row")}</summary>
+        ${queryResult(query)}
+      </details>`)}
+    </div>`;
 }
 
 function copyButton(text) {
   const label = h("span", { role: "status" }, "Copy");
   const copy = async () => {
-    fill(
-      label,
-      await navigator.clipboard.writeText(text).then(
-        () => "Copied",
-        () => "The browser refused",
-      ),
-    );
+    fill(label, await navigator.clipboard.writeText(text).then(() => "Copied", () => "The browser refused"));
     setTimeout(() => fill(label, "Copy"), 2000);
   };
-  return Object.assign(button("quiet", copy, icon("copy"), label), { ariaLabel: "Copy" });
+  return html`<button type="button" class="quiet" aria-label="Copy" @click=${copy}>${icon("copy")}${label}</button>`;
 }
 
+export const exported = (run, format) => `/api/runs/${run.id}/export?format=${format}`;
+
 function downloads(run) {
-  const links = Object.entries(FORMATS).map(([format, name]) =>
-    h(
-      "a",
-      { href: `/api/runs/${run.id}/export?format=${format}`, download: "" },
-      name,
-      h("span.soft", {}, ` .${format}`),
-    ),
-  );
-  const summary = h("summary.button.quiet", {}, icon("download"), "Download");
-  const menu = h("details.menu", {}, summary, h("div", {}, links));
-  menu.onkeydown = (event) => {
-    if (event.key !== "Escape") return;
+  const group = (title, formats, more) => html`<div role="group" aria-label=${title}>
+    <p class="label">${title}</p>
+    ${Object.entries(formats).map(
+      ([format, name]) => html`<a href=${exported(run, format) + more} download>${name} <span class="soft">.${format}</span></a>`,
+    )}
+  </div>`;
+  const escape = ({ key, currentTarget: menu }) => {
+    if (key !== "Escape") return;
     menu.open = false;
-    summary.focus();
+    menu.firstElementChild.focus();
   };
-  document.addEventListener("click", (event) => summary.contains(event.target) || (menu.open = false));
-  return menu;
+  const { xlsx, ...texts } = ANSWER;
+  return html`<details class="menu" @keydown=${escape}>
+    <summary class="button quiet">${icon("download")}Download</summary>
+    <div>${group("The answer", run.has_table ? ANSWER : texts, "")}${group("The whole record", RECORD, "&record")}</div>
+  </details>`;
 }
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.firstElementChild.contains(target)) menu.open = false;
+});

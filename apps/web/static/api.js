@@ -1,36 +1,45 @@
-// The server. A refusal is an Error with the `field` that it belongs at, if any.
+// The server. A refusal is an Error whose `mistakes` are by field, and under "" for the request as a whole.
 
 const GONE = "The app does not answer. Start convener ui again, and open its new link. Your runs are saved.";
+const [LIVE, IDLE, PATIENCE] = [100, 1000, 30_000]; // milliseconds
 
-export async function api(method, path, body) {
+export const refusal = (mistakes) => Object.assign(new Error(Object.values(mistakes).join(" ")), { mistakes });
+
+export async function api(method, path, body, signal) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(`/api/${path}`, { method, body: content }).catch(() => {
-    throw new Error(GONE);
+  const response = await fetch(`/api/${path}`, { method, body: content, signal }).catch(() => {
+    throw Object.assign(refusal({ "": GONE }), { isGone: true });
   });
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  const reply = isJson ? await response.json() : { error: await response.text() };
-  if (!response.ok) throw Object.assign(new Error(reply.error), { field: reply.field });
+  if (response.headers.get("Content-Type") !== "application/json") throw refusal({ "": await response.text() });
+  const reply = await response.json();
+  if (!response.ok) throw refusal(reply.mistakes);
   return reply;
 }
 
-/** Calls `take` with each batch of a run's events, and `lost` with a message while there is no connection. */
+/** Calls `take` with each batch of a run's events, and `lost` with what stands in the way. Returns "look now". */
 export function watch(id, take, lost) {
-  let source, isRunning;
-  // A browser has six connections for all of its tabs.
-  const rest = () => document.hidden && !isRunning && source.close();
-  const connect = () => {
-    source = new EventSource(`/api/runs/${id}/events`);
-    source.onopen = () => lost("");
-    source.onerror = () => lost(GONE);
-    source.onmessage = ({ data }) => {
-      const batch = JSON.parse(data);
-      for (const { event, status } of batch) if (event === "run") isRunning = status === "running";
-      if (batch[0].event === "gone") source.close();
-      take(batch);
-      rest();
-    };
+  let cursor = "";
+  let isRunning, wake;
+
+  async function look() {
+    const path = `runs/${id}/events?cursor=${encodeURIComponent(cursor)}`;
+    const news = await api("GET", path, undefined, AbortSignal.timeout(PATIENCE)).catch((error) => error);
+    if (news instanceof Error) return lost(news);
+    lost(null);
+    cursor = news.cursor;
+    for (const { event, status } of news.events) if (event === "run") isRunning = status === "running";
+    if (news.events.length) take(news.events);
+  }
+
+  (async () => {
+    for (;;) {
+      const woken = new Promise((resolve) => (wake = resolve));
+      await look().catch(reportError);
+      await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, isRunning ? LIVE : IDLE))]);
+    }
+  })();
+  return (afresh) => {
+    if (afresh) cursor = "";
+    wake();
   };
-  document.addEventListener("visibilitychange", () => (source.readyState === source.CLOSED ? connect() : rest()));
-  addEventListener("beforeunload", () => (source.onerror = null));
-  connect();
 }

@@ -1,54 +1,53 @@
-// The bar under a run that is going: what is happening, what it has spent, and the way to stop it.
-import { button, fill, h, icon } from "./dom.js";
+// The bar under a run that is going: what is happening, for how long, what it has spent, and the way to stop it.
+import { h, html, icon, render, when } from "./dom.js";
 
-export function meter() {
-  const [bar, text] = [
-    h("progress", { max: 1, value: 0, "aria-label": "Share of the cap that is spent" }),
-    h("span.soft"),
-  ];
-  const element = h("div.meter", { hidden: true }, text, bar);
+const QUIET = 20; // seconds without news, after which the bar says so
 
-  function show(usage) {
-    element.hidden = false;
-    bar.value = usage.share;
-    text.textContent = usage.text.replace(/(?<!·) /g, "\xa0"); // a line breaks between figures only
-  }
+export const meter = (usage) =>
+  when(usage, () => html`<div class="meter">
+    <span class="soft">${usage.text.replace(/(?<!·) /g, "\xa0")}</span>
+    <progress max="1" value=${usage.share} aria-label="Share of the cap that is spent"></progress>
+  </div>`);
 
-  return { element, show };
-}
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${`${Math.floor(seconds % 60)}`.padStart(2, "0")}`;
 
 export function dock(stop) {
-  const [doing, percent] = [h("span", { role: "status" }), h("span.soft")];
-  const progress = h("progress", { hidden: true, "aria-label": "Progress" });
-  const [spent, stopButton] = [meter(), button("plain", stop, icon("stop"), "Stop")];
-  const element = h(
-    "div.dock",
-    { hidden: true },
-    h("div.doing", {}, h("p", {}, doing, " ", percent), progress),
-    spent.element,
-    stopButton,
-  );
-  let before = "";
+  const element = h("div.dock", { hidden: true });
+  const state = {};
 
-  function activity(text) {
-    if (doing.textContent !== text) doing.textContent = text;
-    progress.hidden = true;
-    fill(percent);
-    before = text;
+  function draw(changes) {
+    const { run, doing, work, usage, heard, isStopping } = Object.assign(state, changes);
+    element.hidden = run?.status !== "running";
+    if (element.hidden) return;
+    const now = Date.now() / 1000;
+    const stopping = () => {
+      draw({ isStopping: true });
+      stop();
+    };
+    render(
+      html`<div class="doing">
+          <p>
+            <span role="status">${isStopping ? "Stopping" : (work?.text ?? doing)}</span>
+            <span class="soft">
+              ${when(work, () => `${Math.floor((100 * work.done) / work.total)}% · `)}
+              ${when(run.began, () => html`<span role="timer">${clock(Math.max(0, now - run.began))}</span>`)}
+              ${when(now - heard > QUIET, () => ` · no word from the model for ${clock(now - heard)}`)}
+            </span>
+          </p>
+          ${when(work, () => html`<progress max=${work.total} value=${work.done} aria-label="Progress"></progress>`)}
+        </div>
+        ${meter(usage)}
+        ${when(run.began, () => html`<button class="plain" @click=${stopping}>${icon("stop")}Stop</button>`)}`,
+      element,
+    );
   }
 
-  function working({ text, done, total }) {
-    if (done >= total) return activity(before);
-    if (doing.textContent !== text) doing.textContent = text;
-    Object.assign(progress, { hidden: false, max: total, value: done });
-    fill(percent, `${Math.floor((100 * done) / total)}%`);
-  }
-
-  function show(run) {
-    element.hidden = run.status !== "running";
-    stopButton.hidden = !run.stoppable;
-    activity(run.stoppable ? "Getting ready" : "Another program is running this");
-  }
-
-  return { element, activity, working, show, spent: spent.show };
+  setInterval(draw, 1000);
+  return {
+    element,
+    activity: (doing) => draw({ doing, work: null }),
+    working: (work) => draw({ work: work.done < work.total ? work : null }),
+    heard: (usage) => draw({ usage, heard: Date.now() / 1000 }),
+    show: (run) => draw({ run, isStopping: false, work: null, doing: run.began ? "Getting ready" : "Another program is running this" }),
+  };
 }

@@ -1,4 +1,9 @@
 // Building elements. A string is always text: only `prose` in prose.js takes HTML.
+// What a person edits is a template, drawn anew from its state. `h` builds a run's record, which only grows.
+import { html, nothing, render } from "./vendor/lit-html.js";
+
+export { html, nothing, render };
+export { live } from "./vendor/lit-html.js";
 
 export function h(name, properties = {}, ...children) {
   const [tag, ...classes] = name.split(".");
@@ -15,9 +20,18 @@ export function h(name, properties = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(3).filter(Boolean));
+  element.replaceChildren(...children.flat(3).filter(Boolean).map(asNode));
   return element;
 }
+
+function asNode(child) {
+  if (typeof child === "string" || child instanceof Node) return child;
+  const fragment = new DocumentFragment();
+  render(child, fragment);
+  return fragment;
+}
+
+export const when = (condition, make) => (condition ? make() : nothing);
 
 export function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -36,6 +50,7 @@ const ICONS = {
   down: "M12 5v14M6 13l6 6 6-6",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  folder: "M3 5h7l2 3h9v11H3z",
   go: "M5 12h14M13 6l6 6-6 6",
   lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   stop: "M7 7h10v10H7z",
@@ -43,13 +58,13 @@ const ICONS = {
   up: "M12 19V5M6 11l6-6 6 6",
 };
 
-export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+export const icon = (name) => html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
 
-export const button = (kind, onclick, ...children) => h(`button.${kind}`, { type: "button", onclick }, children);
+export const button = (kind, click, ...children) =>
+  html`<button type="button" class=${kind} @click=${click}>${children}</button>`;
 
-export const iconButton = (name, label, onclick) =>
-  h("button.quiet.square", { type: "button", onclick, title: label, "aria-label": label }, icon(name));
+export const iconButton = (name, label, click) =>
+  html`<button type="button" class="quiet square" title=${label} aria-label=${label} @click=${click}>${icon(name)}</button>`;
 
 export const section = (kind, title, ...children) => h(`section.${kind}`, {}, h("h2.label", {}, title), children);
 
@@ -57,15 +72,8 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 
 export const date = (iso) => new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
-const STATUS = {
-  running: "Running",
-  waiting: "Waiting for you",
-  interrupted: "Stopped",
-  failed: "Failed",
-  finished: "Finished",
-};
-export const KINDS = { panel: "Panel", tasks: "Tasks" };
-export const status = (name) => h(`span.status.${name}`, {}, STATUS[name]);
+export const KINDS = { panel: "Panel", tasks: "Tasks", extract: "Extract" };
+export const status = ({ name, words }) => html`<span class="status ${name}">${words}</span>`;
 
 /** A modal dialog, which leaves the page when it closes and hands the focus back. */
 export function dialog(kind, title, ...children) {

@@ -1,75 +1,168 @@
-// Fields, and a form that is sent once and shows a refusal at its field.
-import { h } from "./dom.js";
-
-let fields = 0;
-
-export function field(name, label, control, hint) {
-  const id = `field-${++fields}`;
-  const isGroup = !control.matches("input, textarea, select");
-  Object.assign(control, { id }, isGroup && { role: "group" });
-  control.setAttribute("aria-describedby", hint ? `${id}-error ${id}-hint` : `${id}-error`);
-  if (isGroup) control.setAttribute("aria-label", label);
-  const caption = isGroup ? h("span.caption", {}, label) : h("label.caption", { htmlFor: id }, label);
-  return h(
-    control.type === "checkbox" ? "div.field.switch" : "div.field",
-    { "data-field": name },
-    control.type === "checkbox" ? [control, caption] : [caption, control],
-    hint && h("p.hint", { id: `${id}-hint` }, hint),
-    h("p.error", { id: `${id}-error`, "aria-live": "polite" }),
-  );
-}
-
-/** Shows an error, or with none clears it. Returns the control at fault. */
-export function complain(form, error) {
-  for (const old of form.querySelectorAll(".error")) old.textContent = "";
-  for (const old of form.querySelectorAll("[aria-invalid]")) old.removeAttribute("aria-invalid");
-  if (!error) return null;
-  const place = [...form.querySelectorAll(".field")].find((each) => each.dataset.field === error.field);
-  (place?.querySelector(".error") ?? form.querySelector(".error.general")).textContent = error.message;
-  const folded = place?.closest("details");
-  if (folded) folded.open = true;
-  const control = place?.querySelector("input:not([hidden]), textarea, select");
-  control?.setAttribute("aria-invalid", true);
-  return control;
-}
-
-export const generalError = () => h("p.error.general", { role: "alert" });
-
-/** `send` gets the button that was pressed. The form stays busy once it is sent, as the page then moves on. */
-export function form(kind, send, ...children) {
-  const element = h(`form.${kind}`, { noValidate: true }, children);
-  if (!element.querySelector(".error.general")) element.append(generalError());
-  element.onsubmit = async (event) => {
-    event.preventDefault();
-    if (element.ariaBusy) return;
-    element.ariaBusy = true;
-    complain(element);
-    try {
-      await send(event.submitter);
-    } catch (error) {
-      element.ariaBusy = null;
-      complain(element, error)?.focus();
-    }
-  };
-  element.onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) element.requestSubmit();
-  };
-  return element;
-}
-
-export function required(name, control, message) {
-  if (control.value.trim()) return control.value;
-  throw Object.assign(new Error(message), { field: name });
-}
+// A form is drawn from its values and from nothing else, so what is on screen is what is sent.
+import { refusal } from "./api.js";
+import { h, html, live, nothing, render, when } from "./dom.js";
 
 /** What this tab keeps through a reload. */
 export const kept = {
   get: (key) => JSON.parse(sessionStorage.getItem(key)),
   set: (key, value) => sessionStorage.setItem(key, JSON.stringify(value)),
+  drop: (key) => sessionStorage.removeItem(key),
 };
 
-export function keptText(key, properties) {
-  const area = h("textarea", { rows: 3, dir: "auto", value: kept.get(key), ...properties });
-  area.oninput = () => kept.set(key, area.value);
-  return area;
+let forms = 0;
+
+export class Form {
+  mistakes = {}; // by the path of a value, such as "guests.1.name"
+  #id = `form-${++forms}`;
+  #key;
+  #view;
+  #changed;
+
+  /** With a `key`, the values are kept until they are sent. `send` gets the name of the button that was pressed. */
+  constructor(kind, { key, values = {}, view, send, changed }) {
+    [this.#key, this.#view, this.#changed] = [key, view, changed];
+    this.values = (key && kept.get(key)) ?? values;
+    this.element = h(`form.${kind}`, { noValidate: true, autocomplete: "off" });
+    this.element.onsubmit = (event) => {
+      event.preventDefault();
+      this.#submit(() => send(this.values, event.submitter?.name, this));
+    };
+    this.element.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      this.element.requestSubmit(this.element.querySelector("button.primary"));
+    };
+  }
+
+  /** It stays busy once it is sent, as the page then moves on, unless `send` returns true. */
+  async #submit(send) {
+    if (this.element.ariaBusy) return;
+    this.element.ariaBusy = true;
+    this.complain({});
+    try {
+      if (await send()) this.element.ariaBusy = null;
+      else if (this.#key) this.#key = kept.drop(this.#key);
+    } catch (error) {
+      this.element.ariaBusy = null;
+      this.complain(error.mistakes ?? { "": error.message });
+      for (const message of this.element.querySelectorAll("details .error:not([hidden])"))
+        message.closest("details").open = true;
+      this.element.querySelector("[aria-invalid]")?.focus();
+    }
+  }
+
+  draw() {
+    this.placed = new Set();
+    render(this.#view(this, this.values), this.element);
+    const others = Object.keys(this.mistakes).filter((path) => !this.placed.has(path));
+    const general = this.element.querySelector(".error.general");
+    const message = others.map((path) => this.mistakes[path]).join(" ");
+    if (general && general.textContent !== message) general.textContent = message;
+    return this.element;
+  }
+
+  complain(mistakes) {
+    this.mistakes = mistakes;
+    this.draw();
+  }
+
+  /** After any change to the values. */
+  update() {
+    if (this.#key) kept.set(this.#key, this.values);
+    this.#changed?.(this);
+    this.draw();
+  }
+
+  get = (path) => path.split(".").reduce((value, step) => value?.[step], this.values);
+
+  set(path, value) {
+    const [, parent, last] = path.match(/^(?:(.*)\.)?(.+)$/);
+    (parent ? this.get(parent) : this.values)[last] = value;
+    for (const place of this.#faults(path)) delete this.mistakes[place];
+    this.update();
+  }
+
+  /** A handler that changes the values, and then moves the focus to what `selector` finds. */
+  act = (change, selector) => (event) => {
+    if (event.detail > 1) return; // the second click of a double one would land on the next item
+    change();
+    this.update();
+    if (selector) this.focus(selector);
+  };
+
+  focus = (selector) => this.element.querySelector(selector)?.focus();
+
+  require(path, message) {
+    if (!this.get(path)?.trim()) throw refusal({ [path]: message });
+    return this.get(path);
+  }
+
+  #faults = (path) => Object.keys(this.mistakes).filter((place) => `${place}.`.startsWith(`${path}.`));
+
+  /** The mistake in a value. For a `group`, not those in its parts. */
+  error(path, { group } = {}) {
+    const places = this.#faults(path).filter((place) => !group || place === path);
+    for (const place of places) this.placed.add(place);
+    const message = [...new Set(places.map((place) => this.mistakes[place]))].join(" ");
+    return html`<p class="error" id="${this.#id}-${path}-error" role="alert" ?hidden=${!message}>${message}</p>`;
+  }
+
+  general = () => html`<p class="error general" role="alert"></p>`;
+
+  #field(path, label, { hint, kind = "" }, control) {
+    const id = `${this.#id}-${path}`;
+    const described = `${id}-error${hint ? ` ${id}-hint` : ""}`;
+    return html`<div class="field ${kind}" data-field=${path}>
+      <label class="caption" for=${id}>${label}</label>
+      ${control(id, described, this.#faults(path).length ? "true" : nothing)}
+      ${when(hint, () => html`<p class="hint" id="${id}-hint">${hint}</p>`)} ${this.error(path)}
+    </div>`;
+  }
+
+  /** Enter sends the form only from a field that says so with `enter`, since sending may cost money. */
+  text(path, label, { placeholder = "", type = "text", inputMode = "text", enter, ...more } = {}) {
+    const keydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      enter?.(event);
+    };
+    return this.#field(path, label, more, (id, described, invalid) => html`<input
+      id=${id} type=${type} inputmode=${inputMode} dir="auto" placeholder=${placeholder}
+      aria-describedby=${described} aria-invalid=${invalid} .value=${live(`${this.get(path) ?? ""}`)}
+      @input=${({ target }) => this.set(path, target.value)} @keydown=${keydown}>`);
+  }
+
+  number = (path, label, placeholder) => this.text(path, label, { placeholder, inputMode: "decimal" });
+
+  area(path, label, { placeholder = "", rows = 3, ...more } = {}) {
+    return this.#field(path, label, more, (id, described, invalid) => html`<textarea
+      id=${id} rows=${rows} dir="auto" placeholder=${placeholder}
+      aria-describedby=${described} aria-invalid=${invalid} .value=${live(this.get(path) ?? "")}
+      @input=${({ target }) => this.set(path, target.value)}></textarea>`);
+  }
+
+  toggle(path, label, usual) {
+    return this.#field(path, label, { kind: "switch" }, (id, described) => html`<input
+      id=${id} type="checkbox" aria-describedby=${described} .checked=${live(this.get(path) ?? usual)}
+      @change=${({ target }) => this.set(path, target.checked)}>`);
+  }
+
+  /** `choices` are pairs of a value and its words. */
+  select(path, label, choices, more = {}) {
+    const now = this.get(path) ?? choices[0][0];
+    return this.#field(path, label, more, (id, described, invalid) => html`<select
+      id=${id} aria-describedby=${described} aria-invalid=${invalid}
+      @change=${({ target }) => this.set(path, target.value)}>
+      ${choices.map(([value, words]) => html`<option value=${value} .selected=${live(value === now)}>${words}</option>`)}
+    </select>`);
+  }
+
+  radios(path, label, choices, kind) {
+    return html`<div class=${kind} role="radiogroup" aria-label=${label}>
+      ${choices.map(([value, words]) => html`<label><input type="radio" name=${path}
+        .checked=${live(this.get(path) === value)} @change=${() => this.set(path, value)}>${words}</label>`)}
+    </div>`;
+  }
 }
+
+export const lines = (text) => (text ?? "").split("\n").filter((line) => line.trim());

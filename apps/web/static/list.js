@@ -1,59 +1,54 @@
 // All the runs, which are the same ones that `convener runs` lists.
 import { api } from "./api.js";
-import { date, fill, h, iconButton, KINDS, status } from "./dom.js";
+import { button, date, html, iconButton, KINDS, render, status, when } from "./dom.js";
 import { confirmDelete, runAgain } from "./manage.js";
 
 const PAGE = 100;
 
 export function listPage(main) {
-  const search = h("input", {
-    type: "search",
-    placeholder: "Search by question, status, model or id",
-    "aria-label": "Search the runs",
-    oninput: () => load(),
-  });
-  const [list, notes] = [h("ul.runs"), h("div", { role: "status" })];
-  let asked = 0;
+  let [query, shown, asked, found] = ["", PAGE, 0, null];
 
-  const row = (run) =>
-    h(
-      "li",
-      {},
-      h(
-        "div",
-        {},
-        h("a", { href: `/runs/${run.id}`, dir: "auto" }, run.subject),
-        h(
-          "p.soft",
-          {},
-          [KINDS[run.kind], date(run.created), run.model.replace("local:", ""), run.cost].filter(Boolean).join(" · "),
-        ),
-      ),
-      status(run.status),
-      iconButton("again", `Run again with changes: ${run.subject}`, () => runAgain(run)),
-      iconButton("trash", `Delete: ${run.subject}`, () => confirmDelete(run, () => load().then(() => search.focus()))),
-    );
+  const deleting = (run) =>
+    iconButton("trash", `Delete: ${run.subject}`, () => confirmDelete(run, () => load().then(() => main.querySelector("input").focus())));
+  const row = (run) => html`<li>
+    <div>
+      <a href="/runs/${run.id}" dir="auto">${run.subject}</a>
+      <p class="soft">${[KINDS[run.kind], date(run.created), run.model.replace("local:", ""), run.cost].filter(Boolean).join(" · ")}</p>
+    </div>
+    ${status(run.state)} ${iconButton("again", `Run again with changes: ${run.subject}`, () => runAgain(run))} ${deleting(run)}
+  </li>`;
+  const damagedRow = (run) => html`<li>
+    <div>${run.subject}<p class="problem">${run.problem}</p></div>
+    ${status({ name: "failed", words: "Cannot be read" })} ${deleting(run)}
+  </li>`;
 
-  async function load(shown = PAGE) {
-    const number = ++asked;
-    const failed = (error) => ({ runs: [], problems: [error.message] });
-    const { runs, problems } = await api("GET", `runs?q=${encodeURIComponent(search.value)}`).catch(failed);
-    if (number !== asked) return;
-    const none = search.value
-      ? "No run fits that search."
-      : ["There are no runs yet. ", h("a", { href: "/" }, "Start the first one.")];
-    const more = h("button.plain", { onclick: () => load(shown + PAGE) }, "Show more");
-    fill(list, runs.slice(0, shown).map(row));
-    fill(
-      notes,
-      runs.length > shown && more,
-      problems.map((text) => h("p.problem", {}, text)),
-      !runs.length && !problems.length && h("p.empty", {}, none),
+  function draw() {
+    const { runs = [], damaged = [], message } = found ?? {};
+    const search = ({ target }) => load((query = target.value));
+    const none = query ? "No run fits that search." : html`There are no runs yet. <a href="/">Start the first one.</a>`;
+    render(
+      html`<div class="narrow">
+        <h1>Runs</h1>
+        <input type="search" autocomplete="off" aria-label="Search the runs" @input=${search}
+          placeholder="Search questions, answers, files and states">
+        <ul class="runs">${runs.slice(0, shown).map(row)}${damaged.map(damagedRow)}</ul>
+        <div role="status">
+          ${when(runs.length > shown, () => button("plain", () => draw((shown += PAGE)), "Show more"))}
+          ${message ? html`<p class="problem">${message}</p>` : when(found && !runs.length, () => html`<p class="empty">${none}</p>`)}
+        </div>
+      </div>`,
+      main,
     );
   }
 
+  async function load() {
+    const number = ++asked;
+    const reply = await api("GET", `runs?q=${encodeURIComponent(query)}`).catch((error) => error);
+    if (number === asked) draw((found = reply));
+  }
+
   document.title = "Runs · convener";
-  fill(main, h("div.narrow", {}, h("h1", {}, "Runs"), search, list, notes));
-  document.addEventListener("visibilitychange", () => load(Math.max(PAGE, list.children.length)));
+  document.addEventListener("visibilitychange", load);
+  draw();
   load();
 }

@@ -1,95 +1,76 @@
 // The ways on from a run that stands still: a resume, a higher cap, a follow-up.
-import { h, icon } from "./dom.js";
-import { filePicker } from "./files.js";
-import { field, form, kept, keptText, required } from "./form.js";
-import { modelNote } from "./model.js";
+import { html, icon, when } from "./dom.js";
+import { Files } from "./files.js";
+import { Form } from "./form.js";
+import { changeModel, modelNote } from "./model.js";
 import { CAPS } from "./settings.js";
 
-const HELD_BACK = ["max_turns", "max_tasks", "budget"];
+const BINDS = { max_cost: "cost cap", token_budget: "token cap", max_turns: "cap", max_tasks: "cap" };
 
-/** A run may go on with another model than it had, if the app was started with one. */
-const nextModel = (run) =>
-  run.next && (run.next.model !== run.model || run.next.receivers.length > 0) && modelNote(run.next);
+/** A run goes on with the app's model, which may not be the one that it had. */
+export const nextModel = (run, page) => (run.next ? modelNote(run.next, page.refresh) : changeModel("link", page.refresh));
 
-export function stopped(run, resume) {
-  const way = run.error
-    ? "All that was done is saved. Once the cause is mended, the run goes on from where it stopped."
-    : "All that was done is saved, and the run can go on from where it stopped.";
-  const caps = capFields(run, run.needs ? budgetCaps(run) : [], true);
-  return form(
-    run.error ? "card.prompt.failed" : "card.prompt",
-    () => resume({ caps: caps.read() }),
-    h("h2", {}, run.error ? "The run failed" : "The run was stopped"),
-    run.error && h("p.cause", {}, run.error),
-    h("p.soft", {}, way),
-    caps.fields,
-    nextModel(run),
-    h("div.actions", {}, h("button.primary", {}, "Resume")),
-  );
-}
-
-export function higherCap(run, resume) {
-  if (!HELD_BACK.includes(run.stop_reason)) return null;
-  const caps = capFields(run, run.stop_reason === "budget" ? budgetCaps(run) : [run.stop_reason], true);
-  return form(
-    "raise",
-    () => resume({ caps: caps.read() }),
-    h(
-      "details",
-      { open: run.stop_reason === "budget" },
-      h("summary", {}, `It stopped because ${run.ending}. Give it more room?`),
-      h("div.adding", {}, caps.fields, h("button.plain", {}, "Go on")),
-      nextModel(run),
-    ),
-  );
-}
-
-export function followUp(run, resume) {
-  const key = `follow-up ${run.id}`;
-  const text = keptText(key, { rows: 2, placeholder: "And what would it cost?" });
-  const files = filePicker([]);
-  const budget = capFields(
-    run,
-    budgetCaps(run).filter((name) => run.caps[name]),
-    false,
-  );
-  const send = async () => {
-    await resume({
-      say: required("say", text, "Write your follow-up first."),
-      files: await files.ready(),
-      caps: budget.read(),
-    });
-    kept.set(key, "");
-  };
-  return form(
-    "composer.follow-up",
-    send,
-    field("say", "Ask a follow-up", text),
-    files.list,
-    budget.fields.length > 0 &&
-      h("details.reasons", {}, h("summary", {}, "Budget for the whole run"), h("div.row", {}, budget.fields)),
-    nextModel(run),
-    h("div.actions", {}, files.pick, h("button.primary", {}, "Ask", icon("go"))),
-  );
-}
-
-/** The caps that the run was given, or else the one that suits its model. */
-function budgetCaps({ caps, ceiling }) {
-  const given = ["max_cost", "token_budget"].filter((name) => caps[name]);
-  return given.length ? given : [ceiling.max_cost ? "max_cost" : "token_budget"];
-}
-
-function capFields(run, names, doubled) {
-  const inputs = names.map((name) => {
-    const now = run.caps[name] ?? run.ceiling[name];
-    return h("input", {
-      name,
-      inputMode: "decimal",
-      value: doubled ? Number((2 * now).toPrecision(name === "max_cost" ? 2 : 15)) : now,
-    });
+/** The caps that were offered, and any other that the server has since found too low. */
+export function capFields(form) {
+  for (const name in CAPS) if (name in form.mistakes) form.values.caps[name] ??= "";
+  const fields = Object.keys(form.values.caps).map((name) => {
+    if (name in form.mistakes) form.mistakes[`caps.${name}`] = form.mistakes[name];
+    delete form.mistakes[name];
+    return form.number(`caps.${name}`, `${CAPS[name]}, for the whole run`, "");
   });
-  return {
-    fields: inputs.map((input) => field(input.name, CAPS[input.name], input)),
-    read: () => Object.fromEntries(inputs.map((input) => [input.name, required(input.name, input, "Give a number.")])),
-  };
+  return when(fields.length, () => html`<div class="row">${fields}</div>`);
+}
+
+/** Why a run is not all that was asked for, and the one action that helps. It stands above the answer. */
+export function setback(run, page) {
+  const { binding, was, raised, locked } = run.offer;
+  const isCut = run.state.name === "cut";
+  const title = { cut: "The run was cut short", failed: "The run failed", interrupted: "The run was stopped" }[run.state.name];
+  if (!title) return null;
+  const canGoOn = isCut ? binding && !locked : !locked;
+  const way = isCut
+    ? `${run.verdict} ${binding ? `Its ${BINDS[binding]} of ${was} held it back.` : "A follow-up can set it on another course."}`
+    : `All that was done is saved. ${run.error ? "Once the cause is mended, the" : "The"} run goes on from where it stopped.`;
+  return new Form(`card.prompt.setback.${run.state.name}`, {
+    key: `caps ${run.id} ${run.version}`,
+    values: { caps: binding ? { ...raised } : {} },
+    view: (form) => html`<h2>${title}</h2>
+      ${when(run.error, () => html`<p class="cause">${run.error}</p>`)}
+      <p>${way} ${!isCut && run.answer ? "The answer below is from before." : ""} ${locked || ""}</p>
+      ${when(canGoOn, () => html`${capFields(form)} ${nextModel(run, page)} ${form.general()}
+        <div class="actions"><button class="primary">${isCut ? "Go on" : "Resume"}</button></div>`)}`,
+    send: ({ caps }) => page.resume({ caps }),
+  }).draw();
+}
+
+/** A panel that has had all its turns is finished, but may be given more. */
+export function moreTurns(run, page) {
+  if (run.state.name !== "finished" || !run.offer.binding || run.offer.locked) return null;
+  return new Form("raise", {
+    values: { caps: { ...run.offer.raised } },
+    view: (form) => html`<details>
+      <summary>The guests have had all their turns. Give them more?</summary>
+      ${capFields(form)} ${form.general()}
+      <button class="plain">Go on</button>
+    </details>`,
+    send: ({ caps }) => page.resume({ caps }),
+  }).draw();
+}
+
+export function followUp(run, page) {
+  const { max_turns, max_tasks, ...budget } = run.offer.raised; // a follow-up has turns and tasks of its own
+  const label = run.kind === "extract" ? "Ask a question of the table" : "Ask a follow-up";
+  const form = new Form("composer.follow-up", {
+    key: `follow-up ${run.id}`,
+    view: (form) => html`${form.area("say", label, { rows: 2, placeholder: "And what would it cost?" })} ${files.view()}
+      ${capFields(form)} ${nextModel(run, page)} ${form.general()}
+      <div class="actions">${files.buttons()}<button class="primary">Ask${icon("go")}</button></div>`,
+    async send({ caps, say }) {
+      if (run.kind !== "extract" || !files.all.length) form.require("say", "Write your follow-up first.");
+      await page.resume({ say, caps, ...(await files.read()) });
+    },
+  });
+  if (form.values.version !== run.version) Object.assign(form.values, { version: run.version, caps: budget });
+  const files = new Files(form);
+  return form.draw();
 }

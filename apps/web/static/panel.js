@@ -6,12 +6,12 @@ import { cite, prose, spaced } from "./prose.js";
 const HUES = [205, 335, 150, 28, 268, 5, 182, 75];
 const LATEST = 4; // turns that a point links to
 
-export function panelView(activity) {
+export function panelView({ activity }) {
   const [list, drafts, cast, points, vote] = [h("div.turns"), h("div.turns"), h("div"), h("div"), h("div")];
   const openings = h("div.openings");
   const question = h("p.lead", { dir: "auto" });
   const entries = new Map(); // how to draw each turn, opening and finding, by the id that cites it
-  const [speaking, opened, findings, ballots] = [new Map(), new Map(), [], {}];
+  const [speaking, said, opened, findings, ballots] = [new Map(), new Map(), new Map(), [], {}];
   let guests = [],
     latest = 0;
 
@@ -79,8 +79,10 @@ export function panelView(activity) {
       hush();
       latest = Math.max(latest, turn.turn);
       const label = turn.next_speaker ? `to ${turn.next_speaker} · turn ${turn.turn}` : `turn ${turn.turn}`;
+      if (said.get(turn.turn) === html) return; // each resume replays all turns
+      said.set(turn.turn, html);
       put(`turn-${turn.turn}`, () =>
-        speech(turn.kind, turn.speaker, label, html ? prose(html) : h("p.soft", {}, "Says nothing."), workings(turn)),
+        speech(turn.kind, turn.speaker, label, html ? prose(html) : h("p.soft", {}, "Passes."), workings(turn)),
       );
       activity(
         turn.next_speaker

@@ -14,7 +14,7 @@ export function prose(html) {
   const texts = [];
   while (walker.nextNode()) texts.push(walker.currentNode);
   for (const text of texts) {
-    if (!text.data.includes("[") || text.parentElement.closest("a, code")) continue;
+    if (!text.data.includes("[") || text.parentElement.closest("a, code, svg")) continue;
     text.replaceWith(...text.data.split(BRACKETS).flatMap((piece, at) => (at % 2 ? citations(piece) : piece)));
   }
   return element;

@@ -1,17 +1,20 @@
 // One run, drawn from its events. It looks the same whether it is watched live, reloaded or opened later.
-import { answer, claimsOf, earlierAnswers } from "./answer.js";
+import { answer, earlierAnswers } from "./answer.js";
 import { api, watch } from "./api.js";
 import { dock, meter } from "./dock.js";
-import { button, count, date, fill, h, icon, KINDS, section, status } from "./dom.js";
+import { button, count, date, fill, h, html, icon, KINDS, section, status } from "./dom.js";
 import { confirmDelete, runAgain } from "./manage.js";
 import { roles } from "./model.js";
-import { followUp, higherCap, stopped } from "./onward.js";
+import { followUp, moreTurns, setback } from "./onward.js";
 import { panelView } from "./panel.js";
 import { cite, prose, spaced } from "./prose.js";
 import { showSources } from "./sources.js";
+import { tableView } from "./table.js";
 import { tasksView } from "./tasks.js";
 import { asking } from "./waiting.js";
 
+const VIEWS = { panel: panelView, tasks: tasksView, extract: tableView };
+const LISTED = 12; // documents
 const NEAR_THE_END = 160; // pixels within which the page follows what is written
 
 export function runPage(main, id) {
@@ -25,16 +28,20 @@ export function runPage(main, id) {
   const writing = h("div");
   const offline = h("p.offline", { role: "alert" });
   const bar = dock(() => api("POST", `runs/${run.id}/stop`).catch((error) => fill(offline, error.message)));
-  const [spent, warnings] = [meter(), new Set()];
-  let run,
-    view,
-    drawn,
-    calls = 0;
+  const warnings = new Set();
+  let run, view, drawn, usage;
 
-  const resume = (changes) => api("POST", `runs/${run.id}/resume`, { version: run.version, ...changes });
+  const page = {
+    activity: bar.activity,
+    resume: (changes) => api("POST", `runs/${run.id}/resume`, { version: run.version, ...changes }).then(() => look()),
+    refresh() {
+      drawn = null;
+      look(true);
+    },
+  };
 
   function layOut() {
-    view = (run.kind === "panel" ? panelView : tasksView)(bar.activity);
+    view = VIEWS[run.kind](page);
     const side = h("div.side", { role: "region", "aria-label": "Overview", tabIndex: 0 }, view.side, facts);
     const story = h(
       "div.story",
@@ -42,8 +49,8 @@ export function runPage(main, id) {
       warned,
       view.growsAtTheEnd ? [view.record, writing, next] : [next, writing, view.record],
     );
-    fill(main, h("div.run", { lang: run.lang || null }, head, outcome, side, story), bar.element, offline);
-    showSources(run.id, { entry: view.entry, claims: () => claimsOf(run) });
+    fill(main, h(`div.run.${run.kind}-run`, { lang: run.lang || null }, head, outcome, side, story), bar.element, offline);
+    showSources(run.id, { entry: view.entry, answers: () => [run.answer, ...run.earlier].filter(Boolean) });
   }
 
   function warn(text) {
@@ -74,39 +81,28 @@ export function runPage(main, id) {
       h(
         "div.heading",
         {},
-        h("p.soft", {}, status(run.status), `${KINDS[run.kind]} · ${date(run.created)}`),
+        h("p.soft", {}, status(run.state), `${KINDS[run.kind]} · ${date(run.created)}`),
         button("quiet", () => runAgain(run), icon("again"), "Run again"),
         button("quiet", () => confirmDelete(run, () => location.assign("/runs")), icon("trash"), "Delete"),
       ),
       h(run.subject.length > 160 ? "h1.long" : "h1", { dir: "auto" }, run.subject),
       view.question,
     );
-    CSS.highlights?.clear();
     fill(
       outcome,
-      ["failed", "interrupted"].includes(run.status) && stopped(run, resume),
+      run.status !== "running" && setback(run, page),
       isFinished && run.error && h("p.problem", { role: "alert" }, run.error),
       run.answer && answer(run),
-      isFinished && [followUp(run, resume), higherCap(run, resume)],
+      isFinished && run.kind !== "extract" && [followUp(run, page), moreTurns(run, page)],
       run.earlier && earlierAnswers(run),
     );
-    fill(next, run.status === "waiting" && run.waiting && asking(run, resume, view));
-    fill(facts, run.sources?.length > 0 && sourceList(run.sources), aboutRun(run, spent.element));
+    fill(next, run.status === "waiting" && run.waiting && asking(run, page.resume, view));
+    fill(facts, run.sources?.length > 0 && sourceList(run.sources), aboutRun(run, usage));
+    view.show?.(run);
     run.warnings.forEach(warn);
   }
 
   const on = {
-    gone: ({ text }) =>
-      fill(
-        main,
-        h(
-          "div.narrow",
-          {},
-          h("h1", {}, "This run cannot be shown"),
-          h("p.lead", {}, text),
-          h("a", { href: "/runs" }, "See all runs"),
-        ),
-      ),
     run(event) {
       run = event;
       if (!view) layOut();
@@ -114,9 +110,7 @@ export function runPage(main, id) {
       bar.show(run);
     },
     usage(event) {
-      if (event.usage.calls < calls) return; // events of parallel tasks may pass each other
-      calls = event.usage.calls;
-      for (const show of [bar.spent, spent.show]) show(event);
+      if (!(event.usage.calls < usage?.usage.calls)) usage = event; // events of parallel tasks may pass each other
     },
     writing({ html }) {
       fill(writing, h("section.card.answer.draft", {}, h("h2.label", {}, "Answer, so far"), prose(html)));
@@ -128,12 +122,14 @@ export function runPage(main, id) {
   };
 
   function take(batch) {
-    const [page, isFirst] = [document.documentElement, !view];
-    const isFollowing = isFirst || (view.growsAtTheEnd && page.scrollHeight - scrollY - innerHeight < NEAR_THE_END);
+    if (view && !head.isConnected) return location.reload(); // it could not be shown for a while
+    const [root, isFirst] = [document.documentElement, !view];
+    const isFollowing = isFirst || (view.growsAtTheEnd && root.scrollHeight - scrollY - innerHeight < NEAR_THE_END);
     const summary = batch.find(({ event }) => event === "run");
     if (summary && isFirst) on.run(summary);
     for (const event of batch) (on[event.event] ?? view.on[event.event])?.(event);
-    if (!run || !head.isConnected) return;
+    if (!run) return;
+    bar.heard(usage);
     view.draw?.();
     if (view.question) view.question.hidden = view.question.textContent === run.subject;
     // A form that is being filled in must outlive a reconnection.
@@ -145,9 +141,9 @@ export function runPage(main, id) {
     if (isNew) drawRun();
     drawn = state;
     if (run.status === "running") {
-      if (view.growsAtTheEnd && (isFollowing || (isNew && lostFocus))) scrollTo(0, page.scrollHeight);
+      if (view.growsAtTheEnd && (isFollowing || (isNew && lostFocus))) scrollTo(0, root.scrollHeight);
     } else if (isNew && run.status === "waiting") next.querySelector("textarea, input")?.focus();
-    else if (isNew && !isFirst) arrive(isFollowing);
+    else if (isNew && !isFirst && !view.holdsFocus?.()) arrive(isFollowing);
   }
 
   /** Someone who has scrolled back to read is left there. */
@@ -159,25 +155,38 @@ export function runPage(main, id) {
     outcome.querySelector(".prompt .primary, #answer")?.focus({ preventScroll: true });
   }
 
+  function lost(error) {
+    if (error && !error.isGone) {
+      const remove = () => confirmDelete({ id, subject: `Run ${id}` }, () => location.assign("/runs"));
+      if (drawn !== error.message) fill(main, unreadable(error.message, remove));
+      drawn = error.message;
+    } else if (offline.textContent !== (error?.message ?? "")) fill(offline, error?.message);
+  }
+
   fill(main, offline);
-  watch(id, take, (message) => fill(offline, message));
+  const look = watch(id, take, lost);
 }
 
-const sourceList = (names) =>
-  section(
-    "sources",
-    "Documents",
-    h("p", {}, spaced(names.slice(0, 12).map((name) => cite(name, { place: { document: name } })))),
-    names.length > 12 && h("p.soft", {}, `and ${names.length - 12} more`),
-  );
+const unreadable = (cause, remove) => html`<div class="narrow">
+  <h1>This run cannot be shown</h1>
+  <p class="lead">${cause}</p>
+  <div class="actions"><a class="button plain" href="/runs">See all runs</a>${button("plain", remove, "Delete")}</div>
+</div>`;
 
-function aboutRun(run, spent) {
+function sourceList(names) {
+  const links = (some) => h("p", {}, spaced(some.map((name) => cite(name, { place: { document: name } }))));
+  const rest = h("details.reasons", {}, h("summary", {}, `and ${(names.length - LISTED).toLocaleString("en")} more`));
+  rest.addEventListener("toggle", () => rest.append(links(names.slice(LISTED))), { once: true });
+  return section("sources", "Documents", links(names.slice(0, LISTED)), names.length > LISTED && rest);
+}
+
+function aboutRun(run, usage) {
   const time = `${Math.floor(run.seconds / 60)} min ${Math.round(run.seconds % 60)} s`.replace(/^0 min /, "");
   const isOver = run.status !== "running";
   return section(
     "about",
     "This run",
-    isOver && spent,
+    isOver && meter(usage),
     [
       run.model,
       ...roles(run.models),

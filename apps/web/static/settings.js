@@ -1,11 +1,12 @@
-// The optional fields of a run. `values` is the run's input, and each control writes straight into it.
-import { button, fill, h, icon, iconButton } from "./dom.js";
-import { field } from "./form.js";
+// The optional fields of a run, and the way between them and a run's input.
+import { button, html, icon, iconButton, when } from "./dom.js";
+import { lines } from "./form.js";
 
 const SHARED = ["form", "length", "language", "check", "max_cost", "token_budget"];
 export const FIELDS = {
   panel: ["guests", "options", "background", "purpose", "under_review", "setting", "max_turns", ...SHARED],
   tasks: ["done_when", "first_task", "review", "max_tasks", "parallel", ...SHARED],
+  extract: ["columns", "per", ...SHARED],
 };
 export const CAPS = {
   max_cost: "Most cost, in dollars",
@@ -14,146 +15,100 @@ export const CAPS = {
   max_tasks: "Most tasks",
 };
 const PURPOSES = { "": "Choose for me", decide: "Decide", critique: "Find the flaws", show: "Put on a show" };
+const LISTS = new Set(["options", "background", "done_when", "notes", "choices"]); // an item on each line
 
-const splitLines = (text) => text.split("\n").filter((line) => line.trim());
-
-export function settings(kind, values, documents, changed) {
-  const bound = (name, tag, properties, read = (control) => control.value, ...children) => {
-    const control = h(tag, {}, children);
-    control.oninput = () => (values[name] = read(control));
-    return Object.assign(control, properties);
-  };
-  const text = (name, label, placeholder, inputMode = "text") =>
-    field(name, label, bound(name, "input", { value: values[name] ?? "", placeholder, inputMode }));
-  const number = (name, label, placeholder) => text(name, label, placeholder, "decimal");
-  const lines = (name, label, hint) =>
-    field(
-      name,
-      label,
-      bound(name, "textarea", { rows: 3, value: (values[name] ?? []).join("\n") }, (area) => splitLines(area.value)),
-      hint,
-    );
-  const toggle = (name, label, usual) =>
-    field(
-      name,
-      label,
-      bound(name, "input", { type: "checkbox", checked: values[name] ?? usual }, (box) => box.checked),
-    );
-  const choice = (name, label, choices) =>
-    field(
-      name,
-      label,
-      bound(
-        name,
-        "select",
-        { value: values[name] ?? "" },
-        undefined,
-        choices.map(([value, words]) => h("option", { value }, words)),
-      ),
-    );
-  const group = (title, ...fields) => h("fieldset", {}, h("legend.label", {}, title), fields);
-  const row = (...fields) => h("div.row", {}, fields);
-
-  const own =
-    kind === "panel"
-      ? group(
-          "The panel",
-          field(
-            "guests",
-            "Guests",
-            guestList((values.guests ??= []), changed),
-            "With no guest but you, or none at all, the model proposes three.",
-          ),
-          row(
-            lines("options", "Options to vote on", "One on each line. Guests vote before and after they talk."),
-            lines("background", "What everyone knows", "One fact on each line."),
-          ),
-          row(
-            choice("purpose", "Purpose", Object.entries(PURPOSES)),
-            documents.length > 0 &&
-              choice("under_review", "Document to criticise", [["", "None"], ...documents.map((name) => [name, name])]),
-            text("setting", "Setting of a show", "A late-night talk show"),
-          ),
-        )
-      : group(
-          "The work",
-          lines("done_when", "Done when", "One criterion on each line. With none, the model writes them."),
-          row(text("first_task", "First task", "Written by the model"), number("parallel", "Tasks at once", "4")),
-          toggle("review", "Let me edit the queue before each wave", false),
-        );
-  return [
-    own,
-    group(
-      "The answer",
-      row(
-        text("form", "Form", "A one-page memo"),
-        number("length", "Words", "As it needs"),
-        text("language", "Language", "That of your words"),
-      ),
-      toggle("check", "Check its claims against their sources", true),
-    ),
-    group(
-      "Budget",
-      row(
-        number("max_cost", CAPS.max_cost, "Automatic"),
-        number("token_budget", CAPS.token_budget, "Automatic"),
-        kind === "panel"
-          ? number("max_turns", CAPS.max_turns, "Five for each guest")
-          : number("max_tasks", CAPS.max_tasks, "12"),
-      ),
-    ),
-  ];
+/** Applies `change` to each of the LISTS, at any depth. */
+function withLists(value, change) {
+  if (Array.isArray(value)) return value.map((item) => withLists(item, change));
+  if (value?.constructor !== Object) return value;
+  const entries = Object.entries(value).filter(([, each]) => each != null);
+  return Object.fromEntries(entries.map(([name, each]) => [name, LISTS.has(name) ? change(each) : withLists(each, change)]));
 }
 
-function guestList(guests, changed) {
-  const list = h("div.guests");
+export const asValues = (input) => withLists(input, (items) => items.join("\n"));
+export const asInput = (values) => withLists(values, lines);
 
-  function add(guest) {
-    guests.push(guest);
-    draw().querySelector(`.guest:nth-child(${guests.length}) input`).focus();
-    changed();
-  }
+const group = (title, ...fields) => html`<fieldset><legend class="label">${title}</legend>${fields}</fieldset>`;
+const row = (...fields) => html`<div class="row">${fields}</div>`;
 
-  function remove(at) {
-    guests.splice(at, 1);
-    draw().querySelector(".actions button").focus();
-    changed();
-  }
+const OWN = {
+  panel: (form, documents) =>
+    group(
+      "The panel",
+      guestList(form),
+      row(
+        form.area("options", "Options to vote on", { hint: "One on each line. Guests vote before and after they talk." }),
+        form.area("background", "What everyone knows", { hint: "One fact on each line." }),
+      ),
+      row(
+        form.select("purpose", "Purpose", Object.entries(PURPOSES)),
+        when(documents.length, () =>
+          form.select("under_review", "Document to criticise", [["", "None"], ...documents.map((name) => [name, name])]),
+        ),
+        form.text("setting", "Setting of a show", { placeholder: "A late-night talk show" }),
+      ),
+    ),
+  tasks: (form) =>
+    group(
+      "The work",
+      form.area("done_when", "Done when", { hint: "One criterion on each line. With none, the model writes them." }),
+      row(
+        form.text("first_task", "First task", { placeholder: "Written by the model" }),
+        form.number("parallel", "Tasks at once", "4"),
+      ),
+      form.toggle("review", "Let me edit the queue before each wave", false),
+    ),
+  extract: (form) =>
+    group("The table", form.select("per", "A row for each", [["document", "Document"], ["item", "Item that a document lists"]])),
+};
+
+export const settings = (form, kind, documents) => [
+  OWN[kind](form, documents),
+  group(
+    "The answer",
+    row(
+      form.text("form", "Form", { placeholder: "A one-page memo" }),
+      form.number("length", "Words", "As it needs"),
+      form.text("language", "Language", { placeholder: "That of your words" }),
+    ),
+    form.toggle("check", "Check its claims against their sources", true),
+  ),
+  group(
+    "Budget",
+    row(
+      form.number("max_cost", CAPS.max_cost, "Automatic"),
+      form.number("token_budget", CAPS.token_budget, "Automatic"),
+      when(kind === "panel", () => form.number("max_turns", CAPS.max_turns, "Five for each guest")),
+      when(kind === "tasks", () => form.number("max_tasks", CAPS.max_tasks, "12")),
+    ),
+  ),
+];
+
+function guestList(form) {
+  const guests = (form.values.guests ??= []);
+  const adding = (guest) => form.act(() => guests.push(guest), ".guest:last-of-type input");
 
   function guestRow(guest, at) {
     const who = guest.human ? `Your seat ${at + 1}` : `Guest ${at + 1}`;
-    const box = (tag, label, value, write) =>
-      h(tag, {
-        rows: 1,
-        placeholder: label,
-        "aria-label": `${who}: ${label}`,
-        value,
-        oninput: ({ target }) => write(target.value),
-      });
-    return h(
-      "div.guest",
-      {},
-      box("input", "Name or job", guest.name, (name) => (guest.name = name)),
-      guest.human
-        ? h("p.hint", {}, "This is you. The run waits when it is your turn to speak or vote.")
-        : [
-            box("textarea", "Outlook", guest.description, (text) => (guest.description = text)),
-            box("textarea", "Private facts", guest.notes?.join("\n"), (text) => (guest.notes = splitLines(text))),
-          ],
-      iconButton("close", `Remove ${who.toLowerCase()}`, () => remove(at)),
-    );
+    const box = (control, name, label) =>
+      form[control](`guests.${at}.${name}`, `${who}: ${label}`, { placeholder: label, rows: 1, kind: "bare" });
+    return html`<li class="guest">
+      ${box("text", "name", "Name or job")}
+      ${guest.human
+        ? html`<p class="hint">This is you. The run waits when it is your turn to speak or vote.</p>`
+        : [box("area", "description", "Outlook"), box("area", "notes", "Private facts")]}
+      ${iconButton("close", `Remove ${who.toLowerCase()}`, form.act(() => guests.splice(at, 1), ".guests .actions button"))}
+    </li>`;
   }
 
-  const draw = () =>
-    fill(
-      list,
-      guests.map(guestRow),
-      h(
-        "div.actions",
-        {},
-        button("plain", () => add({ name: "" }), icon("add"), "Add a guest"),
-        button("plain", () => add({ name: "Me", human: true }), icon("add"), "Take a seat"),
-      ),
-    );
-  return draw();
+  return html`<div class="guests" data-field="guests" role="group" aria-label="Guests">
+    <span class="caption">Guests</span>
+    <ul>${guests.map(guestRow)}</ul>
+    <div class="actions">
+      ${button("plain", adding({}), icon("add"), "Add a guest")}
+      ${button("plain", adding({ name: "Me", human: true }), icon("add"), "Take a seat")}
+    </div>
+    <p class="hint">With no guest but you, or none at all, the model proposes three.</p>
+    ${form.error("guests", { group: true })}
+  </div>`;
 }

@@ -1,56 +1,74 @@
-// The drawer in which a claim or a citation shows its source.
+// The drawer in which a mark, a citation or a cell shows its source.
 import { api } from "./api.js";
-import { button, dialog, fill, h, icon } from "./dom.js";
+import { button, count, dialog, fill, h, html, icon, when } from "./dom.js";
 import { placeName } from "./prose.js";
 
 const VERDICTS = {
   supported: "Supported by its source",
   unsupported: "Not supported by its source",
-  unconfirmed: "Could not be checked",
+  unconfirmed: "Could not be confirmed",
 };
 
-/** Without the bars of a table's row, and the stars of emphasis. */
-export const wordsOf = (claim) =>
-  (claim.text.startsWith("|") ? claim.text.split("|").filter(Boolean).join("·") : claim.text)
-    .replaceAll("**", "")
-    .trim();
+export const verdict = (status) =>
+  html`<span class="verdict ${status}">${icon(status === "supported" ? "check" : "alert")}${VERDICTS[status]}</span>`;
 
-export const verdict = (claim) =>
-  h(`p.verdict.${claim.status}`, {}, icon(claim.status === "supported" ? "check" : "alert"), VERDICTS[claim.status]);
+export function queryResult({ sql, columns, rows, row_count: all }) {
+  const side = (at) => (rows.some((row) => typeof row[at] === "number") ? "right" : "");
+  return html`<pre class="sql">${sql}</pre>
+    <div class="scroll" tabindex="0"><table>
+      <thead><tr>${columns.map((name, at) => html`<th class=${side(at)}>${name}</th>`)}</tr></thead>
+      <tbody>${rows.map((row) => html`<tr>${row.map((value, at) => html`<td class=${side(at)}>${`${value ?? ""}`}</td>`)}</tr>`)}</tbody>
+    </table></div>
+    ${when(all > rows.length, () => html`<p class="soft">The first ${rows.length} of ${count(all, "row")}.</p>`)}`;
+}
 
-/** `page.entry(id)` gives a copy of a turn or a task, and `page.claims()` the answers' claims by name. */
-export function showSources(runId, page) {
-  function passage(place) {
-    const text = h("blockquote.passage", { dir: "auto", tabIndex: 0 }, place.quote && h("mark", {}, place.quote));
-    const link = /^https?:/.test(place.url) && h("a", { href: place.url, target: "_blank" }, place.url);
-    const figure = h("figure.source", {}, h("figcaption", {}, icon("file"), link || placeName(place)), text);
-    if (!place.document && !place.url) return figure;
-    api("POST", `runs/${runId}/passage`, {
-      document: place.document ?? place.url,
-      page: place.page,
-      line: place.line,
-      last: place.last,
-      quote: place.quote,
-    })
-      .then(({ before, marked, after }) => {
-        if (place.quote && !marked) return;
-        const mark = marked && h("mark", {}, marked);
-        fill(text, before, mark, after);
-        if (mark) text.scrollTop = mark.offsetTop - text.clientHeight / 3;
-      })
-      .catch((error) => place.quote || fill(text, h("span.problem", {}, error.message)));
-    return figure;
+/** A document, opened at a place. It comes in stretches, and can be read to either end. */
+export function passage(runId, place) {
+  const text = h("blockquote.passage", { dir: "auto", tabIndex: 0 }, place.quote && h("mark", {}, place.quote));
+  const link = /^https?:/.test(place.url) && h("a", { href: place.url, target: "_blank" }, place.url);
+  const figure = h("figure.source", {}, h("figcaption", {}, icon("file"), link || placeName(place)), text);
+  if (!place.document && !place.url) return figure;
+  const { page, line, last, quote } = place;
+  const read = (start) => api("POST", `runs/${runId}/passage`, { document: place.document ?? place.url, page, line, last, quote, start });
+  const failed = (error) => figure.append(h("p.problem", { role: "alert" }, error.message));
+
+  function more(side, start) {
+    if (start === null) return null;
+    const show = (stretch) => {
+      const height = text.scrollHeight;
+      const parts = [stretch.after, more(side, stretch[side])].filter(Boolean);
+      element.replaceWith(...(side === "later" ? parts : parts.reverse()));
+      if (side === "earlier") text.scrollTop += text.scrollHeight - height;
+      text.focus({ preventScroll: true });
+    };
+    const element = h("button.plain", { onclick: () => read(start).then(show, failed) }, side === "later" ? "Read on" : "Read what comes before");
+    return element;
   }
 
-  function showClaim(name) {
-    const claim = page.claims().get(name);
+  read().then(({ before, marked, after, earlier, later }) => {
+    if (quote && !marked) text.before(h("p.quoted", { dir: "auto" }, h("mark", {}, quote)));
+    const mark = h(marked ? "mark" : "span", {}, marked);
+    fill(text, more("earlier", earlier), before, mark, after, more("later", later));
+    text.scrollTop = mark.offsetTop - text.clientHeight / 3;
+  }, failed);
+  return figure;
+}
+
+/** `page.entry(id)` gives a copy of a turn or a task, and `page.answers()` the run's answers. */
+export function showSources(runId, page) {
+  function showNote(id) {
+    const answer = page.answers().find(({ notes }) => notes.some((note) => note.id === id));
+    const note = answer.notes.find((each) => each.id === id);
+    const source = (place) => {
+      const query = answer.queries.find((each) => each.id === place.query);
+      return query ? html`<div class="query">${queryResult(query)}</div>` : passage(runId, place);
+    };
+    const places = note.query ? [{ query: note.query.id }] : note.quotes.length || note.status ? note.quotes : [note.place];
     dialog(
       "drawer",
-      `Claim ${claim.number}`,
-      verdict(claim),
-      h("p.claimed", { dir: "auto" }, wordsOf(claim)),
-      claim.why && h("p.why", {}, claim.why),
-      claim.evidence.map(passage),
+      note.status ? "Claim" : note.heading,
+      note.status && [verdict(note.status), h("p.claimed", { dir: "auto" }, note.claim), h("p.why", {}, note.why)],
+      [...new Map(places.map((place) => [place.query ?? `${placeName(place)} ${place.quote}`, place])).values()].map(source),
     );
   }
 
@@ -73,11 +91,11 @@ export function showSources(runId, page) {
   }
 
   document.addEventListener("click", (event) => {
-    const clicked = event.target.closest("[data-claim], .cite, .node");
+    const clicked = event.target.closest("[data-note], .cite, .node");
     if (!clicked) return;
     event.preventDefault();
-    if (clicked.dataset.claim) showClaim(clicked.dataset.claim);
+    if (clicked.dataset.note) showNote(clicked.dataset.note);
     else if (clicked.cited.entry) showEntry(clicked.cited.entry, clicked.cited.entry.replace("-", " "));
-    else dialog("drawer", "Source", passage(clicked.cited.place));
+    else dialog("drawer", "Source", passage(runId, clicked.cited.place));
   });
 }

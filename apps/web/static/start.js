@@ -1,11 +1,12 @@
 // The first page: one question, and all else when it is wanted.
-import { api } from "./api.js";
-import { button, fill, h, icon, KINDS, section } from "./dom.js";
+import { api, refusal } from "./api.js";
+import { columnEditor, tryFirst } from "./columns.js";
+import { button, fill, h, html, icon, KINDS, render, when } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
-import { filePicker } from "./files.js";
-import { complain, field, form, generalError, kept } from "./form.js";
-import { modelNote } from "./model.js";
-import { FIELDS, settings } from "./settings.js";
+import { Files } from "./files.js";
+import { Form, kept } from "./form.js";
+import { changeModel, modelNote } from "./model.js";
+import { asInput, asValues, FIELDS, settings } from "./settings.js";
 
 const WORDS = {
   panel: {
@@ -26,171 +27,156 @@ const WORDS = {
     missing: "Write your objective first.",
     more: "Criteria, review and budget",
   },
+  extract: {
+    subject: "question",
+    title: "What do you need from each file?",
+    lead: "Every document is read into a table, and each cell keeps the words that it came from.",
+    label: "Your question",
+    placeholder: "Who may leave on 60 days' notice, and what do they pay?",
+    missing: "Write a question, or add a column.",
+    more: "Rows, answer and budget",
+  },
 };
 
-/** Fills the form of this tab from a run's input. What has no field is carried along, and named. */
-export function prepare({ kind, input, files = [] }) {
-  const { [WORDS[kind].subject]: question = "", ...values } = structuredClone(input);
-  const carried = Object.keys(values).filter((name) => !FIELDS[kind].includes(name));
-  kept.set("draft", {
-    kind,
-    question,
-    values,
-    files,
-    carried: { [kind]: carried },
-    open: Object.keys(values).length > 0,
-  });
+/** The form's values for a run's input. What has no field is carried along, and named. */
+function valuesOf({ kind, input, files = [] }) {
+  const { [WORDS[kind].subject]: subject = "", limit, ...given } = input;
+  const parts = Object.groupBy(Object.entries(given), ([name]) => (FIELDS[kind].includes(name) ? "shown" : "carried"));
+  const [shown, carried] = [parts.shown, parts.carried].map((part) => Object.fromEntries(part ?? []));
+  return { ...asValues(shown), kind, subject, files, carried: { [kind]: carried }, open: Object.keys(given).length > 0 };
+}
+
+/** Goes to the form, filled from a run's input. What was in it can be brought back. */
+export function startFrom(run) {
+  const before = kept.get("draft");
+  const isOwn = before?.isEdited || before?.files?.length;
+  if (isOwn && !(kept.get("undo") && !before.isEdited)) kept.set("undo", before);
+  kept.set("draft", valuesOf(run));
+  location.assign("/");
 }
 
 export function startPage(main) {
-  const draft = kept.get("draft") ?? { kind: "panel", question: "", values: {}, files: [], carried: {}, open: false };
   const key = crypto.randomUUID();
-  const [title, lead, note, more, summary] = [h("h1"), h("p.lead"), h("div.note"), h("div"), h("summary")];
-  const question = h("textarea", {
-    rows: 3,
-    dir: "auto",
-    value: draft.question,
-    oninput: () => (draft.question = question.value),
-  });
-  const questionField = field("", "", question);
-  const files = filePicker(draft.files, redraw);
-  let timer,
-    isCouncil,
-    asked = 0;
+  const head = h("div");
+  let preview = {}; // the server's word on the request in `preview.of`
+  let timer, isAsking, files;
 
-  const documents = () => draft.files.flatMap((file) => file.documents);
+  const form = new Form("start", { key: "draft", values: valuesOf({ kind: "panel", input: {} }), view, send, changed });
+  files = new Files(form);
 
   function request() {
-    const names = [...FIELDS[draft.kind], ...(draft.carried[draft.kind] ?? [])];
-    const input = Object.fromEntries(names.map((name) => [name, draft.values[name]]));
-    input[WORDS[draft.kind].subject] = draft.question;
-    if (!documents().includes(input.under_review)) delete input.under_review;
-    input.guests &&= input.guests.filter(
-      (guest) => guest.name || guest.description || guest.notes?.length || guest.human,
-    );
-    if (input.guests?.length && input.guests.every((guest) => guest.human)) input.propose_guests = !isCouncil;
-    return { kind: draft.kind, input, files: draft.files.map((file) => file.id), key };
+    const { kind, subject, carried, ...values } = form.values;
+    const input = { ...carried[kind], ...asInput(Object.fromEntries(FIELDS[kind].map((name) => [name, values[name]]))) };
+    if (!files.documents.includes(input.under_review)) delete input.under_review;
+    return { kind, input: { ...input, [WORDS[kind].subject]: subject }, ...files.fields };
+  }
+
+  const isCurrent = () => !files.isReading && preview.of === JSON.stringify(request());
+
+  /** The server calls the subject by its kind's name. */
+  function placed(mistakes) {
+    const { [WORDS[form.values.kind].subject]: subject, ...others } = mistakes;
+    return subject ? { subject, ...others } : others;
   }
 
   async function estimate() {
-    const number = ++asked;
-    const reply = await api("POST", "estimate", request()).catch((error) => error);
-    if (number !== asked || page.ariaBusy) return;
-    note.classList.toggle("stale", reply instanceof Error);
-    if (reply instanceof Error) {
-      const isTyping = reply.field && document.activeElement.closest(".field")?.dataset.field === reply.field;
-      return complain(page, isTyping ? null : reply); // one option is no fault yet while the second is to come
-    }
-    complain(page);
-    isCouncil = reply.council;
-    fill(note, modelNote(reply), h("p.forecast", {}, reply.forecast));
+    if (isAsking || form.element.ariaBusy) return;
+    isAsking = true;
+    const asked = request();
+    const reply = await api("POST", "estimate", asked).catch(({ mistakes }) => ({ mistakes }));
+    isAsking = false;
+    preview = { ...reply, of: JSON.stringify(asked) };
+    if (preview.of !== JSON.stringify(request())) return estimate();
+    // A field is at fault only once it is left: one option is no mistake while the second is to come.
+    const typing = document.activeElement.closest("[data-field]")?.dataset.field;
+    const isShown = ([path]) => path in form.mistakes || !`${path}.`.startsWith(`${typing}.`);
+    const standing = Object.entries(form.mistakes).filter(([path]) => path === "subject");
+    form.complain(Object.fromEntries([...standing, ...Object.entries(placed(reply.mistakes)).filter(isShown)]));
   }
 
   function changed() {
-    if (page.ariaBusy) return;
-    kept.set("draft", draft);
     clearTimeout(timer);
-    timer = setTimeout(estimate, 400);
+    timer = setTimeout(estimate, 300);
   }
 
-  async function start() {
-    clearTimeout(timer);
-    asked++;
-    await files.ready();
-    const { subject, missing } = WORDS[draft.kind];
-    if (!draft.question.trim() && !request().input.under_review)
-      throw Object.assign(new Error(missing), { field: subject });
-    const { id } = await api("POST", "runs", request());
-    kept.set("draft", null);
-    location.assign(`/runs/${id}`);
+  async function send(values, pressed) {
+    await files.read();
+    const asked = request();
+    const isBlank = !values.subject.trim() && !asked.input.under_review && !asked.input.columns?.length;
+    const missing = isBlank && { subject: WORDS[values.kind].missing };
+    try {
+      if (missing) throw refusal((await api("POST", "estimate", asked)).mistakes);
+      if (values.kind === "extract" && (await tryFirst(form, asked, pressed))) return true;
+      const { id } = await api("POST", "runs", { ...asked, key });
+      kept.drop("undo");
+      location.assign(`/runs/${id}`);
+    } catch (error) {
+      throw refusal({ ...placed(error.mistakes), ...missing });
+    }
   }
 
-  function startFrom(run) {
-    prepare(run);
+  function undo() {
+    kept.set("draft", kept.get("undo"));
+    kept.drop("undo");
     location.assign("/");
   }
 
-  function redraw(changes) {
-    Object.assign(draft, changes);
-    draw();
-    changed();
-  }
-
-  function draw() {
-    const words = WORDS[draft.kind];
-    const carried = draft.carried[draft.kind] ?? [];
-    const drop = () => {
-      redraw({ carried: {} });
-      summary.focus();
+  function note() {
+    const chosen = () => {
+      preview = {};
+      form.draw();
+      estimate();
     };
-    fill(title, words.title);
-    fill(lead, words.lead);
-    fill(summary, words.more);
-    fill(questionField.querySelector("label"), words.label);
-    question.placeholder = words.placeholder;
-    questionField.dataset.field = words.subject;
-    fill(
-      more,
-      settings(draft.kind, draft.values, documents(), changed),
-      carried.length > 0 &&
-        h("p.hint", {}, `Also kept from the earlier run: ${carried.join(", ")}. `, button("link", drop, "Leave out")),
-      h(
-        "p.hint",
-        {},
-        button("link", () => startFrom({ kind: draft.kind, input: {} }), "Clear the form"),
-      ),
-    );
+    const pending = files.isReading ? "The cost is worked out once the files are read." : "Working out the cost…";
+    return html`<div class="note">
+      ${preview.where ? modelNote(preview.where, chosen) : when(preview.of, () => changeModel("link", chosen))}
+      ${isCurrent()
+        ? when(preview.forecast, () => html`<p class="forecast">${preview.forecast}</p>`)
+        : html`<p class="pending">${pending}</p>`}
+    </div>`;
   }
 
-  const kinds = Object.entries(KINDS).map(([kind, name]) => {
-    const onchange = () => redraw({ kind });
-    return h("label", {}, h("input", { type: "radio", name: "kind", checked: kind === draft.kind, onchange }), name);
-  });
-  const details = h("details.more", { open: draft.open, ontoggle: () => (draft.open = details.open) }, summary, more);
-  const page = form(
-    "start",
-    start,
-    h(
-      "div.composer",
-      {},
-      questionField,
-      files.list,
-      h(
-        "div.actions",
-        {},
-        h("div.kinds", { role: "radiogroup", "aria-label": "Kind of run" }, kinds),
-        files.pick,
-        h("button.primary", {}, "Start", icon("go")),
-      ),
-    ),
-    generalError(),
-    note,
-    details,
-  );
-  page.addEventListener("input", changed);
-  page.addEventListener("change", changed);
-  const examples = EXAMPLES.map((example) => {
-    const use = () => startFrom({ ...example, files: draft.files });
-    return button(
-      "example",
-      use,
-      h("b", {}, example.input.topic ?? example.input.objective),
-      h("span.soft", {}, example.about),
-    );
-  });
+  function view(form, values) {
+    const { kind } = values;
+    const words = WORDS[kind];
+    const carried = Object.keys(values.carried[kind] ?? {});
+    const leaveOut = form.act(() => (values.carried = {}), ".more > summary");
+    render(html`<h1>${words.title}</h1><p class="lead">${words.lead}</p>`, head);
+    return html`
+      ${when(sessionStorage.undo, () => html`<p class="undo">Your earlier draft was replaced. ${button("link", undo, "Undo")}</p>`)}
+      <div class="composer">
+        ${form.area("subject", words.label, { placeholder: words.placeholder, kind: "bare" })} ${files.view()}
+        <div class="actions">
+          ${form.radios("kind", "Kind of run", Object.entries(KINDS), "kinds")} ${files.buttons()}
+          ${when(kind !== "extract", () => html`<button class="primary">Start${icon("go")}</button>`)}
+        </div>
+      </div>
+      ${when(kind === "extract", () => columnEditor(form, files.documents.length))} ${form.general()} ${note()}
+      <details class="more" .open=${values.open} @toggle=${({ target }) => values.open === target.open || form.set("open", target.open)}>
+        <summary>${words.more}</summary>
+        <div>
+          ${settings(form, kind, files.documents)}
+          ${when(carried.length, () => html`<p class="hint">
+            Also kept from the earlier run: ${carried.join(", ")}. ${button("link", leaveOut, "Leave out")}
+          </p>`)}
+          <p class="hint">${button("link", () => startFrom({ kind, input: {} }), "Clear the form")}</p>
+        </div>
+      </details>`;
+  }
 
-  draw();
-  fill(
-    main,
-    h(
-      "div.narrow.hero",
-      {},
-      title,
-      lead,
-      page,
-      section("examples", "Or start from an example", h("div", {}, examples)),
-    ),
-  );
-  question.focus();
+  const example = (run) =>
+    button(
+      "example",
+      () => startFrom({ ...run, files: files.all }),
+      html`<b>${run.input[WORDS[run.kind].subject]}</b><span class="soft">${run.about}</span>`,
+    );
+  form.element.addEventListener("input", () => (form.values.isEdited = true), { capture: true });
+  form.element.addEventListener("focusout", () => Object.keys(preview.mistakes ?? {}).length && changed());
+  const examples = html`<section class="examples">
+    <h2 class="label">Or start from an example</h2>
+    <div>${EXAMPLES.map(example)}</div>
+  </section>`;
+  fill(main, h("div.narrow.hero", {}, head, form.draw(), examples));
+  form.focus("textarea");
   estimate();
 }

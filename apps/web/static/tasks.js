@@ -6,7 +6,7 @@ import { cite, prose, spaced } from "./prose.js";
 
 const QUEUE_SHOWN = 8;
 
-export function tasksView(activity) {
+export function tasksView({ activity }) {
   const [list, criteria, queue, graph] = [h("div.results"), h("div"), h("div"), taskGraph()];
   const [tasks, rows, stale] = [new Map(), new Map(), new Set()];
   const legend = h(
