@@ -2,22 +2,26 @@
 
 import io
 import json
+import os
 import shutil
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import docx
+import openpyxl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from convener.apps.web import uploads
 from convener.apps.web.server import listening
-from convener.runs import Options, all_runs, load
+from convener.runs import Options, Run, all_runs, load
+from convener.state.inputs import Caps
 from playwright.sync_api import expect, sync_playwright
 
-from scripted import Script, judged, plan
+from scripted import Script, judged, plan, uses
 from scripted_server import Refuse
 
-pytestmark = pytest.mark.xdist_group("ui")  # one browser for them all
+pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("ui")]  # one browser for them all
 
 OFFER = "# The Old Mill\n\nThe loft seats 190 people.\nIt is on the second floor, and there is no lift.\n"
 MARKUP = (
@@ -33,7 +37,7 @@ def browser():
         )
     ):
         pytest.skip("no Chromium on PATH; install it to test the web pages")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=15_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -47,9 +51,9 @@ def app(browser, serve):
     ):
         faults = []
 
-        def open_app(script=None, **options):
+        def open_app(script=None, caps=None, **options):
             serve(script, **options)
-            guard, _ = held.enter_context(listening(Options()))
+            guard, _ = held.enter_context(listening(Options(caps=caps or Caps())))
             home = f"http://127.0.0.1:{guard.port}/"
             context.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
             context.on("weberror", lambda error: faults.append(error.error.stack))
@@ -88,15 +92,34 @@ def ask(page, question, kind="Panel", **fields):
 
 
 def add_file(page, name, text):
-    page.locator("[type=file]").set_input_files(
+    page.locator("[type=file]").first.set_input_files(
         {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
     )
 
 
-def download(page, name):
+def drop(page, *paths):
+    """As from a file manager: a script's own DataTransfer can hold no folder."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(Path(path).absolute()) for path in paths], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 20, "y": 200, "data": data})
+
+
+def folder(name, files):
+    for path, text in files.items():
+        Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(name, path).write_text(text)
+    return name
+
+
+def error_at(page, name):
+    return page.locator(f'[data-field="{name}"] > .error')
+
+
+def download(page, name, part="The answer"):
     page.locator(".menu summary").click()
     with page.expect_download() as started:
-        page.get_by_role("link", name=name).click()
+        page.get_by_role("group", name=part).get_by_role("link", name=name).click()
     return Path(started.value.path()).read_bytes()
 
 
@@ -115,6 +138,9 @@ def assert_accessible(page):
         page.set_viewport_size({"width": width, "height": 720})
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        if shots := os.environ.get("SHOTS"):
+            n = len(os.listdir(shots)) // 2
+            page.screenshot(path=f"{shots}/{n:02}-{width}.png", full_page=not page.locator("dialog").count())
         results = Axe().run(page)
         assert not results.violations_count, results.generate_report()
 
@@ -133,21 +159,20 @@ def test_a_panel_goes_from_a_dropped_file_to_a_download_by_keyboard(app):
     page = app(Script(brief=answer, mend=answer, verify={"verdicts": verdicts}), models=["gpt-4o-mini"])
     expect(page.locator(".note")).to_contain_text("gpt-4o-mini. No text leaves this machine.")
     expect(page.locator(".forecast")).to_contain_text("$0.0")
-    dropped = "text => { const files = new DataTransfer(); files.items.add(new File([text], 'mill.md')); return files }"
-    page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(dropped, OFFER)})
+    Path("mill.md").write_text(OFFER)
+    drop(page, "mill.md")
     page.keyboard.type("Where should we meet?")
     expect(page.locator(".files")).to_contain_text(f"mill.md {len(OFFER)} characters")
     tab_to(page, "Start")
     page.keyboard.press("Enter")
 
-    expect(page.locator("#answer")).to_contain_text("1 of 2 cited claims")
+    expect(page.locator("#answer")).to_contain_text("The document was read in full. Claims supported by their sources: 1 of 2.")
     expect(page.locator(".cast")).to_contain_text("Farmer")
     expect(page.locator(".points")).to_contain_text("Who pays?")
     expect(page.locator(".turn[id^=turn]")).to_have_count(len(only_run().state.transcript))
-    marked = page.evaluate("[...CSS.highlights.get('unsupported')].map(String)")
-    assert marked == ["The loft has a lift mill.md, line 4."]
+    expect(page.locator(".doubt")).to_contain_text("The loft has a lift")
     assert_accessible(page)
-    tab_to(page, "Claim 2, unsupported")
+    tab_to(page, "✗ unsupported")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("It is on the second floor")
     expect(page.locator("dialog mark")).to_have_text("there is no lift.")
@@ -157,9 +182,10 @@ def test_a_panel_goes_from_a_dropped_file_to_a_download_by_keyboard(app):
 
     press(page, "Copy")
     expect(page.locator("#answer")).to_contain_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == answer
-    assert json.loads(download(page, "JSON"))["answer"] == answer
-    assert b"seats 190 people" in download(page, "Markdown")
+    assert "✗ unsupported" in (copied := page.evaluate("navigator.clipboard.readText()"))
+    assert json.loads(download(page, "JSON", "The whole record"))["answer"] == answer
+    assert download(page, "Markdown").decode() == copied
+    assert b"Farmer" in download(page, "Markdown", "The whole record") and "Farmer" not in copied
     assert b"seats 190 people" in download(page, "Web page")
     assert any(
         "seats 190 people" in p.text for p in docx.Document(io.BytesIO(download(page, "Word"))).paragraphs
@@ -168,18 +194,20 @@ def test_a_panel_goes_from_a_dropped_file_to_a_download_by_keyboard(app):
 
 def test_a_reviewed_task_run_follows_the_edited_queue_to_a_download(app):
     script = Script(
-        plan=plan("Count the seats", "Price the food", "Paint the door"), create=[judged(), judged(met=[2])]
+        plan=plan("Paint the door", "Count the seats", "Price the food"), create=[judged(), judged(met=[3])]
     )
     page = app(script)
     ask(page, "Plan the party", "Tasks", parallel=1)
     page.get_by_label("Let me edit the queue").check()
     press(page, "Start")
     expect(page.locator(".node")).to_have_count(3)
-    press(page, "Drop: Paint the door")
+    page.get_by_role("button", name="Drop: Paint the door").dblclick()
     press(page, "Move up: Price the food")
     page.get_by_label("Another task").fill("Book a band")
     page.keyboard.press("Enter")
     press(page, "Move up: Book a band")
+    page.reload()
+    expect(page.locator(".editor .title")).to_have_text(["Price the food", "Book a band", "Count the seats"])
     assert_accessible(page)
     press(page, "Go on")
     expect(page.locator(".node.done")).to_contain_text("Price the food")
@@ -191,7 +219,7 @@ def test_a_reviewed_task_run_follows_the_edited_queue_to_a_download(app):
     assert [call.task for call in script.of("execute")] == ["Price the food"]
     assert only_run().state.stop_reason == "user"
     page.locator(".node.done").click()
-    expect(page.get_by_role("dialog")).to_contain_text(only_run().state.task(2)["result"])
+    expect(page.get_by_role("dialog")).to_contain_text(only_run().state.task(3)["result"])
     press(page, "Close")
     assert b"This is the answer." in download(page, "Markdown")
 
@@ -208,6 +236,8 @@ def test_a_person_takes_a_seat_votes_and_speaks(app):
     press(page, "Vote")
     expect(page.locator("[data-field=option] .error")).to_have_text("Choose an option.")
     page.get_by_role("radio", name="비빔밥").check()
+    page.reload()
+    expect(page.get_by_role("radio", name="비빔밥")).to_be_checked()
     page.get_by_role("button", name="Vote", exact=True).dblclick()
 
     expect(page.get_by_label("What you say")).to_be_focused()
@@ -223,7 +253,24 @@ def test_a_person_takes_a_seat_votes_and_speaks(app):
     assert only_run().state.words_of("지민") == ["채소가 많아서 좋아요"]
 
 
-def test_a_run_outlives_a_double_click_a_reload_and_its_tab_and_can_be_stopped(app):
+def test_a_person_abstains_passes_and_asks_for_the_answer(app):
+    page = app()
+    ask(page, "Tea or coffee?", options="Tea\nCoffee")
+    press(page, "Take a seat")
+    press(page, "Start")
+    press(page, "Abstain")
+    press(page, "Pass")
+    expect(page.locator(".record")).to_contain_text("Passes.")
+    press(page, "Write the answer now")
+    expect(page.locator("#answer, [name=abstain]")).to_be_visible()
+    if page.locator("[name=abstain]").count():
+        press(page, "Abstain")
+    expect(page.locator("#answer")).to_be_visible()
+    state = only_run().state
+    assert (state.stop_reason, state.outcome["before"]["Me"]["option"]) == ("user", None)
+
+
+def test_a_run_outlives_a_double_click_a_reload_and_its_tab_and_any_of_seven_tabs_stops_it(app):
     script, hold = Script(), Hold("Close the discussion")
     page = app(script, gate=hold)
     ask(page, "Tea or coffee?", max_turns=2)
@@ -234,110 +281,200 @@ def test_a_run_outlives_a_double_click_a_reload_and_its_tab_and_can_be_stopped(a
     expect(page.locator("#turn-5")).to_be_visible()
     assert page.locator(".record").inner_text() == before
     expect(page.locator(".dock .meter")).to_contain_text("tokens")
+    expect(page.get_by_role("timer")).not_to_have_text(page.get_by_role("timer").inner_text())
     assert_accessible(page)
 
-    other = page.context.new_page()
-    other.goto(page.url)
-    press(other, "Stop")
+    *others, last = [page.context.new_page() for _ in range(6)]
+    for other in (*others, last):
+        other.goto(page.url)
+    press(last, "Stop")
     expect(page.get_by_role("heading", name="The run was stopped")).to_be_visible()
+    for other in others:
+        other.close()
     press(page, "Resume")
-    expect(other.get_by_role("button", name="Stop")).to_be_visible()
+    expect(last.get_by_role("button", name="Stop")).to_be_visible()
     page.close()
     hold.released.set()
-    expect(other.locator("#answer")).to_contain_text("Do it.")
+    expect(last.locator("#answer")).to_contain_text("Do it.")
     assert (only_run().run.status, len(script.of("speak"))) == ("finished", 2)
 
 
-def test_a_failure_gives_its_cause_and_resumes(app):
-    script = Script(speak=[None, Refuse(401, "Incorrect API key")])
-    page = app(script)
+def test_a_refused_key_is_mended_on_the_page_and_the_run_goes_on(app):
+    os.environ["OPENAI_API_KEY"] = "the-shells-key"
+
+    def gate(body):
+        if body["key"] != "the-right-key" and script.of("speak") + script.of("probe"):
+            raise Refuse(401, f"Incorrect API key: {body['key']}")
+
+    page = app(script := Script(), gate=gate)
     ask(page, "Tea or coffee?", max_turns=2)
     press(page, "Start")
-    expect(page.locator(".failed .cause")).to_contain_text("401")
+    expect(page.locator(".setback .cause")).to_contain_text("refused the key (401). Give a key on this page.")
     expect(page.locator("#turn-3")).to_be_visible()
+    press(page, "Change the model or key")
+    page.get_by_label("Key", exact=True).fill("a-wrong-key")
+    page.keyboard.press("Enter")
+    expect(error_at(page, "key")).to_contain_text("refused the key")
     assert_accessible(page)
+    page.get_by_label("Key", exact=True).fill("the-right-key")
+    press(page, "Test and use")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     press(page, "Resume")
     expect(page.locator("#answer")).to_contain_text("Do it.")
-    assert len(script.of("speak")) == 3
+    assert len(script.of("speak")) == 2
+    assert "-key" not in page.evaluate("JSON.stringify([sessionStorage, localStorage])")
 
 
-def test_bad_input_is_shown_at_its_field_and_what_was_typed_stays(app):
+def test_every_mistake_is_shown_at_its_field_and_the_page_still_says_where_text_goes(app):
     page = app()
+    ask(page, "", max_turns="a few", options="Tea", token_budget="5")
+    for _ in range(2):
+        press(page, "Add a guest")
+    page.get_by_label("Guest 1: Name").fill("Barista")
+    page.keyboard.press("Enter")
     press(page, "Start")
-    expect(page.locator("[data-field=topic] .error")).to_have_text("Write your question first.")
-    ask(page, "Tea or coffee?")
-    for name, value, words in [
-        ("max_turns", "a few", "not 'a few'"),
-        ("options", "Tea", "at least two options"),
-        ("token_budget", "5", "too small"),
-        ("max_cost", "1", "price of test-model is not known"),
-    ]:
-        control = page.locator(f"[data-field={name}] :is(input, textarea)")
-        control.fill(value)
-        press(page, "Start")
-        expect(page.locator(f"[data-field={name}] .error")).to_contain_text(words)
-        expect(control).to_be_focused()
-        expect(control).to_have_value(value)
-        control.fill("")
-    add_file(page, "scan.png", "not text")
-    expect(page.locator(".files")).to_contain_text("this kind of file is not read")
-    press(page, "Start")
-    expect(page.locator("[data-field=documents] .error")).to_contain_text("Remove it")
+    for name, words in {
+        "subject": "Write your question first.",
+        "max_turns": "Write a whole number.",
+        "options": "A vote needs at least two options. Add one.",
+        "token_budget": "A token cap of 5 is too small",
+        "guests.1.name": "Fill this in.",
+    }.items():
+        expect(error_at(page, name)).to_contain_text(words)
+    expect(page.get_by_label("Your question")).to_be_focused()
+    expect(page.locator(".note")).to_contain_text("test-model. No text leaves this machine.")
     assert_accessible(page)
-    page.reload()
-    expect(page.get_by_label("Your question")).to_have_value("Tea or coffee?")
     assert all_runs() == ([], [])
 
 
-def test_a_run_goes_on_under_a_higher_budget_and_takes_a_follow_up_with_a_file(app):
-    page = app(Script(report=["The first.", "The second.", "The third."]))
+def test_what_is_on_screen_is_sent_and_a_draft_is_never_lost(app):
+    page = app(models=["gpt-4o-mini"])
+    ask(page, "Tea or coffee?", max_turns=1, max_cost="$0,50", token_budget="60k")
+    press(page, "Add a guest")
+    page.keyboard.type("Barista\n")
+    page.locator(".example").first.click()
+    expect(page.get_by_label("Your question")).not_to_have_value("Tea or coffee?")
+    press(page, "Undo")
+    expect(page.get_by_label("Most tokens")).to_have_value("60k")
+    assert all_runs() == ([], [])
+    press(page, "Start")
+    expect(page.locator("#answer")).to_be_visible()
+    given = only_run().run.input
+    assert (given["max_cost"], given["token_budget"], given["max_turns"]) == (0.5, 60_000, 1)
+
+    page.go_back()
+    ask(page, "Tea or cocoa?", max_turns=2)
+    expect(page.get_by_label("Most tokens")).to_have_value("")
+    press(page, "Start")
+    expect(page.locator("#answer")).to_be_visible()
+    assert all_runs()[0][0].input == {"topic": "Tea or cocoa?", "max_turns": 2}
+
+
+def test_a_dropped_folder_is_read_through_typing_and_a_reload_and_what_was_not_is_named(app, monkeypatch):
+    released, read = threading.Event(), uploads.read_data
+    monkeypatch.setattr(
+        uploads, "read_data", lambda name, *rest, **more: ("060" not in name or released.wait(60)) and read(name, *rest, **more)
+    )
+    files = {f"{number // 50}/offer-{number:03}.md": f"Offer {number}." for number in range(118)}
+    files |= {"a.zip": "x", ".env": "KEY=1", ".git/config": "x", ".DS_Store": "x"}
+    page = app()
+    drop(page, folder("offers", files))
+    page.keyboard.type("Which offer is the best?", delay=5)
+    expect(page.locator(".tally")).to_have_text("Reading: 119 of 120 files")
+    expect(page.locator(".forecast")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_label("Your question")).to_have_value("Which offer is the best?")
+    released.set()
+    expect(page.locator(".tally")).to_have_text("118 read, 2 not")
+    expect(page.locator(".files li")).to_contain_text(["a.zip", ".env"])
+    expect(page.locator(".forecast")).to_be_visible()
+    assert_accessible(page)
+    ask(page, "Which offer is the best?", max_turns=1)
+    press(page, "Start")
+    expect(page.locator(".coverage")).to_contain_text("118 of 120")
+    assert {each["name"] for each in only_run().answer["coverage"]["left_out"]} == {"a.zip", ".env"}
+
+
+def test_a_cut_run_says_so_goes_on_and_keeps_a_follow_ups_file(app):
+    page = app(Script(report=["The first.", "The second.", "The third."]), Caps(token_budget=30_000))
     ask(page, "Plan the party", "Tasks", token_budget=7000, max_tasks=40, parallel=1)
     press(page, "Start")
     expect(page.locator("#answer")).to_contain_text("The first.")
-    expect(page.locator(".raise")).to_contain_text("budget")
-    done = page.locator(".node.done").count()
+    expect(page.locator(".status")).to_have_text("Cut short")
+    expect(page.locator(".setback")).to_contain_text("Its token cap of 7,000 tokens held it back.")
+    assert_accessible(page)
+    done, cap = page.locator(".node.done").count(), page.locator(".setback").get_by_label("Most tokens")
+    cap.fill("50 000")
+    press(page, "Go on")
+    expect(page.locator(".setback")).to_contain_text("This app allows 30,000 tokens")
+    cap.fill("15k")
     press(page, "Go on")
     expect(page.locator("#answer")).to_contain_text("The second.")
     assert page.locator(".node.done").count() > done
+
     page.get_by_label("Ask a follow-up").fill("And the loft?")
-    add_file(page, "mill.md", OFFER)
-    page.get_by_text("Budget for the whole run").click()
-    page.locator(".follow-up").get_by_label("Most tokens").fill("24000")
+    add_file(page, "mill.md", OFFER + "A line.\n" * 10_000 + "The end.")
+    page.reload()
+    expect(page.locator(".files")).to_contain_text("1 read")
     press(page, "Ask")
-    expect(page.locator("#answer")).to_contain_text("And the loft?The third.")
-    expect(page.locator(".earlier")).to_contain_text("The second.")
+    expect(page.locator("#answer")).to_contain_text("The third.")
+    expect(page.locator(".earlier").first).to_contain_text("The second.")
     page.get_by_role("link", name="mill.md", exact=True).click()
-    expect(page.get_by_role("dialog")).to_contain_text("there is no lift")
+    press(page, "Read on")
+    expect(page.get_by_role("dialog")).to_contain_text("The end.")
+    press(page, "Close")
+    press(page, "Run again")
+    expect(page.locator(".files")).to_contain_text("mill.md")
+
+
+def test_a_spreadsheet_question_shows_its_query_its_chart_and_its_coverage(app):
+    sql = "SELECT region, sum(amount) AS total FROM refunds GROUP BY 1 ORDER BY 1"
+    chart = json.dumps({"query": 1, "type": "bar", "x": "region", "y": "total", "title": "Refunds by region"})
+    answer = f"# Refunds\n\nThe north refunded 3,000 [query 1].\n\n```chart\n{chart}\n```"
+    verdicts = [{"claim": 1, "verdict": "supported", "quotes": ["3000"]}]
+    script = Script(
+        plan=plan("Add up the refunds"),
+        execute=[uses("query_tables", sql=sql), "The north refunded 3,000 [query 1]."],
+        create=judged(met=[1]),
+        report=answer,
+        verify={"verdicts": verdicts},
+    )
+    page = app(script)
+    ask(page, "Which region refunds most?", "Tasks")
+    add_file(page, "refunds.csv", "region,amount\n" + "north,3\nsouth,2\n" * 1000)
+    press(page, "Start")
+    expect(page.locator("#answer .title")).to_have_text("Refunds")
+    expect(page.locator("#answer .chart")).to_contain_text("north")
+    expect(page.locator(".coverage")).to_contain_text("The document was read in full.")
+    page.locator("#answer .query summary").click()
+    expect(page.locator("#answer .query")).to_contain_text(sql)
+    assert_accessible(page)
+    page.locator("#answer .note").first.click()
+    expect(page.locator("dialog td")).to_have_text(["north", "3000", "south", "2000"])
+    press(page, "Close")
+    book = openpyxl.load_workbook(io.BytesIO(download(page, "Excel")))
+    assert any(("north", 3000) in sheet.values for sheet in book)
 
 
 def test_the_commands_runs_are_listed_searched_run_again_and_deleted(app, cli):
     page = app()
     Path("mill.md").write_text(OFFER)
-    assert (
-        cli(
-            "panel",
-            "Tea or coffee?",
-            "--guest",
-            "Barista",
-            "--max-turns",
-            1,
-            "--seed",
-            7,
-            "--docs",
-            "mill.md",
-        ).status
-        == 0
-    )
+    flags = ["--guest", "Barista", "--max-turns", 1, "--seed", 7, "--docs", "mill.md"]
+    assert cli("panel", "Tea or coffee?", *flags).status == 0
     assert cli("tasks", "Plan the party", "--max-tasks", 1).status == 0
+    (damaged := Run("panel", "").folder).mkdir()
+    (damaged / "run.json").write_text("{")
     page.get_by_role("link", name="Runs").click()
-    expect(page.locator(".runs li")).to_have_count(2)
+    expect(page.locator(".runs .status")).to_have_text(["Cut short", "Finished", "Cannot be read"])
     assert_accessible(page)
+    press(page, f"Delete: Run {damaged.name}")
+    press(page, "Delete")
     press(page, "Delete: Plan the party")
     press(page, "Delete")
     expect(page.locator(".runs li")).to_have_count(1)
     page.get_by_role("searchbox").fill("party")
     expect(page.get_by_text("No run fits")).to_be_visible()
-    page.get_by_role("searchbox").fill("COFFEE tea")
+    page.get_by_role("searchbox").fill("COFFEE mill.md matters")
     press(page, "Run again with changes: Tea or coffee?")
     page.get_by_label("Your question").fill("Tea or cocoa?")
     press(page, "Start")

@@ -1,0 +1,2 @@
+export const columnEditor = () => "";
+export const tryFirst = () => false;
