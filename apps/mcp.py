@@ -187,6 +187,8 @@ def _news(event: Event | Asked) -> str | None:
             return f"Looking up: {event['question']}"
         case "result":
             return f"Task {event['task']['id']} is {event['task']['status']}: {event['task']['title']}"
+        case "progress":
+            return f"{event['done']:,} of {wording.count(event['total'], 'document')} have been read."
         case "writing":
             return "Writing the answer."
     return None

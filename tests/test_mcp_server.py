@@ -10,6 +10,7 @@ import pytest
 from convener.runs import all_runs, load
 from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
 
+from extracting import COLUMNS, Reading, receipts
 from scripted import Script
 from scripted_server import Break, Refuse
 
@@ -17,8 +18,9 @@ pytestmark = pytest.mark.server
 
 
 @asynccontextmanager
-async def connected(*flags):
-    arguments = ["-m", "convener.apps.cli", "mcp", *flags]
+async def connected(*flags, wait=50):
+    program = f"from convener.apps import cli, mcp; import convener.apps.cli.main; mcp.WAIT = {wait}; cli.main.main()"
+    arguments = ["-c", program, "mcp", *flags]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
     with anyio.fail_after(120):
         async with stdio_client(server, sys.__stderr__) as streams, ClientSession(*streams) as session:
@@ -43,6 +45,8 @@ def test_both_tools_give_the_answer_its_flags_and_the_run_within_the_operators_c
             assert {tool.name: tool.inputSchema["required"] for tool in tools} == {
                 "panel": ["topic"],
                 "tasks": ["objective"],
+                "extract": ["documents"],
+                "result": ["run"],
             }
             given = {"topic": "The mill?", "documents": documents, "max_turns": 50}
             return await client.call_tool("panel", given, progress_callback=hear), await client.call_tool(
@@ -52,10 +56,33 @@ def test_both_tools_give_the_answer_its_flags_and_the_run_within_the_operators_c
     panel, tasks = anyio.run(use)
     result, text = panel.structuredContent, panel.content[0].text
     assert (result["answer"], [flag["why"] for flag in result["flags"]]) == (answer, ["It has none."])
-    assert all(words in text for words in (answer, "It has none.", result["run"], "lowered from 50 to 2"))
+    assert result["sources"] == [{"name": "mill.md", "places": ["line 1"]}]
+    assert (result["coverage"]["read"], result["open"]) == (1, ["Who pays?"])
+    assert "✗ unsupported" in result["memo"] and tasks.structuredContent["open"] == ["It is answered"]
+    assert all(words in text for words in (result["memo"], "It has none.", result["run"], "lowered from 50 to 2"))
     assert len(load(result["run"]).state.speeches) == 2
     assert any(message.startswith("Turn ") for message in news)
     assert load(tasks.structuredContent["run"]).state.executed == 1
+
+
+def test_a_long_call_gives_the_runs_id_and_result_fetches_its_table(serve):
+    released = threading.Event()
+    serve(script := Reading(read=lambda text: released.wait(60) and None))
+
+    async def use():
+        async with connected(wait=0.5) as client:
+            begun = await client.call_tool("extract", {"columns": COLUMNS, "documents": receipts(3)})
+            given = {"run": begun.structuredContent["run"], "first_row": 2}
+            replies = [begun, await client.call_tool("result", given)]
+            assert [reply.structuredContent["status"] for reply in replies] == ["running", "running"]
+            released.set()
+            while (reply := await client.call_tool("result", given)).structuredContent["status"] == "running":
+                pass
+            return reply.structuredContent
+
+    result = anyio.run(use)
+    assert [row["cells"]["Total"]["value"] for row in result["table"]["rows"]] == [2.5, 3.5]
+    assert (result["table"]["row_count"], result["coverage"]["read"], len(script.read)) == (3, 3, 3)
 
 
 def test_an_image_or_an_escape_code_stays_text_in_both_forms_of_the_result(serve):
@@ -104,6 +131,7 @@ def test_bad_input_a_failure_and_a_cancelled_call_leave_the_server_up_and_the_ru
                 ("panel", {}, "There is no topic"),
                 ("panel", panel | {"docs": "notes/"}, 'unknown key "docs"'),
                 ("tasks", {"objective": "Plan it", "review": True}, "cannot wait for a person"),
+                ("result", {"run": "zz"}, 'There is no run "zz"'),
                 ("task", {}, 'Did you mean "tasks"?'),
                 ("panel", panel, "convener resume"),
             ]:

@@ -18,6 +18,7 @@ from convener.runs import Options, Run, all_runs, load
 from convener.state.inputs import Caps
 from playwright.sync_api import expect, sync_playwright
 
+from extracting import Reading, document_of, receipts
 from scripted import Script, judged, plan, uses
 from scripted_server import Refuse
 
@@ -454,6 +455,97 @@ def test_a_spreadsheet_question_shows_its_query_its_chart_and_its_coverage(app):
     press(page, "Close")
     book = openpyxl.load_workbook(io.BytesIO(download(page, "Excel")))
     assert any(("north", 3000) in sheet.values for sheet in book)
+
+
+def cell(page, document, column):
+    return page.locator(f'[row-id="1 {document}"] [col-id="cell {column}"]')
+
+
+def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_question_and_excel(app):
+    broken, hold = {"r7.txt"}, Hold('name=\\"r9.txt')
+    queries = [uses("query_tables", sql='SELECT sum("Total") AS paid FROM extracted')]
+    script = Reading(
+        read=lambda text: "No table." if document_of(text) in broken else None,
+        answer=lambda text: queries.pop() if queries and "And in all?" in text else None,
+    )
+    page = app(script, gate=hold, models=["gpt-4o-mini"])
+    ask(page, "What did we spend?", "Extract")
+    page.locator(".more > summary").click()
+    files = {each["name"]: each["text"] for each in receipts(10)}
+    page.locator("[webkitdirectory]").set_input_files(folder("receipts", files))
+    expect(page.locator(".forecast")).to_contain_text("To read all. Expected: about $")
+    assert_accessible(page)
+    press(page, "Propose columns")
+
+    page.get_by_label("Column 1: What to look for").fill("With tax")
+    expect(page.locator(".forecast")).to_contain_text("To read all: about $")
+    assert script.read == []
+    assert_accessible(page)
+    press(page, "Try on 5 documents")
+    expect(page.locator(".steps")).to_contain_text("5 of 10 documents read")
+    expect(page.locator(".status")).to_have_text("Partly read")
+    assert len(script.read) == 5 and "With tax" in script.of("read")[0].text
+    press(page, "Read the other 5")
+    expect(page.locator(".table-tools")).to_contain_text("9 rows")  # while the tenth is being read
+    hold.released.set()
+    expect(page.locator(".steps")).to_contain_text("9 of 10 documents read, and 1 failed")
+    page.get_by_label("Rows to show").select_option("failed")
+    expect(page.locator(".ag-cell[col-id=document]")).to_have_text(["r7.txt"])
+    page.get_by_label("Rows to show").select_option("all")
+    assert_accessible(page)
+    broken.clear()
+    press(page, "Retry the 1 failure")
+    expect(page.locator(".status")).to_have_text("Finished")
+
+    page.get_by_text("Edit or add columns").click()
+    press(page, "Add a column")
+    page.keyboard.type("Shop")
+    press(page, "Apply to 10 documents")
+    expect(cell(page, "r0.txt", "Shop")).to_have_text("Shop 0")
+    expect(page.locator(".status")).to_have_text("Finished")
+
+    page.get_by_role("link", name="Download Excel").focus()
+    for key in ["Tab", "ArrowRight", "Enter", "Enter"]:  # sorts by the totals, the largest first
+        page.keyboard.press(key)
+    expect(page.locator('[row-index="0"] [col-id=document]')).to_have_text("r9.txt")
+    for key in ["ArrowDown", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("dialog mark")).to_have_text("Total: 10.50")
+    page.get_by_label("Value").fill("much")
+    page.keyboard.press("Enter")
+    expect(error_at(page, "value")).to_contain_text("should be")
+    assert_accessible(page)
+    page.get_by_label("Value").fill("100.5")
+    page.keyboard.press("Enter")
+    expect(cell(page, "r9.txt", "Total")).to_have_text("✎ 100.5")
+    page.keyboard.press("Tab")
+    assert not page.evaluate("document.activeElement.closest('.ag-cell')")
+    page.get_by_label("Search the table").fill("Shop 3")
+    expect(cell(page, "r0.txt", "Shop")).to_have_count(0)
+
+    page.get_by_label("Ask a question of the table").fill("And in all?")
+    press(page, "Ask")
+    expect(page.locator("#answer .asked")).to_have_text("And in all?")
+    assert only_run().state.queries[-1]["rows"] == [[150]]
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download Excel").click()
+    book = openpyxl.load_workbook(io.BytesIO(Path(started.value.path()).read_bytes()))
+    assert any(row[:3] == ("r9.txt", 100.5, "Shop 9") for sheet in book for row in sheet.values)
+
+
+def test_markup_in_a_columns_name_a_files_name_and_a_value_stays_text_in_the_grid(app):
+    tag = "<img src=x onerror=console.error(1)>"
+    page = app(Reading(read=lambda text: {"cells": [{"column": 1, "lines": [1], "value": tag}]}))
+    ask(page, "", "Extract")
+    add_file(page, f"{tag}.md", tag)
+    press(page, "Add a column")
+    page.keyboard.type(tag)
+    press(page, "Read all")
+    expect(page.locator(".ag-cell")).to_have_text([f"{tag}.md", tag])
+    expect(page.locator(".ag-header-cell-text")).to_have_text(["Document", tag])
+    page.locator(".ag-cell").last.click()
+    expect(page.locator("dialog mark")).to_have_text(tag)
+    assert page.locator(":is(main, dialog) img").count() == 0
 
 
 def test_the_commands_runs_are_listed_searched_run_again_and_deleted(app, cli):

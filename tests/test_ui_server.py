@@ -1,22 +1,25 @@
 """`convener ui`, below the page: who gets in, and what a request may ask for."""
 
-import json
+import gzip
+import os
 import re
 import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack
 
 import httpx
 import pytest
+from convener.apps.web import forms, models, routes, uploads
 from convener.apps.web.server import listening
-from convener.runs import Options, Request, all_runs, load, start
+from convener.runs import Options, Request, Run, all_runs, load, start
 from convener.state import limits
 from convener.state.inputs import Caps
 
 from scripted import Script
-from scripted_server import Break
+from scripted_server import Break, Refuse, Server
 
 PANEL = {"topic": "Tea or coffee?", "guests": ["Barista"], "max_turns": 1}
 
@@ -43,9 +46,17 @@ def begin(http, kind, given, key="one"):
 
 def until(http, run_id, status):
     """The run's summary, once it has that status."""
-    with http.stream("GET", f"/api/runs/{run_id}/events") as stream:
-        batches = (json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: "))
-        return next(e for batch in batches for e in batch if e["event"] == "run" and e["status"] == status)
+    for _ in range(1200):
+        for event in http.get(f"/api/runs/{run_id}/events").json()["events"]:
+            if event["event"] == "run" and event["status"] == status:
+                return event
+        time.sleep(0.05)
+    pytest.fail(f"The run is never {status}")
+
+
+def mistake(response):
+    assert response.status_code == 400
+    return " ".join(response.json()["mistakes"].values())
 
 
 def test_every_route_refuses_no_token_another_host_and_another_origin(serve, connect):
@@ -53,7 +64,7 @@ def test_every_route_refuses_no_token_another_host_and_another_origin(serve, con
     http = connect()
     run_id = begin(http, "panel", PANEL).json()["id"]
     until(http, run_id, "finished")
-    port, routes = http.guard.port, http.guard.app.routes
+    port, table = http.guard.port, http.guard.app.routes
     strangers = [
         {"Cookie": ""},
         {"Cookie": f"convener-{port}=wrong"},
@@ -63,9 +74,9 @@ def test_every_route_refuses_no_token_another_host_and_another_origin(serve, con
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
     ]
-    assert len(routes) > 10
-    for route in routes:
-        path = route.path.format(id=run_id, file="main.js")
+    assert len(table) > 10
+    for route in table:
+        path = route.path_format.format(id=run_id, file="main.js")
         for method in route.methods:
             for headers in strangers:
                 assert http.request(method, path, headers=headers).status_code == 403, (method, path, headers)
@@ -93,21 +104,18 @@ def test_a_request_names_no_model_address_path_or_tool(serve, connect, name):
     http = connect()
     for body in ({"input": PANEL | {name: "x"}}, {"input": PANEL, name: "x"}):
         refusal = http.post("/api/runs", json={"kind": "panel", **body})
-        assert (refusal.status_code, f'key "{name}"' in refusal.json()["error"]) == (400, True)
+        assert f'key "{name}"' in mistake(refusal)
     assert all_runs() == ([], [])
 
 
 def test_an_upload_has_the_limits_of_docs_and_its_name_is_no_path(serve, connect, monkeypatch, tmp_path):
     serve()
     monkeypatch.setattr(limits, "TEXT_FILE_BYTES", 1_000_000)
-    monkeypatch.setattr(limits, "DOCUMENT_FILE_BYTES", 2_000_000)
+    monkeypatch.setattr(routes, "MOST_BYTES", 2_000_000)
     http = connect()
-    for name, size, words in [
-        ("a.txt", 1_000_001, "than 1 MB"),
-        ("a.pdf", 2_000_001, "than 2 MB"),
-        ("a.md", 0, "a.md"),
-    ]:
-        assert words in http.post("/api/uploads", params={"name": name}, content=b"a" * size).json()["error"]
+    for name, size, words in [("a.txt", 1_000_001, "than 1 MB"), ("a.md", 0, "no text"), (".env", 9, "secret")]:
+        assert words in http.post("/api/uploads", params={"name": name}, content=b"a" * size).json()["why"]
+    assert "than 2 MB" in mistake(http.post("/api/uploads", content=b"a" * 2_000_001))
     assert (
         http.post("/api/uploads", params={"name": str(tmp_path / "a.md")}, content=b"Tea").json()[
             "characters"
@@ -115,6 +123,111 @@ def test_an_upload_has_the_limits_of_docs_and_its_name_is_no_path(serve, connect
         == 3
     )
     assert not (tmp_path / "a.md").exists()
+
+
+def test_a_folder_is_sifted_as_docs_would_before_any_file_is_sent():
+    paths = ["a.md", "b.log", "keep.log", "build/x/1.md", "build/2.md", "sub/id_rsa", "sub/c.md", ".git/d", "~$e.docx"]
+    ignores = {"top/.gitignore": "*.log\n!keep.log\nbuild/", "top/sub/.gitignore": "/c.md"}
+    sifted = uploads.sift(forms.Folder(paths=[f"top/{path}" for path in paths], ignores=ignores))
+    assert sifted["wanted"] == ["top/a.md", "top/keep.log"]
+    assert [*sifted["left_out"]] == ["top/b.log", "top/build", "top/sub/id_rsa", "top/sub/c.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "read"),
+    [
+        *(("max_cost", typed, 0.5) for typed in ["$0.50", "0,50", "0,500", ".5 USD", "0,5 $"]),
+        *(("token_budget", typed, 50_000) for typed in ["50 000", "50\u202f000", "50,000", "50K", "0,05m"]),
+        *(("max_cost", typed, None) for typed in ["1,000", "€5", "0", "nan"]),
+        *(("token_budget", typed, None) for typed in ["50.000", "1,5", "5 5", "1,500k"]),
+    ],
+)
+def test_a_number_is_read_as_people_type_it_unless_that_is_ambiguous(name, typed, read):
+    right, mistakes = forms.checked(Caps, {name: typed})
+    assert (right.get(name), [*mistakes]) == (read, [] if read else [name])
+
+
+def choose(http, server, **more):
+    return http.put("/api/model", json={"provider": "server", "address": server.url, "model": "other", **more})
+
+
+def test_a_typed_key_goes_to_its_server_alone_and_is_never_stored_or_sent_back(serve, connect, cli, capfd, caplog):
+    def echo(call):
+        return Refuse(403, f"No access for {call.body['key']}")
+
+    first, typed = serve(Script(speak=[Refuse(401)])), "the-typed-key"
+    os.environ["OPENAI_API_KEY"] = "the-shells-key"
+    http = connect()
+    replies = []
+    http.event_hooks["response"] = [lambda response: replies.append(response.read())]
+    with Server(Script(probe=[echo], speak=[echo])) as second, Server() as third:
+        run_id = begin(http, "panel", PANEL).json()["id"]
+        failed = until(http, run_id, "failed")
+        assert "No access for ***" in mistake(choose(http, second, key=typed))
+        choose(http, second, key=typed).raise_for_status()
+        assert http.get("/api/model").json()["providers"]["server"]["has_key"]
+        http.post(f"/api/runs/{run_id}/resume", json={"version": failed["version"]}).raise_for_status()
+        assert "No access for ***" in until(http, run_id, "failed")["error"]
+        for format in ("json", "md", "html"):
+            http.get(f"/api/runs/{run_id}/export", params={"format": format, "record": ""}).raise_for_status()
+        choose(http, second, model="another").raise_for_status()
+        assert second.keys == {f"Bearer {typed}"}
+
+        choose(http, third).raise_for_status()
+        choose(http, first).raise_for_status()
+        assert (third.keys, first.keys) == ({"Bearer none"}, {"Bearer the-shells-key"})
+        printed = "".join(capfd.readouterr()) + caplog.text
+        assert cli("resume", run_id).status == 0
+        assert second.keys == {f"Bearer {typed}", "Bearer none"}
+    files = load(run_id).run.folder.iterdir()
+    stored = [gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files]
+    assert not any(b"the-typed" in data or b"the-shells" in data for data in [*replies, *stored, printed.encode()])
+    assert typed not in str(os.environ)
+
+
+@pytest.mark.parametrize(
+    ("choice", "field"),
+    [
+        ({"provider": "openai", "model": "gpt-4o-mini"}, "key"),  # the shell's is for another server
+        ({"provider": "anthropic", "model": "claude", "key": "ключ"}, "key"),
+        ({"provider": "server", "address": "file:///x", "model": "a"}, "address"),
+        ({"provider": "server", "address": "http://127.0.0.1", "model": "local:/x"}, "model"),
+    ],
+)
+def test_a_choice_of_model_that_cannot_work_is_refused_before_any_call(serve, connect, monkeypatch, choice, field):
+    serve()
+    os.environ["OPENAI_API_KEY"] = "the-shells-key"
+    monkeypatch.setattr(models, "_test", pytest.fail)
+    assert [*connect().put("/api/model", json=choice).json()["mistakes"]] == [field]
+
+
+def test_a_providers_key_goes_to_the_provider_whatever_addresses_the_environment_has(serve, monkeypatch):
+    os.environ["ANTHROPIC_BASE_URL"] = serve().url
+    monkeypatch.setattr(models, "_test", lambda options: None)
+    choice = models.Choice(provider="anthropic", model="claude", key="the-typed-key")
+    for run in (None, Run("panel", "", model="test-model", embeddings="local", base_url=serve().url)):
+        endpoint = models.chosen(choice, Options(), Options()).settings(run).endpoint(None)
+        assert (endpoint.url, endpoint.key) == ("https://api.anthropic.com", "the-typed-key")
+
+
+def test_a_run_at_the_apps_own_cap_is_offered_nothing_that_it_cannot_have(serve, connect):
+    serve()
+    http = connect(caps=Caps(token_budget=7000))
+    run_id = begin(http, "tasks", {"objective": "Plan it", "max_tasks": 40, "parallel": 1}).json()["id"]
+    offer = until(http, run_id, "finished")["offer"]
+    assert (offer["binding"], offer["raised"]) == ("token_budget", {})
+    assert "start it again with a higher --token-budget" in offer["locked"]
+
+
+def test_a_search_finds_states_answers_and_files_with_no_accents(serve, connect):
+    serve(Script(brief="Go to Zürich.", speak=[None, Break("hang")]))
+    http = connect()
+    given = PANEL | {"topic": "Which café?", "documents": [{"name": "menu.md", "text": "Tea."}]}
+    until(http, done := begin(http, "panel", given).json()["id"], "finished")
+    stopped = begin(http, "panel", PANEL, "two").json()["id"]
+    http.post(f"/api/runs/{stopped}/stop")
+    for words, found in {"cafe": [done], "zurich menu": [done], "Stopped": [stopped], "bern": []}.items():
+        assert [run["id"] for run in http.get("/api/runs", params={"q": words}).json()["runs"]] == found
 
 
 def test_what_is_sent_twice_is_done_once(serve, connect):
@@ -125,7 +238,7 @@ def test_what_is_sent_twice_is_done_once(serve, connect):
     speech = {"version": until(http, run_id, "waiting")["version"], "say": "Tea."}
     assert http.post(f"/api/runs/{run_id}/resume", json=speech).status_code == 200
     until(http, run_id, "finished")
-    assert "moved on" in http.post(f"/api/runs/{run_id}/resume", json=speech).json()["error"]
+    assert "moved on" in mistake(http.post(f"/api/runs/{run_id}/resume", json=speech))
 
 
 def test_the_operators_caps_hold_and_each_kind_of_run_gets_its_own_roles(serve, connect):
@@ -138,7 +251,7 @@ def test_the_operators_caps_hold_and_each_kind_of_run_gets_its_own_roles(serve, 
         summary = until(
             http, begin(http, kind, given | {"token_budget": 10**9}, kind).json()["id"], "finished"
         )
-        assert summary["caps"]["token_budget"] == 90_000
+        assert load(summary["id"]).state.setup.token_budget == 90_000
     assert [script.of(kind)[0].body["model"] for kind in ("close", "speak", "plan")] == [
         "chair",
         "mine",
@@ -152,9 +265,9 @@ def test_a_run_that_another_program_drives_can_be_watched_but_not_resumed(serve,
     http, job = connect(), start(Request("panel", PANEL), Options())
     summary = until(http, job.run.id, "running")
     refusal = http.post(f"/api/runs/{job.run.id}/resume", json={"version": summary["version"]})
-    assert "another process" in refusal.json()["error"] and "stoppable" not in summary
+    assert "another process" in mistake(refusal) and "began" not in summary
     released.set()
-    assert until(http, job.run.id, "finished")["answer"]["text"] == job.wait().answer
+    assert "Do it." in until(http, job.run.id, "finished")["answer"]["html"]
 
 
 @pytest.mark.parametrize(
@@ -192,6 +305,8 @@ def test_a_job_keeps_only_the_latest_of_each_draft(serve, monkeypatch):
     assert emitted > len(events)
 
 
+@pytest.mark.server
+@pytest.mark.kill
 def test_the_command_prints_its_link_and_a_signal_leaves_the_run_to_be_resumed(serve, cli):
     reached = threading.Event()
 

@@ -12,9 +12,11 @@ from ...runs.store import Kind
 from ...state.errors import InputError, describe
 from ...state.fields import Fields
 
-NUMBERS = {"max_cost", "token_budget", "max_turns", "max_tasks", "parallel", "length", "limit"}
+NUMBERS = {"max_cost", "token_budget", "max_turns", "max_tasks", "parallel", "length"}
 # The engine's messages name flags and keys, which the page does not show.
 WORDS = {
+    r" A limit \(--limit.*": "",
+    r'Give "documents"': "Add files or a folder",
     r" \(--[\w-]+\)": "",
     r"--model and --base-url": "the model's name and the server's address",
     r"with --model or CONVENER_MODEL|with --model": "on this page",
@@ -23,7 +25,7 @@ WORDS = {
     r"(an? )?\btoken_budget\b": "a token cap",
     r"(an? )?\bmax_turns\b": "a cap on turns",
     r"(an? )?\bmax_tasks\b": "a cap on tasks",
-    r" cap (?=[\d.]+ is)": " cap of ",
+    r" cap (?=\d)": " cap of ",
     r"Give each as an item of a list.*": "Put each on a line of its own.",
 }
 PROBLEMS = {
@@ -62,6 +64,7 @@ class Resume(WithFiles):
     version: str
     say: str | dict[str, Any] | None = None  # a follow-up, a speech, a ballot or the edits of a queue
     caps: dict[str, Any] = Field(default={})
+    changes: dict[str, Any] = Field(default={})  # to an extraction
 
 
 class Folder(Fields):

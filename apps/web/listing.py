@@ -17,11 +17,16 @@ STATES = {
     "failed": "Failed",
     "finished": "Finished",
     "cut": "Cut short",
+    "partial": "Partly read",
 }
 
 
 def state_of(run: Run) -> dict[str, str]:
-    name = "cut" if run.status == "finished" and run.stop_reason in wording.CUT_SHORT else run.status
+    name = run.status
+    if name == "finished" and run.kind == "extract" and run.stop_reason in ("limit", "stalled"):
+        name = "partial"
+    elif name == "finished" and run.stop_reason in wording.CUT_SHORT:
+        name = "cut"
     return {"name": name, "words": STATES[name]}
 
 

@@ -14,12 +14,13 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from ... import runs
+from ...runs.request import INPUTS
 from ...state import limits
 from ...state.errors import InputError
 from ...state.inputs import Caps
 from ..hosting import Jobs
 from ..views import export, wording
-from . import caps, forms, listing, models, sources, starting, uploads, watching
+from . import caps, extraction, forms, listing, models, sources, starting, uploads, watching
 
 STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`, which on Windows may call a script plain text.
@@ -54,6 +55,7 @@ class Routes:
             "POST /api/runs/{id}/passage": self.passage,
             "POST /api/runs/{id}/stop": self.stop,
             "POST /api/runs/{id}/resume": self.resume,
+            "POST /api/runs/{id}/columns": self.price_columns,
             "POST /api/runs/{id}/again": self.again,
         }
         routes = ((*name.split(), handler) for name, handler in table.items())
@@ -122,12 +124,18 @@ class Routes:
     def resume(self, request: Request, body: bytes) -> Any:
         form = forms.Resume.parse(_json(body))
         asked, mistakes = forms.checked(Caps, form.caps)
-        if mistakes := mistakes | caps.above(asked, self._jobs.options.caps):
+        run, (added, warnings) = runs.find(request.path_params["id"]), self._uploads.get(form)
+        changes, others = forms.checked(INPUTS[run.kind], form.changes)
+        if mistakes := mistakes | others | caps.above(asked, self._jobs.options.caps):
             raise forms.Mistakes(mistakes)
-        run = runs.find(request.path_params["id"])
-        more = runs.Request(run.kind, *self._uploads.get(form))
+        more = runs.Request(run.kind, changes | added, warnings)
         self._jobs.resume(run.id, form.version, say=form.say, caps=asked, more=more)
         return {}
+
+    def price_columns(self, request: Request, body: bytes) -> Any:
+        if (saved := runs.load(request.path_params["id"])).run.kind != "extract":
+            raise InputError("Only an extraction has columns.")
+        return extraction.price_of_columns(saved, _json(body), self._jobs.options_to_resume(saved.run))
 
     def again(self, request: Request, body: bytes) -> Any:
         return starting.again(request.path_params["id"], self._uploads)

@@ -58,6 +58,8 @@ def again(run_id: str, uploads: Uploads) -> dict[str, Any]:
     documents, left_out = given.pop("documents", []), given.pop("left_out", [])
     if saved.state.setup:
         documents, left_out = saved.state.library, saved.state.omitted
+    if saved.run.kind == "extract" and saved.state.setup:
+        given |= {"columns": saved.state.setup.columns, "per": saved.state.setup.per}
     read = [Upload(name, [*parts]) for name, parts in groupby(documents, lambda document: document["name"])]
     unread = [Upload(each["name"], left_out=[each]) for each in left_out]
     return {"kind": saved.run.kind, "input": given, "files": [*map(uploads.keep, read + unread)]}

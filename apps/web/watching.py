@@ -21,9 +21,9 @@ from ..hosting import Jobs, version
 from ..views import markup, wording
 from ..views.answer import answer_html
 from ..views.memo import TITLE, Memo, memo_data, memo_markdown
-from . import caps
+from . import caps, extraction
 from .forms import in_page_words
-from .listing import state_of
+from .listing import STATES, state_of
 from .models import models_of
 
 ELSEWHERE = 2  # seconds between readings of a run that another process drives
@@ -37,7 +37,7 @@ def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
         is_known = began == str(job.began) and seen.isdecimal()
         events, count = job.since(int(seen) if is_known else 0)
         summary = _summary(replace(job.run, status="running")) | {"began": job.began}
-        return {"cursor": f"{job.began}/{count}", "events": [summary] * (not is_known) + _shown(events)}
+        return {"cursor": f"{job.began}/{count}", "events": [summary] * (not is_known) + _shown(events, job.run)}
     try:
         run = find(run_id)
     except InputError as gone:  # a job that was refused says why
@@ -50,11 +50,11 @@ def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
     summary = _summary(run) | {"version": seen, "error": error and run.status != "running" and in_page_words(error)}
     if run.status != "running":
         summary |= _outcome(saved, jobs.options_to_resume(run))
-    return {"cursor": now, "events": [*_shown(replay(saved, with_ending=False)), summary]}
+    return {"cursor": now, "events": [*_shown(replay(saved, with_ending=False), run), summary]}
 
 
-def _shown(events: Iterable[Any]) -> list[dict[str, Any]]:
-    return [event | _extras(event) for event in events]
+def _shown(events: Iterable[Any], run: Run) -> list[dict[str, Any]]:
+    return [event | _extras(event) for event in events if event["event"] != "rows" or run.kind == "extract"]
 
 
 @lru_cache(maxsize=2048)  # each resume replays all turns
@@ -107,16 +107,21 @@ def _answer(saved: Saved, answer: Answer, prefix: str = "") -> dict[str, Any]:
 def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
     """Of a run that stands still."""
     run, state = saved.run, saved.state
+    is_shown = extraction.is_written if run.kind == "extract" else bool
     outcome = {
         "waiting": saved.waiting,
         "offer": caps.offer(saved, options.caps),
         "verdict": wording.ending(saved),
-        "answer": saved.answer and _answer(saved, saved.answer),
-        "earlier": [_answer(saved, each, f"{number}-") for number, each in enumerate(state.earlier, 1)],
+        "answer": _answer(saved, saved.answer) if saved.answer and is_shown(saved.answer) else None,
+        "earlier": [_answer(saved, each, f"{number}-") for number, each in enumerate(state.earlier, 1) if is_shown(each)],
         "has_table": True,
         "follow_up": saved.follow_up,
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }
+    if run.kind == "extract":
+        outcome["reading"] = reading = extraction.reading(saved)
+        if reading["failed"] and state_of(run)["name"] == "finished":
+            outcome["state"] = {"name": "partial", "words": STATES["partial"]}
     with suppress(InputError, RunError):  # a resume says what is wrong
         options.equip(resumed := replace(run), settings := options.settings(run))
         outcome["next"] = models_of(resumed, run.input, settings)

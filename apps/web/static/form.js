@@ -25,23 +25,23 @@ export class Form {
     this.element = h(`form.${kind}`, { noValidate: true, autocomplete: "off" });
     this.element.onsubmit = (event) => {
       event.preventDefault();
-      this.#submit(() => send(this.values, event.submitter?.name, this));
+      this.#submit(() => send(this.values, (event.submitter ?? this.element.querySelector(".primary"))?.name, this));
     };
     this.element.onkeydown = (event) => {
       if (event.key !== "Enter" || event.isComposing || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
-      this.element.requestSubmit(this.element.querySelector("button.primary"));
+      this.element.requestSubmit();
     };
   }
 
-  /** It stays busy once it is sent, as the page then moves on, unless `send` returns true. */
+  /** It stays busy once it is sent, as the page then moves on. */
   async #submit(send) {
     if (this.element.ariaBusy) return;
     this.element.ariaBusy = true;
     this.complain({});
     try {
-      if (await send()) this.element.ariaBusy = null;
-      else if (this.#key) this.#key = kept.drop(this.#key);
+      await send();
+      if (this.#key) this.#key = kept.drop(this.#key);
     } catch (error) {
       this.element.ariaBusy = null;
       this.complain(error.mistakes ?? { "": error.message });

@@ -29,7 +29,7 @@ export function setback(run, page) {
   if (!title) return null;
   const canGoOn = isCut ? binding && !locked : !locked;
   const way = isCut
-    ? `${run.verdict} ${binding ? `Its ${BINDS[binding]} of ${was} held it back.` : "A follow-up can set it on another course."}`
+    ? `${run.verdict} ${binding ? `Its ${BINDS[binding]} of ${was} held it back.` : run.kind === "extract" ? "" : "A follow-up can set it on another course."}`
     : `All that was done is saved. ${run.error ? "Once the cause is mended, the" : "The"} run goes on from where it stopped.`;
   return new Form(`card.prompt.setback.${run.state.name}`, {
     key: `caps ${run.id} ${run.version}`,
@@ -62,7 +62,7 @@ export function followUp(run, page) {
   const label = run.kind === "extract" ? "Ask a question of the table" : "Ask a follow-up";
   const form = new Form("composer.follow-up", {
     key: `follow-up ${run.id}`,
-    view: (form) => html`${form.area("say", label, { rows: 2, placeholder: "And what would it cost?" })} ${files.view()}
+    view: (form) => html`${form.area("say", label, { rows: 2, placeholder: run.kind === "extract" ? "What do they add up to?" : "And what would it cost?" })} ${files.view()}
       ${capFields(form)} ${nextModel(run, page)} ${form.general()}
       <div class="actions">${files.buttons()}<button class="primary">Ask${icon("go")}</button></div>`,
     async send({ caps, say }) {

@@ -94,7 +94,7 @@ export function runPage(main, id) {
       isFinished && run.error && h("p.problem", { role: "alert" }, run.error),
       run.answer && answer(run),
       isFinished && run.kind !== "extract" && [followUp(run, page), moreTurns(run, page)],
-      run.earlier && earlierAnswers(run),
+      earlierAnswers(run),
     );
     fill(next, run.status === "waiting" && run.waiting && asking(run, page.resume, view));
     fill(facts, run.sources?.length > 0 && sourceList(run.sources), aboutRun(run, usage));
@@ -104,7 +104,8 @@ export function runPage(main, id) {
 
   const on = {
     run(event) {
-      run = event;
+      const { answer, earlier = [], follow_up } = run ?? {}; // they stay while the run goes on
+      run = { answer, earlier, follow_up, ...event };
       if (!view) layOut();
       if (run.status !== "running") view.rest();
       bar.show(run);
@@ -119,11 +120,15 @@ export function runPage(main, id) {
     warning: ({ text }) => warn(text),
     notice: ({ text }) => bar.activity(text),
     working: bar.working,
+    progress({ done, total, seconds_left: left }) {
+      const time = left > 90 ? `, about ${count(Math.round(left / 60), "minute")} left` : "";
+      bar.working({ text: `Read ${done.toLocaleString("en")} of ${count(total, "document")}${time}`, done, total });
+    },
   };
 
   function take(batch) {
     if (view && !head.isConnected) return location.reload(); // it could not be shown for a while
-    const [root, isFirst] = [document.documentElement, !view];
+    const [root, isFirst, before] = [document.documentElement, !view, run?.answer?.html];
     const isFollowing = isFirst || (view.growsAtTheEnd && root.scrollHeight - scrollY - innerHeight < NEAR_THE_END);
     const summary = batch.find(({ event }) => event === "run");
     if (summary && isFirst) on.run(summary);
@@ -143,7 +148,7 @@ export function runPage(main, id) {
     if (run.status === "running") {
       if (view.growsAtTheEnd && (isFollowing || (isNew && lostFocus))) scrollTo(0, root.scrollHeight);
     } else if (isNew && run.status === "waiting") next.querySelector("textarea, input")?.focus();
-    else if (isNew && !isFirst && !view.holdsFocus?.()) arrive(isFollowing);
+    else if (isNew && !isFirst && (run.kind !== "extract" || run.answer?.html !== before || run.status !== "finished")) arrive(isFollowing);
   }
 
   /** Someone who has scrolled back to read is left there. */

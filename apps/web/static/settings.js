@@ -1,4 +1,5 @@
 // The optional fields of a run, and the way between them and a run's input.
+import { columnInput, columnValues } from "./columns.js";
 import { button, html, icon, iconButton, when } from "./dom.js";
 import { lines } from "./form.js";
 
@@ -15,7 +16,7 @@ export const CAPS = {
   max_tasks: "Most tasks",
 };
 const PURPOSES = { "": "Choose for me", decide: "Decide", critique: "Find the flaws", show: "Put on a show" };
-const LISTS = new Set(["options", "background", "done_when", "notes", "choices"]); // an item on each line
+const LISTS = new Set(["options", "background", "done_when", "notes"]); // an item on each line
 
 /** Applies `change` to each of the LISTS, at any depth. */
 function withLists(value, change) {
@@ -25,8 +26,11 @@ function withLists(value, change) {
   return Object.fromEntries(entries.map(([name, each]) => [name, LISTS.has(name) ? change(each) : withLists(each, change)]));
 }
 
-export const asValues = (input) => withLists(input, (items) => items.join("\n"));
-export const asInput = (values) => withLists(values, lines);
+export const asValues = ({ columns, ...input }) => ({
+  ...withLists(input, (items) => items.join("\n")),
+  columns: columnValues(columns),
+});
+export const asInput = ({ columns, ...values }) => ({ ...withLists(values, lines), columns: columns && columnInput(columns) });
 
 const group = (title, ...fields) => html`<fieldset><legend class="label">${title}</legend>${fields}</fieldset>`;
 const row = (...fields) => html`<div class="row">${fields}</div>`;
@@ -59,7 +63,7 @@ const OWN = {
       form.toggle("review", "Let me edit the queue before each wave", false),
     ),
   extract: (form) =>
-    group("The table", form.select("per", "A row for each", [["document", "Document"], ["item", "Item that a document lists"]])),
+    group("The table", form.select("per", "A row for each", [["", "Choose for me"], ["document", "Document"], ["item", "Item that a document lists"]])),
 };
 
 export const settings = (form, kind, documents) => [

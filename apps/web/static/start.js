@@ -1,6 +1,6 @@
 // The first page: one question, and all else when it is wanted.
 import { api, refusal } from "./api.js";
-import { columnEditor, tryFirst } from "./columns.js";
+import { columnEditor, TRIAL } from "./columns.js";
 import { button, fill, h, html, icon, KINDS, render, when } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
 import { Files } from "./files.js";
@@ -91,6 +91,7 @@ export function startPage(main) {
     const typing = document.activeElement.closest("[data-field]")?.dataset.field;
     const isShown = ([path]) => path in form.mistakes || !`${path}.`.startsWith(`${typing}.`);
     const standing = Object.entries(form.mistakes).filter(([path]) => path === "subject");
+    if (!files.all.length && !("documents" in form.mistakes)) delete reply.mistakes.documents; // they are yet to come
     form.complain(Object.fromEntries([...standing, ...Object.entries(placed(reply.mistakes)).filter(isShown)]));
   }
 
@@ -106,7 +107,7 @@ export function startPage(main) {
     const missing = isBlank && { subject: WORDS[values.kind].missing };
     try {
       if (missing) throw refusal((await api("POST", "estimate", asked)).mistakes);
-      if (values.kind === "extract" && (await tryFirst(form, asked, pressed))) return true;
+      if (values.kind === "extract") asked.input.limit = { propose: 0, trial: TRIAL }[pressed];
       const { id } = await api("POST", "runs", { ...asked, key });
       kept.drop("undo");
       location.assign(`/runs/${id}`);
@@ -131,8 +132,24 @@ export function startPage(main) {
     return html`<div class="note">
       ${preview.where ? modelNote(preview.where, chosen) : when(preview.of, () => changeModel("link", chosen))}
       ${isCurrent()
-        ? when(preview.forecast, () => html`<p class="forecast">${preview.forecast}</p>`)
+        ? when(preview.forecast, () => html`<p class="forecast">${form.values.kind === "extract" ? "To read all. " : ""}${preview.forecast}</p>`)
         : html`<p class="pending">${pending}</p>`}
+    </div>`;
+  }
+
+  /** A first step that costs little comes before all the documents are read. */
+  function extracting() {
+    const [hasColumns, documents] = [form.values.columns?.length > 0, files.documents.length];
+    const steps = [
+      !hasColumns ? ["propose", "Propose columns"] : documents > TRIAL && ["trial", `Try on ${TRIAL} documents`],
+      ["all", documents > 1 ? `Read all ${documents.toLocaleString("en")}` : "Read all"],
+    ].filter(Boolean);
+    return html`<div class="extracting">
+      <p class="hint">Name the table's columns, or have them proposed from your question.</p>
+      ${columnEditor(form)}
+      <div class="actions">
+        ${steps.map(([name, words], at) => html`<button name=${name} class=${at ? "plain" : "primary"}>${words}</button>`)}
+      </div>
     </div>`;
   }
 
@@ -151,7 +168,7 @@ export function startPage(main) {
           ${when(kind !== "extract", () => html`<button class="primary">Start${icon("go")}</button>`)}
         </div>
       </div>
-      ${when(kind === "extract", () => columnEditor(form, files.documents.length))} ${form.general()} ${note()}
+      ${when(kind === "extract", extracting)} ${form.general()} ${note()}
       <details class="more" .open=${values.open} @toggle=${({ target }) => values.open === target.open || form.set("open", target.open)}>
         <summary>${words.more}</summary>
         <div>
