@@ -40,6 +40,8 @@ class Forecast:
     ending: Sequence[Planned]  # the answer, and then its check
     least: Planned  # the one speech or task that any run has
     embedded: float = 0  # bytes
+    spare: Sequence[Planned] = ()  # not expected, and yet the default ceiling pays for them
+    answer_share: float = ANSWER_SHARE  # of what the run may spend, which is kept back
     early: Sequence[Planned] = ()  # all the calls of a run whose answer is settled at once, where it can be
 
 
@@ -76,14 +78,15 @@ class Estimator:
         least = Amount.of(spent) + self._least(self.forecast.least) + answer
         _check_caps(setup, least, "to go on" if spent["calls"] else "for any run")
         ceiling = _within(total([spent, self._ceiling(setup, spent)]), setup)
-        kept = (Amount.of(ceiling) - Amount.of(spent)) * ANSWER_SHARE
+        kept = (Amount.of(ceiling) - Amount.of(spent)) * self.forecast.answer_share
         return setup.but(
             ceiling=ceiling, kept_back=(max(kept.tokens, answer.tokens), max(kept.dollars, answer.dollars))
         )
 
     def _ceiling(self, setup: Setup, spent: Usage) -> Usage:
         """The user's own cap replaces the default, and the measure that they left open follows it generously."""
-        whole, operators = self._sum([*self.forecast.work, *self.forecast.ending]), self.services.caps
+        forecast, operators = self.forecast, self.services.caps
+        whole = self._sum([*forecast.work, *forecast.ending, *forecast.spare])
         by_tokens = by_cost = 0.0
         if setup.token_budget and setup.token_budget != operators.token_budget:
             by_tokens = (setup.token_budget - tokens(spent) + 3) / tokens(whole)  # with what rounding takes
