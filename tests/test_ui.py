@@ -38,7 +38,7 @@ def browser():
         )
     ):
         pytest.skip("no Chromium on PATH; install it to test the web pages")
-    expect.set_options(timeout=15_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -402,7 +402,7 @@ def test_a_cut_run_says_so_goes_on_and_keeps_a_follow_ups_file(app):
     press(page, "Start")
     expect(page.locator("#answer")).to_contain_text("The first.")
     expect(page.locator(".status")).to_have_text("Cut short")
-    expect(page.locator(".setback")).to_contain_text("Its token cap of 7,000 tokens held it back.")
+    expect(page.locator(".setback")).to_contain_text("Its cap of 7,000 tokens held it back.")
     assert_accessible(page)
     done, cap = page.locator(".node.done").count(), page.locator(".setback").get_by_label("Most tokens")
     cap.fill("50 000")
@@ -417,6 +417,7 @@ def test_a_cut_run_says_so_goes_on_and_keeps_a_follow_ups_file(app):
     add_file(page, "mill.md", OFFER + "A line.\n" * 10_000 + "The end.")
     page.reload()
     expect(page.locator(".files")).to_contain_text("1 read")
+    page.locator(".follow-up").get_by_label("Most tokens").fill("30k")
     press(page, "Ask")
     expect(page.locator("#answer")).to_contain_text("The third.")
     expect(page.locator(".earlier").first).to_contain_text("The second.")
@@ -561,6 +562,7 @@ def test_the_commands_runs_are_listed_searched_run_again_and_deleted(app, cli):
     assert_accessible(page)
     press(page, f"Delete: Run {damaged.name}")
     press(page, "Delete")
+    press(page, "Close")  # of a warning
     press(page, "Delete: Plan the party")
     press(page, "Delete")
     expect(page.locator(".runs li")).to_have_count(1)

@@ -46,11 +46,12 @@ def begin(http, kind, given, key="one"):
 
 def until(http, run_id, status):
     """The run's summary, once it has that status."""
-    for _ in range(1200):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
         for event in http.get(f"/api/runs/{run_id}/events").json()["events"]:
             if event["event"] == "run" and event["status"] == status:
                 return event
-        time.sleep(0.05)
+        time.sleep(0.2)
     pytest.fail(f"The run is never {status}")
 
 
@@ -233,7 +234,7 @@ def test_a_search_finds_states_answers_and_files_with_no_accents(serve, connect)
 def test_what_is_sent_twice_is_done_once(serve, connect):
     serve()
     http = connect()
-    given = PANEL | {"guests": [{"name": "Me", "human": True}]}
+    given = PANEL | {"guests": [{"name": "Me", "human": True}], "propose_guests": False}
     (run_id,) = {begin(http, "panel", given).json()["id"] for _ in range(2)}
     speech = {"version": until(http, run_id, "waiting")["version"], "say": "Tea."}
     assert http.post(f"/api/runs/{run_id}/resume", json=speech).status_code == 200

@@ -35,6 +35,7 @@ def offer(saved: Saved, operators: Caps) -> dict[str, Any]:
         "binding": binding,
         "was": binding and _amount(binding, near[binding]),
         "raised": raised,
+        "nearly_spent": {name: given[name] for name in given.keys() & raised.keys()},
         "locked": binding and is_locked and _locked(binding, near[binding], operators),
     }
 

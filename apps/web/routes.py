@@ -20,6 +20,9 @@ from ...state.errors import InputError
 from ...state.inputs import Caps
 from ..hosting import Jobs
 from ..views import export, wording
+from ..views.deliverable import deliverable
+from ..views.memo import Memo
+from ..views.table import as_xlsx
 from . import caps, extraction, forms, listing, models, sources, starting, uploads, watching
 
 STATIC = Path(__file__).with_name("static")
@@ -106,13 +109,15 @@ class Routes:
     def export(self, request: Request, body: bytes) -> Response:
         if (format := request.query_params.get("format")) not in FORMATS:
             raise InputError(f"The format should be one of: {', '.join(FORMATS)}.")
-        saved, is_whole = runs.load(request.path_params["id"]), "record" in request.query_params
-        name = f"{saved.run.kind}-{saved.run.id}{'-record' * is_whole}.{format}"
-        return Response(
-            export.render(saved, format, with_record=is_whole),
-            media_type="application/octet-stream",
-            headers={"Content-Disposition": f'attachment; filename="{name}"'},
-        )
+        saved, asked = runs.load(request.path_params["id"]), request.query_params
+        part = next((f"-{part}" for part in ("record", "table") if part in asked), "")
+        name = f"{saved.run.kind}-{saved.run.id}{part}.{format}"
+        if format != "xlsx":
+            data = export.render(saved, format, with_record="record" in asked)
+        else:
+            data = as_xlsx(saved) if "table" in asked else deliverable(Memo.of(saved), Path(name), lambda warning: None)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(data, media_type="application/octet-stream", headers=headers)
 
     def passage(self, request: Request, body: bytes) -> Any:
         return sources.passage(runs.load(request.path_params["id"]), forms.Place.parse(_json(body)))

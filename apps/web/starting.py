@@ -19,7 +19,7 @@ def request_of(form: forms.Start, uploads: Uploads, jobs: Jobs) -> tuple[runs.Re
     files, warnings = uploads.get(form)
     given, mistakes = forms.checked(INPUTS[form.kind], form.input | files)
     if (guests := given.get("guests")) and all(guest.get("human") for guest in guests):
-        given["propose_guests"] = not jobs.options.council
+        given.setdefault("propose_guests", not jobs.options.council)
     return runs.Request(form.kind, given, warnings), mistakes
 
 

@@ -99,6 +99,7 @@ def _answer(saved: Saved, answer: Answer, prefix: str = "") -> dict[str, Any]:
         "question": answer["question"],
         "markdown": memo_markdown(saved, answer),
         "queries": memo.queries,
+        "has_table": bool(memo.queries) or "<table>" in shown["html"],
         "warnings": answer.get("warnings", []),
         **{name: coverage.get(name, []) for name in ("unread", "left_out")},
     }
@@ -114,7 +115,6 @@ def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
         "verdict": wording.ending(saved),
         "answer": _answer(saved, saved.answer) if saved.answer and is_shown(saved.answer) else None,
         "earlier": [_answer(saved, each, f"{number}-") for number, each in enumerate(state.earlier, 1) if is_shown(each)],
-        "has_table": True,
         "follow_up": saved.follow_up,
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }

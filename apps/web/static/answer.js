@@ -69,7 +69,7 @@ function downloads(run) {
   const { xlsx, ...texts } = ANSWER;
   return html`<details class="menu" @keydown=${escape}>
     <summary class="button quiet">${icon("download")}Download</summary>
-    <div>${group("The answer", run.has_table ? ANSWER : texts, "")}${group("The whole record", RECORD, "&record")}</div>
+    <div>${group("The answer", run.answer.has_table ? ANSWER : texts, "")}${group("The whole record", RECORD, "&record")}</div>
   </details>`;
 }
 

@@ -6,6 +6,7 @@ import { button, count, html, icon, iconButton, nothing, when } from "./dom.js";
 const AT_ONCE = 3; // of a browser's six connections
 const LISTED = 6; // files; more are folded
 const DAY = 86_400_000;
+const ORDER = new Intl.Collator(undefined, { numeric: true });
 
 const settled = (request) =>
   new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
@@ -213,6 +214,7 @@ function freeName(path, isTaken) {
 async function sifted(found) {
   const inFolders = found.filter(([path]) => path.includes("/"));
   if (!inFolders.length) return [found, []];
+  found.sort(([one], [other]) => ORDER.compare(one, other));
   const rules = inFolders.filter(([path]) => path.endsWith("/.gitignore"));
   const ignores = Object.fromEntries(await Promise.all(rules.map(async ([path, file]) => [path, await file.text()])));
   const { wanted, left_out } = await api("POST", "uploads/sift", { paths: inFolders.map(([path]) => path), ignores });
@@ -237,7 +239,6 @@ async function inside(entry) {
     if (entry.isFile) return [[path, await new Promise((...settle) => entry.file(...settle))]];
     const [reader, entries] = [entry.createReader(), []];
     for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) entries.push(...some);
-    entries.sort((one, other) => one.name.localeCompare(other.name));
     const shown = entries.filter((each) => each.isFile || !each.name.startsWith("."));
     return (await Promise.all(shown.map(inside))).flat();
   } catch {

@@ -127,7 +127,7 @@ export class Form {
       enter?.(event);
     };
     return this.#field(path, label, more, (id, described, invalid) => html`<input
-      id=${id} type=${type} inputmode=${inputMode} dir="auto" placeholder=${placeholder}
+      id=${id} type=${type} inputmode=${inputMode} autocomplete="off" dir="auto" placeholder=${placeholder}
       aria-describedby=${described} aria-invalid=${invalid} .value=${live(`${this.get(path) ?? ""}`)}
       @input=${({ target }) => this.set(path, target.value)} @keydown=${keydown}>`);
   }

@@ -5,8 +5,6 @@ import { Form } from "./form.js";
 import { changeModel, modelNote } from "./model.js";
 import { CAPS } from "./settings.js";
 
-const BINDS = { max_cost: "cost cap", token_budget: "token cap", max_turns: "cap", max_tasks: "cap" };
-
 /** A run goes on with the app's model, which may not be the one that it had. */
 export const nextModel = (run, page) => (run.next ? modelNote(run.next, page.refresh) : changeModel("link", page.refresh));
 
@@ -29,7 +27,7 @@ export function setback(run, page) {
   if (!title) return null;
   const canGoOn = isCut ? binding && !locked : !locked;
   const way = isCut
-    ? `${run.verdict} ${binding ? `Its ${BINDS[binding]} of ${was} held it back.` : run.kind === "extract" ? "" : "A follow-up can set it on another course."}`
+    ? `${run.verdict} ${binding ? `Its cap of ${was} held it back.` : run.kind === "extract" ? "" : "A follow-up can set it on another course."}`
     : `All that was done is saved. ${run.error ? "Once the cause is mended, the" : "The"} run goes on from where it stopped.`;
   return new Form(`card.prompt.setback.${run.state.name}`, {
     key: `caps ${run.id} ${run.version}`,
@@ -58,7 +56,6 @@ export function moreTurns(run, page) {
 }
 
 export function followUp(run, page) {
-  const { max_turns, max_tasks, ...budget } = run.offer.raised; // a follow-up has turns and tasks of its own
   const label = run.kind === "extract" ? "Ask a question of the table" : "Ask a follow-up";
   const form = new Form("composer.follow-up", {
     key: `follow-up ${run.id}`,
@@ -70,7 +67,7 @@ export function followUp(run, page) {
       await page.resume({ say, caps, ...(await files.read()) });
     },
   });
-  if (form.values.version !== run.version) Object.assign(form.values, { version: run.version, caps: budget });
+  if (form.values.version !== run.version) Object.assign(form.values, { version: run.version, caps: { ...run.offer.nearly_spent } });
   const files = new Files(form);
   return form.draw();
 }

@@ -157,7 +157,8 @@ export function runPage(main, id) {
     if (!isFollowing && outcome.getBoundingClientRect().top < 0) return fill(next, ready);
     fill(next);
     scrollTo(0, 0);
-    outcome.querySelector(".prompt .primary, #answer")?.focus({ preventScroll: true });
+    const first = outcome.querySelector(".prompt, #answer"); // not a button, where a stray key would spend money
+    if (first) Object.assign(first, { tabIndex: -1 }).focus({ preventScroll: true });
   }
 
   function lost(error) {

@@ -66,7 +66,7 @@ export function tableView(page) {
         <select aria-label="Rows to show" autocomplete="off" @change=${choose}>
           ${Object.entries(SHOWN).map(([name, [words]]) => html`<option value=${name}>${words}</option>`)}
         </select>
-        ${when(run?.status !== "running", () => html`<a class="button plain" href=${exported(run, "xlsx")} download>${icon("download")}Download Excel</a>`)}`,
+        ${when(run?.status !== "running", () => html`<a class="button plain" href=${`${exported(run, "xlsx")}&table`} download>${icon("download")}Download Excel</a>`)}`,
       tools,
     );
   }
