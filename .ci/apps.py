@@ -27,6 +27,7 @@ def ui(command: str) -> None:
             page.get_by_role("link", name="Runs").click()
             page.get_by_role("link", name="Tea or coffee?").click()
             page.locator("#answer").wait_for()
+            assert page.evaluate("import('/static/grid.js').then((grid) => 'tableGrid' in grid)")
         finally:
             app.terminate()
     print("The web app opens, and shows the command's run.")
@@ -40,6 +41,8 @@ async def mcp(command: str) -> None:
             await client.initialize()
             with anyio.fail_after(600):
                 reply = await client.call_tool("panel", given)
+                while not reply.isError and reply.structuredContent["status"] == "running":
+                    reply = await client.call_tool("result", {"run": reply.structuredContent["run"]})
         log.seek(0)
         errors = log.read()
     assert not reply.isError and reply.structuredContent["answer"], reply

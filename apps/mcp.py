@@ -206,7 +206,10 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
         cause = run.error or ("It waits for a person." if saved.waiting else "Interrupted.")
         raise RunError(f"{cause} The run is saved. To go on: convener resume {run.id}")
     unmet = [criterion["text"] for criterion in document.get("criteria") or [] if not criterion["met"]]
-    result = {name: document.get(name) for name in ("run", "status", "coverage", "warnings", "stop_reason", "vote", "usage")}
+    result = {
+        name: document.get(name)
+        for name in ("run", "status", "coverage", "warnings", "stop_reason", "vote", "usage")
+    }
     result |= {
         "memo": memo_markdown(saved),
         "answer": saved.answer["answer"],
@@ -223,7 +226,12 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
     ]
     if table := document.get("table"):
         rows = table["rows"][first_row - 1 :][:ROWS]
-        result["table"] = {"columns": table["columns"], "rows": rows, "first_row": first_row, "row_count": len(table["rows"])}
+        result["table"] = {
+            "columns": table["columns"],
+            "rows": rows,
+            "first_row": first_row,
+            "row_count": len(table["rows"]),
+        }
         parts.append(json.dumps(result["table"], ensure_ascii=False))
     return types.CallToolResult(content=[_text("\n\n".join(parts))], structuredContent=defused_data(result))
 

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 from convener.runs import all_runs, load
+from extracting import COLUMNS, Reading, receipts
 from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
 
-from extracting import COLUMNS, Reading, receipts
 from scripted import Script
 from scripted_server import Break, Refuse
 
@@ -59,7 +59,9 @@ def test_both_tools_give_the_answer_its_flags_and_the_run_within_the_operators_c
     assert result["sources"] == [{"name": "mill.md", "places": ["line 1"]}]
     assert (result["coverage"]["read"], result["open"]) == (1, ["Who pays?"])
     assert "✗ unsupported" in result["memo"] and tasks.structuredContent["open"] == ["It is answered"]
-    assert all(words in text for words in (result["memo"], "It has none.", result["run"], "lowered from 50 to 2"))
+    assert all(
+        words in text for words in (result["memo"], "It has none.", result["run"], "lowered from 50 to 2")
+    )
     assert len(load(result["run"]).state.speeches) == 2
     assert any(message.startswith("Turn ") for message in news)
     assert load(tasks.structuredContent["run"]).state.executed == 1

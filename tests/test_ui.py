@@ -16,9 +16,9 @@ from convener.apps.web import uploads
 from convener.apps.web.server import listening
 from convener.runs import Options, Run, all_runs, load
 from convener.state.inputs import Caps
+from extracting import Reading, document_of, receipts
 from playwright.sync_api import expect, sync_playwright
 
-from extracting import Reading, document_of, receipts
 from scripted import Script, judged, plan, uses
 from scripted_server import Refuse
 
@@ -167,7 +167,9 @@ def test_a_panel_goes_from_a_dropped_file_to_a_download_by_keyboard(app):
     tab_to(page, "Start")
     page.keyboard.press("Enter")
 
-    expect(page.locator("#answer")).to_contain_text("The document was read in full. Claims supported by their sources: 1 of 2.")
+    expect(page.locator("#answer")).to_contain_text(
+        "The document was read in full. Claims supported by their sources: 1 of 2."
+    )
     expect(page.locator(".cast")).to_contain_text("Farmer")
     expect(page.locator(".points")).to_contain_text("Who pays?")
     expect(page.locator(".turn[id^=turn]")).to_have_count(len(only_run().state.transcript))
@@ -364,17 +366,21 @@ def test_what_is_on_screen_is_sent_and_a_draft_is_never_lost(app):
     assert (given["max_cost"], given["token_budget"], given["max_turns"]) == (0.5, 60_000, 1)
 
     page.go_back()
-    ask(page, "Tea or cocoa?", max_turns=2)
-    expect(page.get_by_label("Most tokens")).to_have_value("")
+    page.get_by_label("Your question").fill("Tea or cocoa?")
+    page.get_by_label("Most tokens").fill("")
+    expect(page.get_by_label("Most cost")).to_have_value("$0,50")
     press(page, "Start")
     expect(page.locator("#answer")).to_be_visible()
-    assert all_runs()[0][0].input == {"topic": "Tea or cocoa?", "max_turns": 2}
+    del given["token_budget"]
+    assert all_runs()[0][0].input == given | {"topic": "Tea or cocoa?"}
 
 
 def test_a_dropped_folder_is_read_through_typing_and_a_reload_and_what_was_not_is_named(app, monkeypatch):
     released, read = threading.Event(), uploads.read_data
     monkeypatch.setattr(
-        uploads, "read_data", lambda name, *rest, **more: ("060" not in name or released.wait(60)) and read(name, *rest, **more)
+        uploads,
+        "read_data",
+        lambda name, *rest, **more: ("060" not in name or released.wait(60)) and read(name, *rest, **more),
     )
     files = {f"{number // 50}/offer-{number:03}.md": f"Offer {number}." for number in range(118)}
     files |= {"a.zip": "x", ".env": "KEY=1", ".git/config": "x", ".DS_Store": "x"}
@@ -497,6 +503,7 @@ def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_questio
     broken.clear()
     press(page, "Retry the 1 failure")
     expect(page.locator(".status")).to_have_text("Finished")
+    expect(page.locator(".warnings")).to_have_count(0)
 
     page.get_by_text("Edit or add columns").click()
     press(page, "Add a column")

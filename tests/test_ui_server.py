@@ -114,7 +114,11 @@ def test_an_upload_has_the_limits_of_docs_and_its_name_is_no_path(serve, connect
     monkeypatch.setattr(limits, "TEXT_FILE_BYTES", 1_000_000)
     monkeypatch.setattr(routes, "MOST_BYTES", 2_000_000)
     http = connect()
-    for name, size, words in [("a.txt", 1_000_001, "than 1 MB"), ("a.md", 0, "no text"), (".env", 9, "secret")]:
+    for name, size, words in [
+        ("a.txt", 1_000_001, "than 1 MB"),
+        ("a.md", 0, "no text"),
+        (".env", 9, "secret"),
+    ]:
         assert words in http.post("/api/uploads", params={"name": name}, content=b"a" * size).json()["why"]
     assert "than 2 MB" in mistake(http.post("/api/uploads", content=b"a" * 2_000_001))
     assert (
@@ -127,7 +131,17 @@ def test_an_upload_has_the_limits_of_docs_and_its_name_is_no_path(serve, connect
 
 
 def test_a_folder_is_sifted_as_docs_would_before_any_file_is_sent():
-    paths = ["a.md", "b.log", "keep.log", "build/x/1.md", "build/2.md", "sub/id_rsa", "sub/c.md", ".git/d", "~$e.docx"]
+    paths = [
+        "a.md",
+        "b.log",
+        "keep.log",
+        "build/x/1.md",
+        "build/2.md",
+        "sub/id_rsa",
+        "sub/c.md",
+        ".git/d",
+        "~$e.docx",
+    ]
     ignores = {"top/.gitignore": "*.log\n!keep.log\nbuild/", "top/sub/.gitignore": "/c.md"}
     sifted = uploads.sift(forms.Folder(paths=[f"top/{path}" for path in paths], ignores=ignores))
     assert sifted["wanted"] == ["top/a.md", "top/keep.log"]
@@ -149,10 +163,14 @@ def test_a_number_is_read_as_people_type_it_unless_that_is_ambiguous(name, typed
 
 
 def choose(http, server, **more):
-    return http.put("/api/model", json={"provider": "server", "address": server.url, "model": "other", **more})
+    return http.put(
+        "/api/model", json={"provider": "server", "address": server.url, "model": "other", **more}
+    )
 
 
-def test_a_typed_key_goes_to_its_server_alone_and_is_never_stored_or_sent_back(serve, connect, cli, capfd, caplog):
+def test_a_typed_key_goes_to_its_server_alone_and_is_never_stored_or_sent_back(
+    serve, connect, cli, capfd, caplog
+):
     def echo(call):
         return Refuse(403, f"No access for {call.body['key']}")
 
@@ -181,8 +199,12 @@ def test_a_typed_key_goes_to_its_server_alone_and_is_never_stored_or_sent_back(s
         assert cli("resume", run_id).status == 0
         assert second.keys == {f"Bearer {typed}", "Bearer none"}
     files = load(run_id).run.folder.iterdir()
-    stored = [gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files]
-    assert not any(b"the-typed" in data or b"the-shells" in data for data in [*replies, *stored, printed.encode()])
+    stored = [
+        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files
+    ]
+    assert not any(
+        b"the-typed" in data or b"the-shells" in data for data in [*replies, *stored, printed.encode()]
+    )
     assert typed not in str(os.environ)
 
 
@@ -195,7 +217,9 @@ def test_a_typed_key_goes_to_its_server_alone_and_is_never_stored_or_sent_back(s
         ({"provider": "server", "address": "http://127.0.0.1", "model": "local:/x"}, "model"),
     ],
 )
-def test_a_choice_of_model_that_cannot_work_is_refused_before_any_call(serve, connect, monkeypatch, choice, field):
+def test_a_choice_of_model_that_cannot_work_is_refused_before_any_call(
+    serve, connect, monkeypatch, choice, field
+):
     serve()
     os.environ["OPENAI_API_KEY"] = "the-shells-key"
     monkeypatch.setattr(models, "_test", pytest.fail)

@@ -115,7 +115,9 @@ def _mistake(error: ErrorDetails) -> tuple[str, str]:
     place = ".".join(map(str, error["loc"])) or getattr(context.get("error"), "field", None) or ""
     if error["type"] in PROBLEMS:
         return place, PROBLEMS[error["type"]].format(**context)
-    return place, in_page_words(getattr(context.get("error"), "problem", None) or str(context.get("error", error["msg"])))
+    return place, in_page_words(
+        getattr(context.get("error"), "problem", None) or str(context.get("error", error["msg"]))
+    )
 
 
 def _number(name: str, typed: Any) -> Any:

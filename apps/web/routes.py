@@ -115,7 +115,11 @@ class Routes:
         if format != "xlsx":
             data = export.render(saved, format, with_record="record" in asked)
         else:
-            data = as_xlsx(saved) if "table" in asked else deliverable(Memo.of(saved), Path(name), lambda warning: None)
+            data = (
+                as_xlsx(saved)
+                if "table" in asked
+                else deliverable(Memo.of(saved), Path(name), lambda warning: None)
+            )
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(data, media_type="application/octet-stream", headers=headers)
 

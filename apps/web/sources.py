@@ -23,7 +23,9 @@ def passage(saved: Saved, place: Place) -> dict[str, Any]:
 
     def between(first: int, last: int) -> str:
         excerpts = library.excerpts(name, first, last, most=library.characters) if first <= last else []
-        return "".join(f"— Page {each.page} —\n{each.text}\n\n" if each.page else f"{each.text}\n" for each in excerpts)
+        return "".join(
+            f"— Page {each.page} —\n{each.text}\n\n" if each.page else f"{each.text}\n" for each in excerpts
+        )
 
     until = min(last, max(at, place.last or 0))
     before, cited = between(first, at - 1), between(at, until)

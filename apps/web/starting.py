@@ -16,11 +16,14 @@ from .uploads import Upload, Uploads
 
 def request_of(form: forms.Start, uploads: Uploads, jobs: Jobs) -> tuple[runs.Request, dict[str, str]]:
     """With the fields that are right, and the mistakes in the others."""
-    files, warnings = uploads.get(form)
+    try:
+        (files, warnings), lost = uploads.get(form), {}
+    except InputError as error:
+        files, warnings, lost = {}, [], forms.mistakes_of(error)
     given, mistakes = forms.checked(INPUTS[form.kind], form.input | files)
     if (guests := given.get("guests")) and all(guest.get("human") for guest in guests):
         given.setdefault("propose_guests", not jobs.options.council)
-    return runs.Request(form.kind, given, warnings), mistakes
+    return runs.Request(form.kind, given, warnings), {**mistakes, **lost}
 
 
 def preview(form: forms.Start, uploads: Uploads, jobs: Jobs) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
         is_known = began == str(job.began) and seen.isdecimal()
         events, count = job.since(int(seen) if is_known else 0)
         summary = _summary(replace(job.run, status="running")) | {"began": job.began}
-        return {"cursor": f"{job.began}/{count}", "events": [summary] * (not is_known) + _shown(events, job.run)}
+        return {"cursor": f"{job.began}/{count}", "events": [summary] * (not is_known) + _shown(events)}
     try:
         run = find(run_id)
     except InputError as gone:  # a job that was refused says why
@@ -47,14 +47,17 @@ def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
     if now == cursor:
         return {"cursor": now, "events": []}
     seen, saved = version(run), read(run)
-    summary = _summary(run) | {"version": seen, "error": error and run.status != "running" and in_page_words(error)}
+    summary = _summary(run) | {
+        "version": seen,
+        "error": error and run.status != "running" and in_page_words(error),
+    }
     if run.status != "running":
         summary |= _outcome(saved, jobs.options_to_resume(run))
-    return {"cursor": now, "events": [*_shown(replay(saved, with_ending=False), run), summary]}
+    return {"cursor": now, "events": [*_shown(replay(saved, with_ending=False)), summary]}
 
 
-def _shown(events: Iterable[Any], run: Run) -> list[dict[str, Any]]:
-    return [event | _extras(event) for event in events if event["event"] != "rows" or run.kind == "extract"]
+def _shown(events: Iterable[Any]) -> list[dict[str, Any]]:
+    return [event | _extras(event) for event in events]
 
 
 @lru_cache(maxsize=2048)  # each resume replays all turns
@@ -114,7 +117,11 @@ def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
         "offer": caps.offer(saved, options.caps),
         "verdict": wording.ending(saved),
         "answer": _answer(saved, saved.answer) if saved.answer and is_shown(saved.answer) else None,
-        "earlier": [_answer(saved, each, f"{number}-") for number, each in enumerate(state.earlier, 1) if is_shown(each)],
+        "earlier": [
+            _answer(saved, each, f"{number}-")
+            for number, each in enumerate(state.earlier, 1)
+            if is_shown(each)
+        ],
         "follow_up": saved.follow_up,
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }

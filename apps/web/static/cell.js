@@ -39,7 +39,7 @@ export function showCell(run, page, row, column) {
     "drawer",
     column.name,
     html`<p class="why">${state} ${when(cell.why, () => `${cell.why}.`)}</p>`,
-    run.status === "finished" ? form.draw() : h("p", {}, h("b", {}, `${cell.value ?? ""}`), h("span.soft", {}, " It can be corrected once the run has finished.")),
+    run.kind === "extract" && run.status === "finished" ? form.draw() : h("p.claimed", {}, `${cell.value ?? ""}`),
     cell.evidence.length ? cell.evidence.map((quote) => passage(run.id, { document: row.document, ...quote })) : whole(),
   );
 }

@@ -68,7 +68,11 @@ export class Form {
 
   /** After any change to the values. */
   update() {
-    if (this.#key) kept.set(this.#key, this.values);
+    try {
+      if (this.#key) kept.set(this.#key, this.values);
+    } catch {
+      this.mistakes[""] = "The browser has no room to keep this form, so a reload would lose it.";
+    }
     this.#changed?.(this);
     this.draw();
   }

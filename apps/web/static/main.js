@@ -4,7 +4,7 @@ import { runPage } from "./run.js";
 import { startPage } from "./start.js";
 
 const [, section, id] = location.pathname.split("/");
-history.replaceState(null, "", location.pathname + location.hash); // the cookie has the token
+history.replaceState(history.state, "", location.pathname + location.hash); // the cookie has the token
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.querySelector(`nav a[href="${id ? "none" : `/${section}`}"]`)?.setAttribute("aria-current", "page");
 

@@ -13,7 +13,7 @@ import { tableView } from "./table.js";
 import { tasksView } from "./tasks.js";
 import { asking } from "./waiting.js";
 
-const VIEWS = { panel: panelView, tasks: tasksView, extract: tableView };
+const VIEWS = { panel: panelView, tasks: tasksView, extract: () => ({ on: {}, side: [], entry() {}, rest() {} }) };
 const LISTED = 12; // documents
 const NEAR_THE_END = 160; // pixels within which the page follows what is written
 
@@ -29,7 +29,7 @@ export function runPage(main, id) {
   const offline = h("p.offline", { role: "alert" });
   const bar = dock(() => api("POST", `runs/${run.id}/stop`).catch((error) => fill(offline, error.message)));
   const warnings = new Set();
-  let run, view, drawn, usage;
+  let run, view, table, drawn, usage;
 
   const page = {
     activity: bar.activity,
@@ -41,13 +41,13 @@ export function runPage(main, id) {
   };
 
   function layOut() {
-    view = VIEWS[run.kind](page);
+    [view, table] = [VIEWS[run.kind](page), tableView(page)]; // any kind of run may read documents into a table
     const side = h("div.side", { role: "region", "aria-label": "Overview", tabIndex: 0 }, view.side, facts);
     const story = h(
       "div.story",
       {},
       warned,
-      view.growsAtTheEnd ? [view.record, writing, next] : [next, writing, view.record],
+      view.growsAtTheEnd ? [table.element, view.record, writing, next] : [next, writing, table.element, view.record],
     );
     fill(main, h(`div.run.${run.kind}-run`, { lang: run.lang || null }, head, outcome, side, story), bar.element, offline);
     showSources(run.id, { entry: view.entry, answers: () => [run.answer, ...run.earlier].filter(Boolean) });
@@ -98,8 +98,7 @@ export function runPage(main, id) {
     );
     fill(next, run.status === "waiting" && run.waiting && asking(run, page.resume, view));
     fill(facts, run.sources?.length > 0 && sourceList(run.sources), aboutRun(run, usage));
-    view.show?.(run);
-    run.warnings.forEach(warn);
+    table.show(run);
   }
 
   const on = {
@@ -109,6 +108,7 @@ export function runPage(main, id) {
       if (!view) layOut();
       if (run.status !== "running") view.rest();
       bar.show(run);
+      run.warnings.forEach(warn);
     },
     usage(event) {
       if (!(event.usage.calls < usage?.usage.calls)) usage = event; // events of parallel tasks may pass each other
@@ -132,10 +132,15 @@ export function runPage(main, id) {
     const isFollowing = isFirst || (view.growsAtTheEnd && root.scrollHeight - scrollY - innerHeight < NEAR_THE_END);
     const summary = batch.find(({ event }) => event === "run");
     if (summary && isFirst) on.run(summary);
-    for (const event of batch) (on[event.event] ?? view.on[event.event])?.(event);
+    if (summary && summary.status !== "running") {
+      warnings.clear(); // those that still hold come again
+      fill(warned);
+    }
+    for (const event of batch) (on[event.event] ?? view.on[event.event] ?? table.on[event.event])?.(event);
     if (!run) return;
     bar.heard(usage);
     view.draw?.();
+    table.draw();
     if (view.question) view.question.hidden = view.question.textContent === run.subject;
     // A form that is being filled in must outlive a reconnection.
     const state = run.status === "running" ? "running" : `${run.version} ${run.error}`;

@@ -61,7 +61,8 @@ export function startPage(main) {
   let preview = {}; // the server's word on the request in `preview.of`
   let timer, isAsking, files;
 
-  const form = new Form("start", { key: "draft", values: valuesOf({ kind: "panel", input: {} }), view, send, changed });
+  const first = history.state?.sent ?? valuesOf({ kind: "panel", input: {} }); // Back brings the form that was sent
+  const form = new Form("start", { key: "draft", values: first, view, send, changed });
   files = new Files(form);
 
   function request() {
@@ -110,6 +111,7 @@ export function startPage(main) {
       if (values.kind === "extract") asked.input.limit = { propose: 0, trial: TRIAL }[pressed];
       const { id } = await api("POST", "runs", { ...asked, key });
       kept.drop("undo");
+      history.replaceState({ sent: values }, "");
       location.assign(`/runs/${id}`);
     } catch (error) {
       throw refusal({ ...placed(error.mistakes), ...missing });

@@ -16,7 +16,7 @@ const SHOWN = {
 
 export function tableView(page) {
   const [steps, tools, holder, asking] = [h("div"), h("div.table-tools"), h("div.grid"), h("div")];
-  const legend = h("p.hint", {}, "Select a cell to see its source or correct it. ? is doubtful, – is not in the document, and ✎ is yours.");
+  const legend = h("p.hint", {}, "Select a cell to see its source. ? is doubtful, – is not in the document, and ✎ is corrected.");
   const table = h("section.table", { "aria-label": "Table", hidden: true }, tools, holder, legend);
   let rows = new Map(); // by document
   let seen = new Map(); // since the columns last came, as they do at the start of a replay
@@ -27,7 +27,10 @@ export function tableView(page) {
 
   const on = {
     columns(event) {
-      if (JSON.stringify(event.columns) !== JSON.stringify(columns)) grid?.columns(event.columns);
+      if (JSON.stringify(event.columns) !== JSON.stringify(columns)) {
+        grid?.columns(event.columns);
+        if (run?.kind !== "extract") rows = new Map(); // it has ordered another table
+      }
       [columns, seen] = [event.columns, new Map()];
     },
     rows({ document, rows: given }) {
@@ -75,15 +78,16 @@ export function tableView(page) {
     run = now;
     steps.inert = asking.inert = run.status === "running"; // they stay, so that the table does not jump
     if (run.status !== "running") {
+      const goesOn = run.kind === "extract" && run.status === "finished";
       rows = new Map(seen);
-      fill(steps, run.status === "finished" && nextStep(run, page, columns));
-      fill(asking, run.status === "finished" && rows.size > 0 && followUp(run, page));
+      fill(steps, goesOn && nextStep(run, page, columns));
+      fill(asking, goesOn && rows.size > 0 && followUp(run, page));
     }
     isStale = true;
     draw();
   }
 
-  return { on, draw, show, record: h("div.extraction", {}, steps, table, asking), side: [], entry() {}, rest() {} };
+  return { on, draw, show, element: h("div.extraction", {}, steps, table, asking) };
 }
 
 /** The columns, and what reading on with them would cost. */
