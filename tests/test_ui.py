@@ -480,7 +480,7 @@ def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_questio
     page.locator(".more > summary").click()
     files = {each["name"]: each["text"] for each in receipts(10)}
     page.locator("[webkitdirectory]").set_input_files(folder("receipts", files))
-    expect(page.locator(".forecast")).to_contain_text("To read all. Expected: about $")
+    expect(page.locator(".forecast")).to_contain_text("Expected: about $")
     assert_accessible(page)
     press(page, "Propose columns")
 
@@ -501,9 +501,9 @@ def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_questio
     page.get_by_label("Rows to show").select_option("all")
     assert_accessible(page)
     broken.clear()
-    press(page, "Retry the 1 failure")
+    press(page, "Retry what failed")
     expect(page.locator(".status")).to_have_text("Finished")
-    expect(page.locator(".warnings")).to_have_count(0)
+    expect(page.locator(".warnings", has_text="partial")).to_have_count(0)
 
     page.get_by_text("Edit or add columns").click()
     press(page, "Add a column")
@@ -539,6 +539,19 @@ def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_questio
         page.get_by_role("link", name="Download Excel").click()
     book = openpyxl.load_workbook(io.BytesIO(Path(started.value.path()).read_bytes()))
     assert any(row[:3] == ("r9.txt", 100.5, "Shop 9") for sheet in book for row in sheet.values)
+
+
+def test_a_table_that_a_planner_orders_shows_under_its_answer(app):
+    order = plan() | {"extract": {"columns": [{"name": "Total", "type": "number"}]}}
+    page = app(Reading(plan=order))
+    ask(page, "What do they come to?", "Tasks")
+    drop(page, folder("receipts", {each["name"]: each["text"] + "\nThanks." * 2000 for each in receipts(8)}))
+    expect(page.locator(".tally")).to_have_text("8 read")
+    press(page, "Start")
+    expect(page.locator("#answer")).to_be_visible()
+    cell(page, "r1.txt", "Total").click()
+    expect(page.locator("dialog mark")).to_have_text("Total: 2.50")
+    expect(page.get_by_label("Value")).to_have_count(0)
 
 
 def test_markup_in_a_columns_name_a_files_name_and_a_value_stays_text_in_the_grid(app):

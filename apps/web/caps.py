@@ -23,7 +23,7 @@ def offer(saved: Saved, operators: Caps) -> dict[str, Any]:
     shares = {name: spent[name] / cap for name, cap in given.items()}
     binding = reason if reason in MOST else None
     if saved.run.needs or reason == "budget":
-        usual = "max_cost" if ceiling["max_cost"] else "token_budget"
+        usual = saved.run.needs or ("max_cost" if ceiling["max_cost"] else "token_budget")
         binding = max(shares, key=shares.__getitem__, default=usual)
     near = {name: given[name] for name in given if shares[name] > NEARLY}
     if binding:

@@ -13,15 +13,14 @@ from . import forms
 
 
 def reading(saved: Saved) -> dict[str, Any]:
-    state = saved.state
-    table = next(iter(state.extracted), None)
+    table, rest = next(iter(saved.state.extracted), None), saved.state.estimate
     if not table:
         return {"documents": 0, "read": 0, "failed": 0, "rest": None}
     return {
         "documents": table["documents"],
         "read": table["documents"] - len(table["unread"]),
         "failed": len(failed_documents(table)),
-        "rest": state.estimate and f"To read all that is left: {_about(state.estimate)}.",
+        "rest": rest and rest["calls"] and f"To read all that is left: {_about(rest)}.",
     }
 
 

@@ -1,6 +1,7 @@
 """One of a run's documents, opened at a cited place with the quote marked."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from ...runs.saved import Saved
@@ -21,16 +22,16 @@ def passage(saved: Saved, place: Place) -> dict[str, Any]:
     if not first <= at <= last:
         raise InputError(f"{name} has {unit}s {first} to {last}.")
 
-    def between(first: int, last: int) -> str:
-        excerpts = library.excerpts(name, first, last, most=library.characters) if first <= last else []
-        return "".join(
-            f"— Page {each.page} —\n{each.text}\n\n" if each.page else f"{each.text}\n" for each in excerpts
-        )
-
-    until = min(last, max(at, place.last or 0))
-    before, cited = between(first, at - 1), between(at, until)
-    text = before + cited + between(until + 1, last)
-    start = len(before)
+    excerpts = library.excerpts(name, most=library.characters)
+    # Each page or line, by its number.
+    if unit == "page":
+        parts = [(each.page or 0, f"— Page {each.page} —\n{each.text}\n\n") for each in excerpts]
+    else:
+        lines = (enumerate(each.text.split("\n"), each.line or 1) for each in excerpts)
+        parts = [(number, f"{line}\n") for number, line in chain.from_iterable(lines)]
+    text = "".join(part for _, part in parts)
+    start = sum(len(part) for number, part in parts if number < at)
+    cited = "".join(part for number, part in parts if at <= number <= max(at, place.last or 0))
     end = start + len(cited.rstrip()) * bool(place.line and not place.quote)
     if words := place.quote.split():
         quote = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)

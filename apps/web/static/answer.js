@@ -28,13 +28,13 @@ function memo({ html: text, caveats, coverage, notes, queries, unread, left_out:
   const flag = (note) => html`<button class="doubt ${note.status}" data-note=${note.id}>
     ${verdict(note.status)}<span dir="auto">${note.claim}</span><span class="soft">${note.why}</span>
   </button>`;
-  const missed = [...unread.map((name) => ({ name, why: "no model was shown it." })), ...leftOut];
+  const missed = [...unread.map((name) => ({ name })), ...leftOut];
   return html`${caveats.map((words) => html`<p class="caveat">${icon("alert")}${words}</p>`)} ${prose(text)}
     <div class="checks">
       ${when(coverage, () => html`<p class="soft coverage">${coverage}</p>`)} ${notes.filter(isFlag).map(flag)}
       ${when(missed.length, () => html`<details class="reasons">
         <summary>${count(missed.length, "file")} not read</summary>
-        <ul class="missed" tabindex="0">${missed.map(({ name, why }) => html`<li><b>${name}</b>: ${why}</li>`)}</ul>
+        <ul class="missed" tabindex="0">${missed.map(({ name, why }) => html`<li><b>${name}</b>${why && `: ${why}`}</li>`)}</ul>
       </details>`)}
       ${queries.map((query) => html`<details class="reasons query">
         <summary>Query ${query.id} of ${query.documents.join(", ") || "no table"}: ${count(query.row_count, "row")}</summary>

@@ -201,7 +201,7 @@ function aboutRun(run, usage) {
     [
       run.model,
       ...roles(run.models),
-      run.status === "finished" && `${run.verdict} It took ${time}.`,
+      run.status === "finished" && `${run.state.name === "finished" ? run.verdict : ""} It took ${time}.`,
     ].map((text) => text && h("p.soft", {}, text)),
     h("p.soft", {}, h("code", {}, `convener show ${run.id}`)),
   );

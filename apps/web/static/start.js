@@ -134,7 +134,7 @@ export function startPage(main) {
     return html`<div class="note">
       ${preview.where ? modelNote(preview.where, chosen) : when(preview.of, () => changeModel("link", chosen))}
       ${isCurrent()
-        ? when(preview.forecast, () => html`<p class="forecast">${form.values.kind === "extract" ? "To read all. " : ""}${preview.forecast}</p>`)
+        ? when(preview.forecast, () => html`<p class="forecast">${preview.forecast}</p>`)
         : html`<p class="pending">${pending}</p>`}
     </div>`;
   }
@@ -147,7 +147,7 @@ export function startPage(main) {
       ["all", documents > 1 ? `Read all ${documents.toLocaleString("en")}` : "Read all"],
     ].filter(Boolean);
     return html`<div class="extracting">
-      <p class="hint">Name the table's columns, or have them proposed from your question.</p>
+      <p class="hint">Name the table's columns, or have them proposed from your question. The cost below is that of reading all.</p>
       ${columnEditor(form)}
       <div class="actions">
         ${steps.map(([name, words], at) => html`<button name=${name} class=${at ? "plain" : "primary"}>${words}</button>`)}

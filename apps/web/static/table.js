@@ -118,7 +118,7 @@ function nextStep(run, page, columns) {
     if (isEdited()) return { apply: `Apply to ${count(read, "document")}` };
     return {
       ...(unread > 0 && { all: `Read the other ${unread.toLocaleString("en")}` }),
-      ...(failed > 0 && { retry: `Retry the ${count(failed, "failure")}` }),
+      ...(failed > 0 && { retry: "Retry what failed" }),
     };
   }
 
