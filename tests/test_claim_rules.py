@@ -139,6 +139,8 @@ Storage costs 12 × $300 = $3,600 a year [r.md, line 6].
 {"query": 77, "height": 480}
 ```"""
     assert flagged(answer) == []
+    named = {"verdicts": [{"claim": 1, "verdict": "supported", "own_figures": ["45"]}]}
+    assert not flagged("If so, ask for 45 euros in place of 20 [r.md].", named)
     assert claims("A fair fee would be 33 euros.", {"own": [1]}) == []
     assert claims("Insurance costs 8,888 euros.\n\n| a | b |\n|-|-|\n| c | 77 |", files={}) == []
 
@@ -154,6 +156,7 @@ ROWS = {"o.md": "\n".join(f"Order {chr(97 + n % 26)}: {100 + 7 * n} euros" for n
         ("Rent is 48,000 × (1 + 1.03 + 1.03² + 1.03³ + 1.03⁴) = {}254,839 euros [y.md].", [], FILES),
         ("The orders come to {}5,157 euros [o.md].", [f"sum({[100 + 7 * n for n in range(27)]})"], ROWS),
         ("The other {}93 are not new [y.md].", ["120 - 27"], FILES),
+        ("The rise is 3% of 48,000 = {}1,440 euros [y.md].", [], FILES),
     ],
 )
 def test_a_worked_out_figure_rests_on_its_working(answer, calculate, files):

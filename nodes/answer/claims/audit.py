@@ -19,7 +19,8 @@ REFERENCE = re.compile(
     re.IGNORECASE,
 )
 PROPOSAL = re.compile(
-    r"^\W*(?:ask|offer|propose|negotiate|request|aim)\b(?! of| \w\b)|\b(?:I|we) (?:would )?(?:propose|suggest|assume)\b",
+    r"(?:^\W*|, )(?:ask|offer|propose|negotiate|request|aim)\b(?! of| \w\b)"
+    r"|\b(?:I|we) (?:would |should )?(?:propose|suggest|assume|ask)\b",
     re.IGNORECASE,
 )
 CELLS = re.compile(r"\||\t|: |[;,](?! )")
@@ -33,9 +34,6 @@ class Audit:
         self._user, self._cases, self._assumed = tracer.user, cases, _own(cases)
         self._cited = [*dict.fromkeys(ground for case in cases for ground in case.grounds.cited)]
         self._sources = [*dict.fromkeys([tracer.user, *self._cited, *(g for c in cases for g in c.others)])]
-        self._currencies = {
-            noun for ground in self._sources for noun in ground.figures.nouns if noun in CURRENCIES
-        }
         sums = [each for case in cases for each in case.sums]
         asked = [text for case in cases if case.verdict for text in case.verdict.sums[:20]]
         for entry in tracer.record.values():
@@ -81,7 +79,9 @@ class Audit:
 
     def _is_in_currency(self, figure: Figure) -> bool:
         """A bare number may be given a currency, but not one that no source has."""
-        return not (figure.is_money and self._currencies) or figure.unit in self._currencies
+        if not figure.is_money or any(figure.unit in ground.figures.nouns for ground in self._sources):
+            return True
+        return not any(ground.figures.nouns & {*CURRENCIES} for ground in self._sources)
 
     def _is_repeated(self, figure: Figure, ground: SourceText, case: Case) -> bool:
         others = (other for other in self._cases if other is not case and ground in other.grounds.cited)
@@ -114,8 +114,10 @@ class Audit:
             return any(figure in ground.figures for ground in (*grounds.around, *self._sources))
         if figure.values[0] == 1 and figure.unit in TIMES:  # "within an hour"
             return True
-        if is_cited and (case.statement.cites or not case.verdict):
-            return False
+        if (
+            is_cited and case.statement.cites
+        ):  # the checker's word alone does not free a figure of its citation
+            return figure in _own([case]) and bool(PROPOSAL.search(words[: figure.start]))
         return figure in _own([case]) or (not is_cited and _is_for_the_checker(figure, words))
 
     def _has_source(self, figure: Figure) -> bool:
