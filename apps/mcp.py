@@ -2,9 +2,10 @@
 
 import json
 import time
+from bisect import bisect
 from collections.abc import Mapping
 from importlib.metadata import version
-from itertools import count
+from itertools import accumulate, count
 from typing import Any
 
 from ..runs import Options, Request, find, load
@@ -73,12 +74,12 @@ RESULT = {
 OUTPUT = {"type": "object", "properties": RESULT, "required": ["run", "status"]}
 WAIT = 50  # seconds; hosts end a call after 60
 HEARTBEAT = 5  # seconds; many clients give up on a call that is silent for long
-ROWS = 100  # of a table; more would fill an assistant's context
+TABLE = 30_000  # characters of rows in one result; hosts cut off a longer one
 
 
 class Fetch(Fields):
     run: Name
-    first_row: Count = about("Of an extraction's table, to get the rows after the first hundred.", 1)
+    first_row: Count = about("Of an extraction's table, to get later rows.", 1)
 
 
 def serve(options: Options) -> None:
@@ -206,7 +207,7 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
         cause = run.error or ("It waits for a person." if saved.waiting else "Interrupted.")
         raise RunError(f"{cause} The run is saved. To go on: convener resume {run.id}")
     unmet = [criterion["text"] for criterion in document.get("criteria") or [] if not criterion["met"]]
-    result = {
+    result: dict[str, Any] = {
         name: document.get(name)
         for name in ("run", "status", "coverage", "warnings", "stop_reason", "vote", "usage")
     }
@@ -225,7 +226,9 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
         f"Run {run.id}. {wording.ending(saved)} {wording.spending(saved.usage)}",
     ]
     if table := document.get("table"):
-        rows = table["rows"][first_row - 1 :][:ROWS]
+        rows = table["rows"][first_row - 1 :]
+        sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in rows)
+        rows = rows[: bisect([*sizes], TABLE) or 1]
         result["table"] = {
             "columns": table["columns"],
             "rows": rows,

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from convener.apps.web.server import listening
 from convener.runs import Options
-from extracting import Reading
 from playwright.sync_api import sync_playwright
 from stage import Server
+
+from extracting import Reading  # isort: skip
 
 TURNS, WINDOW = 200, 40
 FRAMES = """() => {

@@ -545,7 +545,7 @@ def test_a_table_that_a_planner_orders_shows_under_its_answer(app):
     order = plan() | {"extract": {"columns": [{"name": "Total", "type": "number"}]}}
     page = app(Reading(plan=order))
     ask(page, "What do they come to?", "Tasks")
-    drop(page, folder("receipts", {each["name"]: each["text"] + "\nThanks." * 2000 for each in receipts(8)}))
+    drop(page, folder("receipts", {each["name"]: each["text"] + "\nSmall print. " * 900 for each in receipts(8)}))
     expect(page.locator(".tally")).to_have_text("8 read")
     press(page, "Start")
     expect(page.locator("#answer")).to_be_visible()

@@ -32,21 +32,32 @@ function memo({ html: text, caveats, coverage, notes, queries, unread, left_out:
   return html`${caveats.map((words) => html`<p class="caveat">${icon("alert")}${words}</p>`)} ${prose(text)}
     <div class="checks">
       ${when(coverage, () => html`<p class="soft coverage">${coverage}</p>`)} ${notes.filter(isFlag).map(flag)}
-      ${when(missed.length, () => html`<details class="reasons">
+      ${when(
+        missed.length,
+        () => html`<details class="reasons">
         <summary>${count(missed.length, "file")} not read</summary>
         <ul class="missed" tabindex="0">${missed.map(({ name, why }) => html`<li><b>${name}</b>${why && `: ${why}`}</li>`)}</ul>
-      </details>`)}
-      ${queries.map((query) => html`<details class="reasons query">
+      </details>`,
+      )}
+      ${queries.map(
+        (query) => html`<details class="reasons query">
         <summary>Query ${query.id} of ${query.documents.join(", ") || "no table"}: ${count(query.row_count, "row")}</summary>
         ${queryResult(query)}
-      </details>`)}
+      </details>`,
+      )}
     </div>`;
 }
 
 function copyButton(text) {
   const label = h("span", { role: "status" }, "Copy");
   const copy = async () => {
-    fill(label, await navigator.clipboard.writeText(text).then(() => "Copied", () => "The browser refused"));
+    fill(
+      label,
+      await navigator.clipboard.writeText(text).then(
+        () => "Copied",
+        () => "The browser refused",
+      ),
+    );
     setTimeout(() => fill(label, "Copy"), 2000);
   };
   return html`<button type="button" class="quiet" aria-label="Copy" @click=${copy}>${icon("copy")}${label}</button>`;
@@ -58,7 +69,8 @@ function downloads(run) {
   const group = (title, formats, more) => html`<div role="group" aria-label=${title}>
     <p class="label">${title}</p>
     ${Object.entries(formats).map(
-      ([format, name]) => html`<a href=${exported(run, format) + more} download>${name} <span class="soft">.${format}</span></a>`,
+      ([format, name]) =>
+        html`<a href=${exported(run, format) + more} download>${name} <span class="soft">.${format}</span></a>`,
     )}
   </div>`;
   const escape = ({ key, currentTarget: menu }) => {
@@ -74,5 +86,6 @@ function downloads(run) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.firstElementChild.contains(target)) menu.open = false;
+  for (const menu of document.querySelectorAll(".menu[open]"))
+    if (!menu.firstElementChild.contains(target)) menu.open = false;
 });

@@ -10,19 +10,33 @@ const STATES = {
   doubtful: "Doubtful:",
   failed: "Failed:",
 };
-const HINTS = { date: "As YYYY-MM-DD. Leave it empty if it is not there.", other: "Leave it empty if it is not there." };
+const HINTS = {
+  date: "As YYYY-MM-DD. Leave it empty if it is not there.",
+  other: "Leave it empty if it is not there.",
+};
 
 export function showCell(run, page, row, column) {
   const whole = () => passage(run.id, { document: row.document });
   const cell = row.cells[column?.name];
   if (!cell) return dialog("drawer", "Source", whole());
-  const choices = column.type === "boolean" ? [["true", "Yes"], ["false", "No"]] : column.choices?.map((each) => [each, each]);
+  const choices =
+    column.type === "boolean"
+      ? [
+          ["true", "Yes"],
+          ["false", "No"],
+        ]
+      : column.choices?.map((each) => [each, each]);
   const form = new Form("correction", {
     values: { value: `${cell.value ?? ""}` },
     view: (form) => html`<div class="adding">
-        ${choices
-          ? form.select("value", "Value", [["", "Not there"], ...choices])
-          : form.text("value", "Value", { hint: HINTS[column.type] ?? HINTS.other, enter: () => form.element.requestSubmit() })}
+        ${
+          choices
+            ? form.select("value", "Value", [["", "Not there"], ...choices])
+            : form.text("value", "Value", {
+                hint: HINTS[column.type] ?? HINTS.other,
+                enter: () => form.element.requestSubmit(),
+              })
+        }
         <button class="primary">Correct it</button>
       </div>
       ${form.general()}`,
@@ -34,12 +48,16 @@ export function showCell(run, page, row, column) {
       drawer.close();
     },
   });
-  const state = cell.corrected ? "You gave this value. It is never read again, and later questions count it." : STATES[cell.status];
+  const state = cell.corrected
+    ? "You gave this value. It is never read again, and later questions count it."
+    : STATES[cell.status];
   const drawer = dialog(
     "drawer",
     column.name,
     html`<p class="why">${state} ${when(cell.why, () => `${cell.why}.`)}</p>`,
     run.kind === "extract" && run.status === "finished" ? form.draw() : h("p.claimed", {}, `${cell.value ?? ""}`),
-    cell.evidence.length ? cell.evidence.map((quote) => passage(run.id, { document: row.document, ...quote })) : whole(),
+    cell.evidence.length
+      ? cell.evidence.map((quote) => passage(run.id, { document: row.document, ...quote }))
+      : whole(),
   );
 }

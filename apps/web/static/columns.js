@@ -14,7 +14,9 @@ export const columnValues = (columns = []) =>
   }));
 
 export const columnInput = (columns = []) =>
-  columns.map(({ choices, ...column }) => (column.type === "choice" ? { ...column, type: "text", choices: lines(choices) } : column));
+  columns.map(({ choices, ...column }) =>
+    column.type === "choice" ? { ...column, type: "text", choices: lines(choices) } : column,
+  );
 
 export function columnEditor(form) {
   const columns = (form.values.columns ??= []);
@@ -26,9 +28,17 @@ export function columnEditor(form) {
       ${form.text(path("name"), label("Name"), { placeholder: "Name", kind: "bare" })}
       ${form.select(path("type"), label("Type"), Object.entries(TYPES), { kind: "bare" })}
       ${form.area(path("description"), label("What to look for"), { placeholder: "What to look for", rows: 1, kind: "bare wide" })}
-      ${iconButton("close", `Remove column ${at + 1}`, form.act(() => columns.splice(at, 1), ".columns > .plain"))}
+      ${iconButton(
+        "close",
+        `Remove column ${at + 1}`,
+        form.act(() => columns.splice(at, 1), ".columns > .plain"),
+      )}
       ${when(column.type === "choice", () =>
-        form.area(path("choices"), label("Choices"), { placeholder: "One choice on each line", rows: 2, kind: "bare choices-of" }),
+        form.area(path("choices"), label("Choices"), {
+          placeholder: "One choice on each line",
+          rows: 2,
+          kind: "bare choices-of",
+        }),
       )}
     </li>`;
   }

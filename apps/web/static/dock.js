@@ -4,10 +4,13 @@ import { h, html, icon, render, when } from "./dom.js";
 const QUIET = 20; // seconds without news, after which the bar says so
 
 export const meter = (usage) =>
-  when(usage, () => html`<div class="meter">
+  when(
+    usage,
+    () => html`<div class="meter">
     <span class="soft">${usage.text.replace(/(?<!·) /g, "\xa0")}</span>
     <progress max="1" value=${usage.share} aria-label="Share of the cap that is spent"></progress>
-  </div>`);
+  </div>`,
+  );
 
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${`${Math.floor(seconds % 60)}`.padStart(2, "0")}`;
 
@@ -48,6 +51,12 @@ export function dock(stop) {
     activity: (doing) => draw({ doing, work: null }),
     working: (work) => draw({ work: work.done < work.total ? work : null }),
     heard: (usage) => draw({ usage, heard: Date.now() / 1000 }),
-    show: (run) => draw({ run, isStopping: false, work: null, doing: run.began ? "Getting ready" : "Another program is running this" }),
+    show: (run) =>
+      draw({
+        run,
+        isStopping: false,
+        work: null,
+        doing: run.began ? "Getting ready" : "Another program is running this",
+      }),
   };
 }

@@ -58,7 +58,8 @@ const ICONS = {
   up: "M12 19V5M6 11l6-6 6 6",
 };
 
-export const icon = (name) => html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
+export const icon = (name) =>
+  html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${ICONS[name]} /></svg>`;
 
 export const button = (kind, click, ...children) =>
   html`<button type="button" class=${kind} @click=${click}>${children}</button>`;

@@ -9,9 +9,13 @@ const DAY = 86_400_000;
 const ORDER = new Intl.Collator(undefined, { numeric: true });
 
 const settled = (request) =>
-  new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
+  new Promise((resolve, reject) =>
+    Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }),
+  );
 const database = settled(
-  Object.assign(indexedDB.open("files"), { onupgradeneeded: ({ target }) => target.result.createObjectStore("waiting") }),
+  Object.assign(indexedDB.open("files"), {
+    onupgradeneeded: ({ target }) => target.result.createObjectStore("waiting"),
+  }),
 );
 const waiting = async (use) => use((await database).transaction("waiting", "readwrite").objectStore("waiting"));
 // Keys begin with the time. What a closed tab left behind goes after a day.
@@ -87,7 +91,10 @@ export class Files {
       const added = [];
       for (const [path, blob] of [...found, ...leftOut]) {
         const stamp = `${path} ${blob.size} ${blob.lastModified}`;
-        const name = freeName(path, (name) => known.has(name) && !known.get(name).why && known.get(name).stamp !== stamp);
+        const name = freeName(
+          path,
+          (name) => known.has(name) && !known.get(name).why && known.get(name).stamp !== stamp,
+        );
         const old = known.get(name);
         if (old && !old.why) continue; // the same file again
         if (old) this.all.splice(this.all.indexOf(old), 1);
@@ -180,7 +187,9 @@ export class Files {
     </li>`;
     const done = read.length + unread.length;
     const tally = `${read.length.toLocaleString("en")} read${unread.length ? `, ${unread.length.toLocaleString("en")} not` : ""}`;
-    const progress = this.#searches ? "Looking through the files…" : `Reading: ${done.toLocaleString("en")} of ${count(all.length, "file")}`;
+    const progress = this.#searches
+      ? "Looking through the files…"
+      : `Reading: ${done.toLocaleString("en")} of ${count(all.length, "file")}`;
     const isMany = all.length > LISTED;
     const rest = read.filter((file) => !file.warnings.length);
     const unfold = ({ target }) => {
@@ -194,10 +203,13 @@ export class Files {
       </div>
       ${when(this.isReading, () => html`<progress aria-label="Files read" max=${all.length || 1} value=${done}></progress>`)}
       <ul>${(isMany ? [...unread, ...noted] : all).map(row)}</ul>
-      ${when(isMany && rest.length, () => html`<details @toggle=${unfold}>
+      ${when(
+        isMany && rest.length,
+        () => html`<details @toggle=${unfold}>
         <summary>${count(rest.length, noted.length || unread.length ? "other file" : "file")}</summary>
         <ul>${this.isUnfolded ? rest.map(row) : nothing}</ul>
-      </details>`)}
+      </details>`,
+      )}
       ${this.#form.error("documents")}
     </div>`;
   }
@@ -228,7 +240,9 @@ async function sifted(found) {
 async function dropped({ items }) {
   const files = [...items].filter((item) => item.kind === "file");
   const tops = files.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  const found = await Promise.all(tops.map(([entry, file]) => (entry?.isDirectory ? inside(entry) : [[file.name, file]])));
+  const found = await Promise.all(
+    tops.map(([entry, file]) => (entry?.isDirectory ? inside(entry) : [[file.name, file]])),
+  );
   if (!found.flat().length) throw new Error("That folder is empty.");
   return found.flat();
 }
@@ -238,7 +252,8 @@ async function inside(entry) {
   try {
     if (entry.isFile) return [[path, await new Promise((...settle) => entry.file(...settle))]];
     const [reader, entries] = [entry.createReader(), []];
-    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) entries.push(...some);
+    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length;)
+      entries.push(...some);
     const shown = entries.filter((each) => each.isFile || !each.name.startsWith("."));
     return (await Promise.all(shown.map(inside))).flat();
   } catch {

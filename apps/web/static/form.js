@@ -130,41 +130,63 @@ export class Form {
       event.preventDefault();
       enter?.(event);
     };
-    return this.#field(path, label, more, (id, described, invalid) => html`<input
+    return this.#field(
+      path,
+      label,
+      more,
+      (id, described, invalid) => html`<input
       id=${id} type=${type} inputmode=${inputMode} autocomplete="off" dir="auto" placeholder=${placeholder}
       aria-describedby=${described} aria-invalid=${invalid} .value=${live(`${this.get(path) ?? ""}`)}
-      @input=${({ target }) => this.set(path, target.value)} @keydown=${keydown}>`);
+      @input=${({ target }) => this.set(path, target.value)} @keydown=${keydown}>`,
+    );
   }
 
   number = (path, label, placeholder) => this.text(path, label, { placeholder, inputMode: "decimal" });
 
   area(path, label, { placeholder = "", rows = 3, ...more } = {}) {
-    return this.#field(path, label, more, (id, described, invalid) => html`<textarea
+    return this.#field(
+      path,
+      label,
+      more,
+      (id, described, invalid) => html`<textarea
       id=${id} rows=${rows} dir="auto" placeholder=${placeholder}
       aria-describedby=${described} aria-invalid=${invalid} .value=${live(this.get(path) ?? "")}
-      @input=${({ target }) => this.set(path, target.value)}></textarea>`);
+      @input=${({ target }) => this.set(path, target.value)}></textarea>`,
+    );
   }
 
   toggle(path, label, usual) {
-    return this.#field(path, label, { kind: "switch" }, (id, described) => html`<input
+    return this.#field(
+      path,
+      label,
+      { kind: "switch" },
+      (id, described) => html`<input
       id=${id} type="checkbox" aria-describedby=${described} .checked=${live(this.get(path) ?? usual)}
-      @change=${({ target }) => this.set(path, target.checked)}>`);
+      @change=${({ target }) => this.set(path, target.checked)}>`,
+    );
   }
 
   /** `choices` are pairs of a value and its words. */
   select(path, label, choices, more = {}) {
     const now = this.get(path) ?? choices[0][0];
-    return this.#field(path, label, more, (id, described, invalid) => html`<select
+    return this.#field(
+      path,
+      label,
+      more,
+      (id, described, invalid) => html`<select
       id=${id} aria-describedby=${described} aria-invalid=${invalid}
       @change=${({ target }) => this.set(path, target.value)}>
       ${choices.map(([value, words]) => html`<option value=${value} .selected=${live(value === now)}>${words}</option>`)}
-    </select>`);
+    </select>`,
+    );
   }
 
   radios(path, label, choices, kind) {
     return html`<div class=${kind} role="radiogroup" aria-label=${label}>
-      ${choices.map(([value, words]) => html`<label><input type="radio" name=${path}
-        .checked=${live(this.get(path) === value)} @change=${() => this.set(path, value)}>${words}</label>`)}
+      ${choices.map(
+        ([value, words]) => html`<label><input type="radio" name=${path}
+        .checked=${live(this.get(path) === value)} @change=${() => this.set(path, value)}>${words}</label>`,
+      )}
     </div>`;
   }
 }

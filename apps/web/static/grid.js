@@ -41,7 +41,9 @@ const definition = ({ name, type }) => ({
   },
   valueFormatter: ({ data }) => cellText(data?.cells[name]),
   cellClassRules: {
-    ...Object.fromEntries(["absent", "doubtful", "failed"].map((status) => [status, ({ data }) => data.cells[name]?.status === status])),
+    ...Object.fromEntries(
+      ["absent", "doubtful", "failed"].map((status) => [status, ({ data }) => data.cells[name]?.status === status]),
+    ),
     corrected: ({ data }) => Boolean(data.cells[name]?.corrected),
   },
 });

@@ -9,7 +9,9 @@ export function listPage(main) {
   let [query, shown, asked, found] = ["", PAGE, 0, null];
 
   const deleting = (run) =>
-    iconButton("trash", `Delete: ${run.subject}`, () => confirmDelete(run, () => load().then(() => main.querySelector("input").focus())));
+    iconButton("trash", `Delete: ${run.subject}`, () =>
+      confirmDelete(run, () => load().then(() => main.querySelector("input").focus())),
+    );
   const row = (run) => html`<li>
     <div>
       <a href="/runs/${run.id}" dir="auto">${run.subject}</a>

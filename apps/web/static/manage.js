@@ -19,7 +19,11 @@ export function confirmDelete(run, then) {
       const { warnings } = await api("DELETE", `runs/${run.id}`);
       asking.close();
       if (!warnings.length) return void then();
-      dialog("question", "Deleted", warnings.map((text) => h("p", {}, text))).addEventListener("close", then);
+      dialog(
+        "question",
+        "Deleted",
+        warnings.map((text) => h("p", {}, text)),
+      ).addEventListener("close", then);
     },
   });
   const asking = dialog("question", "Delete this run?", form.draw());

@@ -40,11 +40,17 @@ async function chooseModel(chosen) {
       const hint = `It stays in this app's memory until the app stops, and goes only to ${isServer ? "that address" : name}.`;
       const placeholder = isHeld ? "Keep the one that the app has" : isServer ? "If the server needs one" : "";
       return html`
-        ${form.select("provider", "Provider", Object.entries(providers).map(([value, each]) => [value, each.name]))}
+        ${form.select(
+          "provider",
+          "Provider",
+          Object.entries(providers).map(([value, each]) => [value, each.name]),
+        )}
         ${when(isServer, () => form.text("address", "Address", { placeholder: "http://127.0.0.1:8000/v1", inputMode: "url", enter }))}
-        ${provider === "local"
-          ? html`<p class="soft">It is free, and no text leaves this machine. The first run downloads it. Expect simple answers.</p>`
-          : form.text("model", "Model", { enter })}
+        ${
+          provider === "local"
+            ? html`<p class="soft">It is free, and no text leaves this machine. The first run downloads it. Expect simple answers.</p>`
+            : form.text("model", "Model", { enter })
+        }
         ${when(!["local", "ollama"].includes(provider), () => form.text("key", "Key", { type: "password", placeholder, hint, enter }))}
         ${form.general()}
         <div class="actions">

@@ -6,7 +6,8 @@ import { changeModel, modelNote } from "./model.js";
 import { CAPS } from "./settings.js";
 
 /** A run goes on with the app's model, which may not be the one that it had. */
-export const nextModel = (run, page) => (run.next ? modelNote(run.next, page.refresh) : changeModel("link", page.refresh));
+export const nextModel = (run, page) =>
+  run.next ? modelNote(run.next, page.refresh) : changeModel("link", page.refresh);
 
 /** The caps that were offered, and any other that the server has since found too low. */
 export function capFields(form) {
@@ -23,7 +24,9 @@ export function capFields(form) {
 export function setback(run, page) {
   const { binding, was, raised, locked } = run.offer;
   const isCut = run.state.name === "cut";
-  const title = { cut: "The run was cut short", failed: "The run failed", interrupted: "The run was stopped" }[run.state.name];
+  const title = { cut: "The run was cut short", failed: "The run failed", interrupted: "The run was stopped" }[
+    run.state.name
+  ];
   if (!title) return null;
   const canGoOn = isCut ? binding && !locked : !locked;
   const way = isCut
@@ -35,8 +38,11 @@ export function setback(run, page) {
     view: (form) => html`<h2>${title}</h2>
       ${when(run.error, () => html`<p class="cause">${run.error}</p>`)}
       <p>${way} ${!isCut && run.answer ? "The answer below is from before." : ""} ${locked || ""}</p>
-      ${when(canGoOn, () => html`${capFields(form)} ${nextModel(run, page)} ${form.general()}
-        <div class="actions"><button class="primary">${isCut ? "Go on" : "Resume"}</button></div>`)}`,
+      ${when(
+        canGoOn,
+        () => html`${capFields(form)} ${nextModel(run, page)} ${form.general()}
+        <div class="actions"><button class="primary">${isCut ? "Go on" : "Resume"}</button></div>`,
+      )}`,
     send: ({ caps }) => page.resume({ caps }),
   }).draw();
 }
@@ -59,7 +65,9 @@ export function followUp(run, page) {
   const label = run.kind === "extract" ? "Ask a question of the table" : "Ask a follow-up";
   const form = new Form("composer.follow-up", {
     key: `follow-up ${run.id}`,
-    view: (form) => html`${form.area("say", label, { rows: 2, placeholder: run.kind === "extract" ? "What do they add up to?" : "And what would it cost?" })} ${files.view()}
+    view: (
+      form,
+    ) => html`${form.area("say", label, { rows: 2, placeholder: run.kind === "extract" ? "What do they add up to?" : "And what would it cost?" })} ${files.view()}
       ${capFields(form)} ${nextModel(run, page)} ${form.general()}
       <div class="actions">${files.buttons()}<button class="primary">Ask${icon("go")}</button></div>`,
     async send({ caps, say }) {
@@ -67,7 +75,8 @@ export function followUp(run, page) {
       await page.resume({ say, caps, ...(await files.read()) });
     },
   });
-  if (form.values.version !== run.version) Object.assign(form.values, { version: run.version, caps: { ...run.offer.nearly_spent } });
+  if (form.values.version !== run.version)
+    Object.assign(form.values, { version: run.version, caps: { ...run.offer.nearly_spent } });
   const files = new Files(form);
   return form.draw();
 }

@@ -49,7 +49,12 @@ export function runPage(main, id) {
       warned,
       view.growsAtTheEnd ? [table.element, view.record, writing, next] : [next, writing, table.element, view.record],
     );
-    fill(main, h(`div.run.${run.kind}-run`, { lang: run.lang || null }, head, outcome, side, story), bar.element, offline);
+    fill(
+      main,
+      h(`div.run.${run.kind}-run`, { lang: run.lang || null }, head, outcome, side, story),
+      bar.element,
+      offline,
+    );
     showSources(run.id, { entry: view.entry, answers: () => [run.answer, ...run.earlier].filter(Boolean) });
   }
 
@@ -153,7 +158,8 @@ export function runPage(main, id) {
     if (run.status === "running") {
       if (view.growsAtTheEnd && (isFollowing || (isNew && lostFocus))) scrollTo(0, root.scrollHeight);
     } else if (isNew && run.status === "waiting") next.querySelector("textarea, input")?.focus();
-    else if (isNew && !isFirst && (run.kind !== "extract" || run.answer?.html !== before || run.status !== "finished")) arrive(isFollowing);
+    else if (isNew && !isFirst && (run.kind !== "extract" || run.answer?.html !== before || run.status !== "finished"))
+      arrive(isFollowing);
   }
 
   /** Someone who has scrolled back to read is left there. */

@@ -23,14 +23,19 @@ function withLists(value, change) {
   if (Array.isArray(value)) return value.map((item) => withLists(item, change));
   if (value?.constructor !== Object) return value;
   const entries = Object.entries(value).filter(([, each]) => each != null);
-  return Object.fromEntries(entries.map(([name, each]) => [name, LISTS.has(name) ? change(each) : withLists(each, change)]));
+  return Object.fromEntries(
+    entries.map(([name, each]) => [name, LISTS.has(name) ? change(each) : withLists(each, change)]),
+  );
 }
 
 export const asValues = ({ columns, ...input }) => ({
   ...withLists(input, (items) => items.join("\n")),
   columns: columnValues(columns),
 });
-export const asInput = ({ columns, ...values }) => ({ ...withLists(values, lines), columns: columns && columnInput(columns) });
+export const asInput = ({ columns, ...values }) => ({
+  ...withLists(values, lines),
+  columns: columns && columnInput(columns),
+});
 
 const group = (title, ...fields) => html`<fieldset><legend class="label">${title}</legend>${fields}</fieldset>`;
 const row = (...fields) => html`<div class="row">${fields}</div>`;
@@ -41,13 +46,18 @@ const OWN = {
       "The panel",
       guestList(form),
       row(
-        form.area("options", "Options to vote on", { hint: "One on each line. Guests vote before and after they talk." }),
+        form.area("options", "Options to vote on", {
+          hint: "One on each line. Guests vote before and after they talk.",
+        }),
         form.area("background", "What everyone knows", { hint: "One fact on each line." }),
       ),
       row(
         form.select("purpose", "Purpose", Object.entries(PURPOSES)),
         when(documents.length, () =>
-          form.select("under_review", "Document to criticise", [["", "None"], ...documents.map((name) => [name, name])]),
+          form.select("under_review", "Document to criticise", [
+            ["", "None"],
+            ...documents.map((name) => [name, name]),
+          ]),
         ),
         form.text("setting", "Setting of a show", { placeholder: "A late-night talk show" }),
       ),
@@ -63,7 +73,14 @@ const OWN = {
       form.toggle("review", "Let me edit the queue before each wave", false),
     ),
   extract: (form) =>
-    group("The table", form.select("per", "A row for each", [["", "Choose for me"], ["document", "Document"], ["item", "Item that a document lists"]])),
+    group(
+      "The table",
+      form.select("per", "A row for each", [
+        ["", "Choose for me"],
+        ["document", "Document"],
+        ["item", "Item that a document lists"],
+      ]),
+    ),
 };
 
 export const settings = (form, kind, documents) => [
@@ -98,10 +115,16 @@ function guestList(form) {
       form[control](`guests.${at}.${name}`, `${who}: ${label}`, { placeholder: label, rows: 1, kind: "bare" });
     return html`<li class="guest">
       ${box("text", "name", "Name or job")}
-      ${guest.human
-        ? html`<p class="hint">This is you. The run waits when it is your turn to speak or vote.</p>`
-        : [box("area", "description", "Outlook"), box("area", "notes", "Private facts")]}
-      ${iconButton("close", `Remove ${who.toLowerCase()}`, form.act(() => guests.splice(at, 1), ".guests .actions button"))}
+      ${
+        guest.human
+          ? html`<p class="hint">This is you. The run waits when it is your turn to speak or vote.</p>`
+          : [box("area", "description", "Outlook"), box("area", "notes", "Private facts")]
+      }
+      ${iconButton(
+        "close",
+        `Remove ${who.toLowerCase()}`,
+        form.act(() => guests.splice(at, 1), ".guests .actions button"),
+      )}
     </li>`;
   }
 

@@ -29,7 +29,8 @@ export function passage(runId, place) {
   const figure = h("figure.source", {}, h("figcaption", {}, icon("file"), link || placeName(place)), text);
   if (!place.document && !place.url) return figure;
   const { page, line, last, quote } = place;
-  const read = (start) => api("POST", `runs/${runId}/passage`, { document: place.document ?? place.url, page, line, last, quote, start });
+  const read = (start) =>
+    api("POST", `runs/${runId}/passage`, { document: place.document ?? place.url, page, line, last, quote, start });
   const failed = (error) => figure.append(h("p.problem", { role: "alert" }, error.message));
 
   function more(side, start) {
@@ -41,7 +42,11 @@ export function passage(runId, place) {
       if (side === "earlier") text.scrollTop += text.scrollHeight - height;
       text.focus({ preventScroll: true });
     };
-    const element = h("button.plain", { onclick: () => read(start).then(show, failed) }, side === "later" ? "Read on" : "Read what comes before");
+    const element = h(
+      "button.plain",
+      { onclick: () => read(start).then(show, failed) },
+      side === "later" ? "Read on" : "Read what comes before",
+    );
     return element;
   }
 
@@ -63,12 +68,18 @@ export function showSources(runId, page) {
       const query = answer.queries.find((each) => each.id === place.query);
       return query ? html`<div class="query">${queryResult(query)}</div>` : passage(runId, place);
     };
-    const places = note.query ? [{ query: note.query.id }] : note.quotes.length || note.status ? note.quotes : [note.place];
+    const places = note.query
+      ? [{ query: note.query.id }]
+      : note.quotes.length || note.status
+        ? note.quotes
+        : [note.place];
     dialog(
       "drawer",
       note.status ? "Claim" : note.heading,
       note.status && [verdict(note.status), h("p.claimed", { dir: "auto" }, note.claim), h("p.why", {}, note.why)],
-      [...new Map(places.map((place) => [place.query ?? `${placeName(place)} ${place.quote}`, place])).values()].map(source),
+      [...new Map(places.map((place) => [place.query ?? `${placeName(place)} ${place.quote}`, place])).values()].map(
+        source,
+      ),
     );
   }
 

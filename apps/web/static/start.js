@@ -43,7 +43,14 @@ function valuesOf({ kind, input, files = [] }) {
   const { [WORDS[kind].subject]: subject = "", limit, ...given } = input;
   const parts = Object.groupBy(Object.entries(given), ([name]) => (FIELDS[kind].includes(name) ? "shown" : "carried"));
   const [shown, carried] = [parts.shown, parts.carried].map((part) => Object.fromEntries(part ?? []));
-  return { ...asValues(shown), kind, subject, files, carried: { [kind]: carried }, open: Object.keys(given).length > 0 };
+  return {
+    ...asValues(shown),
+    kind,
+    subject,
+    files,
+    carried: { [kind]: carried },
+    open: Object.keys(given).length > 0,
+  };
 }
 
 /** Goes to the form, filled from a run's input. What was in it can be brought back. */
@@ -67,7 +74,10 @@ export function startPage(main) {
 
   function request() {
     const { kind, subject, carried, ...values } = form.values;
-    const input = { ...carried[kind], ...asInput(Object.fromEntries(FIELDS[kind].map((name) => [name, values[name]]))) };
+    const input = {
+      ...carried[kind],
+      ...asInput(Object.fromEntries(FIELDS[kind].map((name) => [name, values[name]]))),
+    };
     if (!files.documents.includes(input.under_review)) delete input.under_review;
     return { kind, input: { ...input, [WORDS[kind].subject]: subject }, ...files.fields };
   }
@@ -133,9 +143,11 @@ export function startPage(main) {
     const pending = files.isReading ? "The cost is worked out once the files are read." : "Working out the cost…";
     return html`<div class="note">
       ${preview.where ? modelNote(preview.where, chosen) : when(preview.of, () => changeModel("link", chosen))}
-      ${isCurrent()
-        ? when(preview.forecast, () => html`<p class="forecast">${preview.forecast}</p>`)
-        : html`<p class="pending">${pending}</p>`}
+      ${
+        isCurrent()
+          ? when(preview.forecast, () => html`<p class="forecast">${preview.forecast}</p>`)
+          : html`<p class="pending">${pending}</p>`
+      }
     </div>`;
   }
 
@@ -175,9 +187,12 @@ export function startPage(main) {
         <summary>${words.more}</summary>
         <div>
           ${settings(form, kind, files.documents)}
-          ${when(carried.length, () => html`<p class="hint">
+          ${when(
+            carried.length,
+            () => html`<p class="hint">
             Also kept from the earlier run: ${carried.join(", ")}. ${button("link", leaveOut, "Leave out")}
-          </p>`)}
+          </p>`,
+          )}
           <p class="hint">${button("link", () => startFrom({ kind, input: {} }), "Clear the form")}</p>
         </div>
       </details>`;

@@ -16,14 +16,24 @@ const SHOWN = {
 
 export function tableView(page) {
   const [steps, tools, holder, asking] = [h("div"), h("div.table-tools"), h("div.grid"), h("div")];
-  const legend = h("p.hint", {}, "Select a cell to see its source. ? is doubtful, – is not in the document, and ✎ is corrected.");
+  const legend = h(
+    "p.hint",
+    {},
+    "Select a cell to see its source. ? is doubtful, – is not in the document, and ✎ is corrected.",
+  );
   const table = h("section.table", { "aria-label": "Table", hidden: true }, tools, holder, legend);
   let rows = new Map(); // by document
   let seen = new Map(); // since the columns last came, as they do at the start of a replay
   let [columns, shown, isStale] = [[], "all", false];
   let run, grid, loading;
 
-  const open = (row, name) => showCell(run, page, row, columns.find((column) => column.name === name));
+  const open = (row, name) =>
+    showCell(
+      run,
+      page,
+      row,
+      columns.find((column) => column.name === name),
+    );
 
   const on = {
     columns(event) {
@@ -101,7 +111,9 @@ function nextStep(run, page, columns) {
 
   const edits = ({ columns: edited }) => ({
     columns: columnInput(edited),
-    drop_columns: columns.map(({ name }) => name).filter((name) => !edited.some((column) => column.name.trim() === name)),
+    drop_columns: columns
+      .map(({ name }) => name)
+      .filter((name) => !edited.some((column) => column.name.trim() === name)),
   });
 
   async function price() {
@@ -114,7 +126,11 @@ function nextStep(run, page, columns) {
 
   /** By name, the first being the one that helps most. */
   function actions() {
-    if (!read) return { trial: `Try on ${count(trial, "document")}`, ...(documents > trial && { all: `Read all ${documents.toLocaleString("en")}` }) };
+    if (!read)
+      return {
+        trial: `Try on ${count(trial, "document")}`,
+        ...(documents > trial && { all: `Read all ${documents.toLocaleString("en")}` }),
+      };
     if (isEdited()) return { apply: `Apply to ${count(read, "document")}` };
     return {
       ...(unread > 0 && { all: `Read the other ${unread.toLocaleString("en")}` }),
@@ -125,18 +141,22 @@ function nextStep(run, page, columns) {
   function view(form, values) {
     const buttons = Object.entries(run.state.name === "cut" && !isEdited() && run.offer.binding ? {} : actions());
     const cost = isEdited() ? priced?.asked === JSON.stringify(values.columns) && priced.forecast : rest;
-    const title = !read ? "Check the columns" : `${(read - failed).toLocaleString("en")} of ${count(documents, "document")} read`;
+    const title = !read
+      ? "Check the columns"
+      : `${(read - failed).toLocaleString("en")} of ${count(documents, "document")} read`;
     return html`<h2>${title}${when(failed, () => `, and ${failed.toLocaleString("en")} failed`)}</h2>
       <details .open=${values.open} @toggle=${({ target }) => values.open === target.open || form.set("open", target.open)}>
         <summary>Edit or add columns</summary>
         ${columnEditor(form)}
       </details>
-      ${buttons.length
-        ? html`${when(cost, () => html`<p class="forecast">${cost}</p>`)} ${capFields(form)} ${nextModel(run, page)} ${form.general()}
+      ${
+        buttons.length
+          ? html`${when(cost, () => html`<p class="forecast">${cost}</p>`)} ${capFields(form)} ${nextModel(run, page)} ${form.general()}
             <div class="actions">
               ${buttons.map(([name, words], at) => html`<button name=${name} class=${at ? "plain" : "primary"}>${words}</button>`)}
             </div>`
-        : nothing}`;
+          : nothing
+      }`;
   }
 
   const form = new Form("card.prompt.steps", {

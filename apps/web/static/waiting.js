@@ -30,14 +30,20 @@ const turn = ({ speaker }) => ({
   values: {},
   fields: (form) => form.area("say", "What you say", { rows: 4 }),
   buttons: { say: "Speak", pass: "Pass", stop: "Write the answer now" },
-  answer: (form, pressed) => (pressed === "say" ? form.require("say", "Write what you want to say.") : { [pressed]: true }),
+  answer: (form, pressed) =>
+    pressed === "say" ? form.require("say", "Write what you want to say.") : { [pressed]: true },
 });
 
 const vote = ({ speaker, options }) => ({
   title: `Your vote, ${speaker}`,
   values: { reason: "" },
   fields: (form) => html`<div data-field="option">
-      ${form.radios("option", "Options", options.map((option) => [option, option]), "choices")} ${form.error("option")}
+      ${form.radios(
+        "option",
+        "Options",
+        options.map((option) => [option, option]),
+        "choices",
+      )} ${form.error("option")}
     </div>
     ${form.text("reason", "Your reason, if you like")}`,
   buttons: { vote: "Vote", abstain: "Abstain" },
@@ -62,12 +68,19 @@ function review({ queue }, view) {
           () => to in tasks && tasks.splice(to, 0, ...tasks.splice(at, 1)),
           `.editor li:nth-of-type(${(to in tasks ? to : at) + 1}) button:nth-of-type(${which})`,
         );
-      const next = tasks.length > 1 ? `.editor li:nth-of-type(${Math.min(at + 1, tasks.length - 1)}) button:last-of-type` : "input";
+      const next =
+        tasks.length > 1
+          ? `.editor li:nth-of-type(${Math.min(at + 1, tasks.length - 1)}) button:last-of-type`
+          : "input";
       return html`<li>
         <span class="number">${task.id ?? "+"}</span><span class="title" dir="auto">${task.title}</span>
         ${iconButton("up", `Move up: ${task.title}`, move(at - 1, 1))}
         ${iconButton("down", `Move down: ${task.title}`, move(at + 1, 2))}
-        ${iconButton("close", `Drop: ${task.title}`, form.act(() => tasks.splice(at, 1), next))}
+        ${iconButton(
+          "close",
+          `Drop: ${task.title}`,
+          form.act(() => tasks.splice(at, 1), next),
+        )}
       </li>`;
     };
     const adding = form.act(() => add(form));
