@@ -355,6 +355,7 @@ def test_what_is_on_screen_is_sent_and_a_draft_is_never_lost(app):
     ask(page, "Tea or coffee?", max_turns=1, max_cost="$0,50", token_budget="60k")
     press(page, "Add a guest")
     page.keyboard.type("Barista\n")
+    page.get_by_role("radio", name="Panel").press("Enter")
     page.locator(".example").first.click()
     expect(page.get_by_label("Your question")).not_to_have_value("Tea or coffee?")
     press(page, "Undo")

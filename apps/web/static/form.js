@@ -27,10 +27,12 @@ export class Form {
       event.preventDefault();
       this.#submit(() => send(this.values, (event.submitter ?? this.element.querySelector(".primary"))?.name, this));
     };
+    // Sending may cost money, so Enter in a field does only what that field's own `enter` says.
     this.element.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.isComposing || !(event.ctrlKey || event.metaKey)) return;
+      const sends = event.ctrlKey || event.metaKey;
+      if (event.key !== "Enter" || event.isComposing || !(sends || event.target.matches("input, select"))) return;
       event.preventDefault();
-      this.element.requestSubmit();
+      if (sends) this.element.requestSubmit();
     };
   }
 
@@ -123,13 +125,8 @@ export class Form {
     </div>`;
   }
 
-  /** Enter sends the form only from a field that says so with `enter`, since sending may cost money. */
   text(path, label, { placeholder = "", type = "text", inputMode = "text", enter, ...more } = {}) {
-    const keydown = (event) => {
-      if (event.key !== "Enter" || event.isComposing || event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      enter?.(event);
-    };
+    const keydown = (event) => void (event.key === "Enter" && !event.isComposing && enter?.(event));
     return this.#field(
       path,
       label,

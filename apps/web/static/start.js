@@ -82,6 +82,8 @@ export function startPage(main) {
     return { kind, input: { ...input, [WORDS[kind].subject]: subject }, ...files.fields };
   }
 
+  /** While files are being read, one is enough to learn where they would go. */
+  const previewed = () => ({ ...request(), ...(files.isReading && { files: files.fields.files.slice(0, 1), left_out: [] }) });
   const isCurrent = () => !files.isReading && preview.of === JSON.stringify(request());
 
   /** The server calls the subject by its kind's name. */
@@ -93,16 +95,16 @@ export function startPage(main) {
   async function estimate() {
     if (isAsking || form.element.ariaBusy) return;
     isAsking = true;
-    const asked = request();
+    const asked = previewed();
     const reply = await api("POST", "estimate", asked).catch(({ mistakes }) => ({ mistakes }));
     isAsking = false;
     preview = { ...reply, of: JSON.stringify(asked) };
-    if (preview.of !== JSON.stringify(request())) return estimate();
+    if (preview.of !== JSON.stringify(previewed())) return estimate();
     // A field is at fault only once it is left: one option is no mistake while the second is to come.
     const typing = document.activeElement.closest("[data-field]")?.dataset.field;
     const isShown = ([path]) => path in form.mistakes || !`${path}.`.startsWith(`${typing}.`);
     const standing = Object.entries(form.mistakes).filter(([path]) => path === "subject");
-    if (!files.all.length && !("documents" in form.mistakes)) delete reply.mistakes.documents; // they are yet to come
+    if ((!files.all.length || files.isReading) && !("documents" in form.mistakes)) delete reply.mistakes.documents; // they are yet to come
     form.complain(Object.fromEntries([...standing, ...Object.entries(placed(reply.mistakes)).filter(isShown)]));
   }
 
