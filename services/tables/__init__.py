@@ -2,7 +2,7 @@
 
 from .extracted import sql_entries
 from .grid import parquet_as_csv
-from .query import QueryFailed, QueryResult, as_text, cell_text
+from .query import QueryFailed, QueryResult, as_text, cell_text, markdown
 from .tables import Tables
 from .values import read_values
 
@@ -12,6 +12,7 @@ __all__ = [
     "Tables",
     "as_text",
     "cell_text",
+    "markdown",
     "parquet_as_csv",
     "read_values",
     "sql_entries",
