@@ -24,8 +24,7 @@ FRAMES = """() => {
   const frame = (now) => { frames_.push(now - last); last = now; requestAnimationFrame(frame); };
   requestAnimationFrame(frame);
 }"""
-SCROLL = """async (selector) => {
-  const area = document.querySelector(selector);
+SCROLL = """async (area) => {
   for (let frame = 0; frame < 600; frame++) { area.scrollBy(0, 120); await new Promise(requestAnimationFrame); }
   return area.scrollTop;
 }"""
@@ -56,7 +55,7 @@ class Screen:
         self.page.locator(shown).first.wait_for()
         print(f"reload: {time.monotonic() - began:.1f} s")
         self.page.evaluate(FRAMES)
-        before, pixels = self.worked(), self.page.evaluate(SCROLL, area)
+        before, pixels = self.worked(), self.page.locator(area).evaluate(SCROLL)
         each = (self.worked() - before) * 1000 / 600
         print(f"scrolling {pixels:,} pixels: {each:.1f} ms of the page's thread a frame; {self.frames()}")
 

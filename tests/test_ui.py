@@ -528,7 +528,7 @@ def test_an_extraction_goes_from_proposed_columns_to_a_corrected_table_a_questio
     page.keyboard.press("Enter")
     expect(cell(page, "r9.txt", "Total")).to_have_text("✎ 100.5")
     page.keyboard.press("Tab")
-    assert not page.evaluate("document.activeElement.closest('.ag-cell')")
+    expect(page.locator(".ag-cell:focus")).to_have_count(0)
     page.get_by_label("Search the table").fill("Shop 3")
     expect(cell(page, "r0.txt", "Shop")).to_have_count(0)
 

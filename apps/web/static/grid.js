@@ -1,4 +1,5 @@
 // An extracted table in AG Grid, which draws only the rows in sight. Values and names reach it as text.
+import { h } from "./dom.js";
 import * as grid from "./vendor/ag-grid-community.js";
 
 const { createGrid, themeQuartz, ...modules } = grid;
@@ -49,7 +50,10 @@ const definition = ({ name, type }) => ({
 });
 
 /** `open` gets a row and the name of its column, which the document's own has not. */
-export function tableGrid(element, open) {
+export function tableGrid(holder, open) {
+  // Out of reach of the page's own rules, which would be matched again for each row that scrolls in.
+  const element = h("div");
+  holder.attachShadow({ mode: "open" }).append(h("link", { rel: "stylesheet", href: "/static/grid.css" }), element);
   const opening = ({ data, column }) => open(data, column.getColId().match(/^cell (.*)/s)?.[1]);
   const api = createGrid(
     element,
