@@ -40,14 +40,16 @@ def browser():
         pytest.skip("no Chromium on PATH; install it to test the web pages")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture
 def app(browser, serve):
     """Opens the app on a scripted server. No script may fail, and nothing may be asked of another address."""
     with (
-        browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context,
+        browser.new_context(
+            permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce"
+        ) as context,
         ExitStack() as held,
     ):
         faults = []
@@ -77,7 +79,7 @@ class Hold:
 
     def __call__(self, body):
         if self.words in json.dumps(body):
-            self.released.wait(60)
+            self.released.wait(300)
 
 
 def press(page, name):
@@ -137,11 +139,8 @@ def tab_to(page, words):
 def assert_accessible(page):
     for width, scheme in ((360, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 720})
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.emulate_media(color_scheme=scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        if shots := os.environ.get("SHOTS"):
-            n = len(os.listdir(shots)) // 2
-            page.screenshot(path=f"{shots}/{n:02}-{width}.png", full_page=not page.locator("dialog").count())
         results = Axe().run(page)
         assert not results.violations_count, results.generate_report()
 
@@ -546,7 +545,10 @@ def test_a_table_that_a_planner_orders_shows_under_its_answer(app):
     order = plan() | {"extract": {"columns": [{"name": "Total", "type": "number"}]}}
     page = app(Reading(plan=order))
     ask(page, "What do they come to?", "Tasks")
-    drop(page, folder("receipts", {each["name"]: each["text"] + "\nSmall print. " * 900 for each in receipts(8)}))
+    drop(
+        page,
+        folder("receipts", {each["name"]: each["text"] + "\nSmall print. " * 900 for each in receipts(8)}),
+    )
     expect(page.locator(".tally")).to_have_text("8 read")
     press(page, "Start")
     expect(page.locator("#answer")).to_be_visible()

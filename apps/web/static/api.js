@@ -1,7 +1,7 @@
 // The server. A refusal is an Error whose `mistakes` are by field, and under "" for the request as a whole.
 
 const GONE = "The app does not answer. Start convener ui again, and open its new link. Your runs are saved.";
-const [LIVE, IDLE, PATIENCE] = [100, 1000, 30_000]; // milliseconds
+const [BRISK, SLOW, PATIENCE] = [100, 1000, 30_000]; // milliseconds
 
 export const refusal = (mistakes) => Object.assign(new Error(Object.values(mistakes).join(" ")), { mistakes });
 
@@ -19,7 +19,8 @@ export async function api(method, path, body, signal) {
 /** Calls `take` with each batch of a run's events, and `lost` with what stands in the way. Returns "look now". */
 export function watch(id, take, lost) {
   let cursor = "";
-  let isRunning, wake;
+  let pause = BRISK;
+  let wake;
 
   async function look() {
     const path = `runs/${id}/events?cursor=${encodeURIComponent(cursor)}`;
@@ -27,15 +28,17 @@ export function watch(id, take, lost) {
     if (news instanceof Error) return lost(news);
     lost(null);
     cursor = news.cursor;
-    for (const { event, status } of news.events) if (event === "run") isRunning = status === "running";
-    if (news.events.length) take(news.events);
+    if (!news.events.length) return;
+    pause = document.hidden ? SLOW : BRISK;
+    take(news.events);
   }
 
   (async () => {
     for (;;) {
       const woken = new Promise((resolve) => (wake = resolve));
+      pause = Math.min(1.3 * pause, SLOW); // while nothing happens
       await look().catch(reportError);
-      await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, isRunning ? LIVE : IDLE))]);
+      await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, pause))]);
     }
   })();
   return (afresh) => {
