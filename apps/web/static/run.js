@@ -2,7 +2,7 @@
 import { answer, earlierAnswers } from "./answer.js";
 import { api, watch } from "./api.js";
 import { dock, meter } from "./dock.js";
-import { button, count, date, fill, h, html, icon, KINDS, section, status } from "./dom.js";
+import { button, count, date, fill, h, html, icon, KINDS, render, section, status, when } from "./dom.js";
 import { confirmDelete, runAgain } from "./manage.js";
 import { roles } from "./model.js";
 import { followUp, moreTurns, setback } from "./onward.js";
@@ -58,25 +58,6 @@ export function runPage(main, id) {
     showSources(run.id, { entry: view.entry, answers: () => [run.answer, ...run.earlier].filter(Boolean) });
   }
 
-  function warn(text) {
-    if (warnings.has(text)) return;
-    warnings.add(text);
-    const isOpen = warned.firstChild?.open ?? true;
-    fill(
-      warned,
-      h(
-        "details.warnings",
-        { open: isOpen },
-        h("summary", {}, icon("alert"), count(warnings.size, "warning")),
-        h(
-          "ul",
-          {},
-          [...warnings].map((each) => h("li", {}, each)),
-        ),
-      ),
-    );
-  }
-
   function drawRun() {
     const isFinished = run.status === "finished";
     if (run.status !== "running") fill(writing);
@@ -113,7 +94,7 @@ export function runPage(main, id) {
       if (!view) layOut();
       if (run.status !== "running") view.rest();
       bar.show(run);
-      run.warnings.forEach(warn);
+      for (const text of run.warnings) warnings.add(text);
     },
     usage(event) {
       if (!(event.usage.calls < usage?.usage.calls)) usage = event; // events of parallel tasks may pass each other
@@ -122,7 +103,7 @@ export function runPage(main, id) {
       fill(writing, h("section.card.answer.draft", {}, h("h2.label", {}, "Answer, so far"), prose(html)));
       bar.activity("Writing and checking the answer");
     },
-    warning: ({ text }) => warn(text),
+    warning: ({ text }) => warnings.add(text),
     notice: ({ text }) => bar.activity(text),
     working: bar.working,
     progress({ done, total, seconds_left: left }) {
@@ -137,13 +118,11 @@ export function runPage(main, id) {
     const isFollowing = isFirst || (view.growsAtTheEnd && root.scrollHeight - scrollY - innerHeight < NEAR_THE_END);
     const summary = batch.find(({ event }) => event === "run");
     if (summary && isFirst) on.run(summary);
-    if (summary && summary.status !== "running") {
-      warnings.clear(); // those that still hold come again
-      fill(warned);
-    }
+    if (summary && summary.status !== "running") warnings.clear(); // those that still hold come again
     for (const event of batch) (on[event.event] ?? view.on[event.event] ?? table.on[event.event])?.(event);
     if (!run) return;
     bar.heard(usage);
+    render(warningList([...warnings]), warned);
     view.draw?.();
     table.draw();
     if (view.question) view.question.hidden = view.question.textContent === run.subject;
@@ -183,6 +162,15 @@ export function runPage(main, id) {
   fill(main, offline);
   const look = watch(id, take, lost);
 }
+
+const warningList = (warnings) =>
+  when(
+    warnings.length,
+    () => html`<details class="warnings" open>
+      <summary>${icon("alert")}${count(warnings.length, "warning")}</summary>
+      <ul tabindex="0">${warnings.map((text) => html`<li>${text}</li>`)}</ul>
+    </details>`,
+  );
 
 const unreadable = (cause, remove) => html`<div class="narrow">
   <h1>This run cannot be shown</h1>
