@@ -203,7 +203,7 @@ def _running(run_id: str, news: str) -> types.CallToolResult:
 
 def _result(saved: Saved, first_row: int) -> types.CallToolResult:
     run, document = saved.run, saved.document
-    if run.status != "finished" or not saved.answer:
+    if run.status != "finished":
         cause = run.error or ("It waits for a person." if saved.waiting else "Interrupted.")
         raise RunError(f"{cause} The run is saved. To go on: convener resume {run.id}")
     unmet = [criterion["text"] for criterion in document.get("criteria") or [] if not criterion["met"]]
@@ -213,9 +213,9 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
     }
     result |= {
         "memo": memo_markdown(saved),
-        "answer": saved.answer["answer"],
+        "answer": document["answer"] or "",
         "flags": [claim for claim in document["claims"] if claim["status"] != "supported"],
-        "sources": saved.answer.get("sources", []),
+        "sources": saved.answer.get("sources", []) if saved.answer else [],
         "open": document.get("open_questions") or unmet,
     }
     parts = [
@@ -234,6 +234,7 @@ def _result(saved: Saved, first_row: int) -> types.CallToolResult:
             "rows": rows,
             "first_row": first_row,
             "row_count": len(table["rows"]),
+            "estimate": document["estimate"],  # for reading the rest
         }
         parts.append(json.dumps(result["table"], ensure_ascii=False))
     return types.CallToolResult(content=[_text("\n\n".join(parts))], structuredContent=defused_data(result))

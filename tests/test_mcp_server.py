@@ -80,6 +80,17 @@ def test_a_long_call_gives_the_runs_id_and_result_fetches_its_table(serve):
             released.set()
             while (reply := await client.call_tool("result", given)).structuredContent["status"] == "running":
                 pass
+            proposed = await client.call_tool(
+                "extract", {"question": "Sum?", "documents": receipts(3), "limit": 0}
+            )
+            while proposed.structuredContent["status"] == "running":
+                proposed = await client.call_tool("result", {"run": proposed.structuredContent["run"]})
+            table = proposed.structuredContent["table"]
+            assert (table["columns"][0]["name"], table["rows"], table["estimate"]["calls"]) == (
+                "Total",
+                [],
+                3,
+            )
             return reply.structuredContent
 
     result = anyio.run(use)

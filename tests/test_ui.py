@@ -25,13 +25,16 @@ from scripted_server import Refuse
 pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("ui")]  # one browser for them all
 
 OFFER = "# The Old Mill\n\nThe loft seats 190 people.\nIt is on the second floor, and there is no lift.\n"
+# To preload the sheets of a shadow root, axe would write a style, which the page's policy refuses.
+AXE = {"resultTypes": ["violations"], "preload": False}
 MARKUP = (
     "<script>console.error(1)</script> <img src=x onerror=console.error(2)> [b](javascript:console.error(3))"
 )
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all the tests, as Chromium takes seconds to open a window."""
     if not (
         chromium := next(
             filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -40,34 +43,38 @@ def browser():
         pytest.skip("no Chromium on PATH; install it to test the web pages")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        chromium = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        context = chromium.new_context(
+            permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce"
+        )
+        yield context.new_page()
 
 
 @pytest.fixture
-def app(browser, serve):
+def app(tab, serve):
     """Opens the app on a scripted server. No script may fail, and nothing may be asked of another address."""
-    with (
-        browser.new_context(
-            permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce"
-        ) as context,
-        ExitStack() as held,
-    ):
-        faults = []
+    faults = []
+    with ExitStack() as held:
 
         def open_app(script=None, caps=None, **options):
             serve(script, **options)
             guard, _ = held.enter_context(listening(Options(caps=caps or Caps())))
             home = f"http://127.0.0.1:{guard.port}/"
-            context.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
-            context.on("weberror", lambda error: faults.append(error.error.stack))
-            context.on("console", lambda line: "status of 400" in line.text or faults.append(line.text))
-            page = context.new_page()
-            page.goto(guard.link(guard.token))
-            return page
+            for event, listener in {
+                "request": lambda request: request.url.startswith(home) or faults.append(request.url),
+                "weberror": lambda error: faults.append(error.error.stack),
+                "console": lambda line: "status of 400" in line.text or faults.append(line.text),
+            }.items():
+                tab.context.on(event, listener)
+                held.callback(tab.context.remove_listener, event, listener)
+            tab.goto(guard.link(guard.token))
+            return tab
 
         yield open_app
-        for page in context.pages:
-            page.close()
+        for other in tab.context.pages[1:]:
+            other.close()
+        tab.evaluate("sessionStorage.clear()")  # the next app may get the same port
+        tab.goto("about:blank")
     assert faults == []
 
 
@@ -141,7 +148,7 @@ def assert_accessible(page):
         page.set_viewport_size({"width": width, "height": 720})
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        results = Axe().run(page)
+        results = Axe().run(page, options=AXE)
         assert not results.violations_count, results.generate_report()
 
 
@@ -286,18 +293,17 @@ def test_a_run_outlives_a_double_click_a_reload_and_its_tab_and_any_of_seven_tab
     expect(page.get_by_role("timer")).not_to_have_text(page.get_by_role("timer").inner_text())
     assert_accessible(page)
 
-    *others, last = [page.context.new_page() for _ in range(6)]
-    for other in (*others, last):
+    others = [page.context.new_page() for _ in range(6)]
+    for other in others:
         other.goto(page.url)
-    press(last, "Stop")
+    press(others[-1], "Stop")
     expect(page.get_by_role("heading", name="The run was stopped")).to_be_visible()
+    press(others[-1], "Resume")
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
     for other in others:
         other.close()
-    press(page, "Resume")
-    expect(last.get_by_role("button", name="Stop")).to_be_visible()
-    page.close()
     hold.released.set()
-    expect(last.locator("#answer")).to_contain_text("Do it.")
+    expect(page.locator("#answer")).to_contain_text("Do it.")
     assert (only_run().run.status, len(script.of("speak"))) == ("finished", 2)
 
 
@@ -565,8 +571,15 @@ def test_markup_in_a_columns_name_a_files_name_and_a_value_stays_text_in_the_gri
     press(page, "Add a column")
     page.keyboard.type(tag)
     press(page, "Read all")
+    expect(page.locator(".status")).to_have_text("Finished")
     expect(page.locator(".ag-cell")).to_have_text([f"{tag}.md", tag])
     expect(page.locator(".ag-header-cell-text")).to_have_text(["Document", tag])
+    expect(page.locator("#answer")).to_have_count(0)  # it would be the table again
+    page.locator(".ag-header-cell-filter-button").last.click()
+    page.locator(".ag-filter input").first.fill("other")
+    expect(page.locator(".ag-cell")).to_have_count(0)
+    page.locator(".ag-filter input").first.fill("img")
+    page.keyboard.press("Escape")
     page.locator(".ag-cell").last.click()
     expect(page.locator("dialog mark")).to_have_text(tag)
     assert page.locator(":is(main, dialog) img").count() == 0

@@ -24,9 +24,11 @@ def reading(saved: Saved) -> dict[str, Any]:
     }
 
 
-def is_written(answer: Answer) -> bool:
-    """With no question, the answer is the table, which the page has already."""
-    return "citations" in answer
+def is_the_table(saved: Saved, answer: Answer) -> bool:
+    """An extraction that began with no question has its table as its first answer. The page has that already."""
+    first = next(iter(saved.state.earlier), saved.answer)
+    is_unasked = saved.run.kind == "extract" and not saved.state.setup.question
+    return is_unasked and answer is first and not answer.get("citations")
 
 
 def price_of_columns(saved: Saved, edits: dict[str, Any], options: runs.Options) -> dict[str, Any]:

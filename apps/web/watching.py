@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ...runs import Options, Run, find
@@ -111,16 +111,16 @@ def _answer(saved: Saved, answer: Answer, prefix: str = "") -> dict[str, Any]:
 def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
     """Of a run that stands still."""
     run, state = saved.run, saved.state
-    is_shown = extraction.is_written if run.kind == "extract" else bool
+    is_table = partial(extraction.is_the_table, saved)
     outcome = {
         "waiting": saved.waiting,
         "offer": caps.offer(saved, options.caps),
         "verdict": wording.ending(saved),
-        "answer": _answer(saved, saved.answer) if saved.answer and is_shown(saved.answer) else None,
+        "answer": _answer(saved, saved.answer) if saved.answer and not is_table(saved.answer) else None,
         "earlier": [
             _answer(saved, each, f"{number}-")
             for number, each in enumerate(state.earlier, 1)
-            if is_shown(each)
+            if not is_table(each)
         ],
         "follow_up": saved.follow_up,
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],

@@ -143,7 +143,7 @@ export function runPage(main, id) {
 
   /** Someone who has scrolled back to read is left there. */
   function arrive(isFollowing) {
-    const ready = button("primary.ready", () => arrive(true), run.answer ? "Read the answer" : "See why it stopped");
+    const ready = button("primary ready", () => arrive(true), run.answer ? "Read the answer" : "See why it stopped");
     if (!isFollowing && outcome.getBoundingClientRect().top < 0) return fill(next, ready);
     fill(next);
     scrollTo(0, 0);
