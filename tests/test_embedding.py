@@ -178,12 +178,14 @@ def test_the_drawn_graphs_show_the_true_edges():
     }  # fmt: skip
     waves = {
         f"{start}>{end}"
-        for start in ("plan", "prioritize", "review")
+        for start in ("plan", "extract", "prioritize", "review")
         for end in ("review", "execute", "write", "report")
         if start != end
     }
     assert edges(build_tasks()) == waves | {
         "__start__>plan",
+        "plan>extract",
+        "extract>extract",
         "execute>store",
         "store>create",
         "create>prioritize",

@@ -24,7 +24,6 @@ INTERNALS = {
     "execution_info",
     "pending_writes",
     "put_writes",
-   
     "subgraphs",
 }
 
