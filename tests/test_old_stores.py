@@ -5,13 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from extracting import Reading
 
 STORES = sorted(Path(__file__).with_name("stores").glob("format-*.zip"))
 
 
 @pytest.fixture(params=STORES, ids=lambda path: path.stem)
 def stored(request, tmp_path):
-    """Each run as its own release showed it: two panels, finished and waiting, and two task runs, done and failed."""
+    """Each run as its own release showed it.
+
+    Two panels, finished and waiting; two task runs, done and failed; and from format 3 a trial extraction.
+    """
     shutil.unpack_archive(request.param, tmp_path / "home")
     return json.loads((tmp_path / "home/expected.json").read_text("utf-8"))
 
@@ -23,7 +27,7 @@ def resume(serve, cli):
         assert outcome.status in (0, 3), outcome.err
         return outcome.json
 
-    command.server = serve()
+    command.server = serve(Reading())
     return command
 
 
@@ -64,3 +68,10 @@ def test_a_failed_task_run_goes_on_with_its_documents_and_its_memory(stored, res
     ]
     assert any("run" in source for source in resume(stored[3])["tasks"][2]["sources"])
     assert "K-47" in resume.server.script.of("execute")[-1].text
+
+
+@pytest.mark.parametrize("stored", STORES[2:], ids=lambda path: path.stem, indirect=True)
+def test_a_trial_extraction_goes_on_to_the_other_documents(stored, resume):
+    rows = resume(stored[4], "--limit", "all")["table"]["rows"]
+    assert [row["cells"]["Shop"]["value"] for row in rows] == [None, "Alder Books"]
+    assert len(resume.server.served) == 1

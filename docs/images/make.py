@@ -1,18 +1,9 @@
-"""Redraw the README's diagrams from the compiled graphs, and its screenshots from saved runs.
-
-python docs/images/make.py [RUN...]
-"""
+"""Redraw the README's diagrams from the compiled graphs: python docs/images/make.py"""
 
 import re
-import shutil
-import sys
-import tempfile
 from pathlib import Path
 
-from convener.apps.cli.main import run
 from convener.graphs import build_extract, build_panel, build_tasks
-from convener.runs import find
-from playwright.sync_api import sync_playwright
 
 HERE = Path(__file__).parent
 
@@ -30,19 +21,5 @@ def diagrams():
     readme.write_text(text, "utf-8")
 
 
-def screenshots(runs):
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": 860, "height": 1400}
-        )
-        for name in runs:
-            kind = find(name).kind
-            run(["export", name, "--output", f"{folder}/{kind}.html"])
-            page.goto(f"file://{folder}/{kind}.html")
-            page.screenshot(path=HERE / f"{kind}-page.png")
-
-
 if __name__ == "__main__":
     diagrams()
-    if sys.argv[1:]:
-        screenshots(sys.argv[1:])

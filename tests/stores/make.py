@@ -16,7 +16,9 @@ from convener.apps.cli.main import run
 from convener.runs.store import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from scripted import Script, judged, review
+from extracting import Reading
+
+from scripted import judged, review
 from scripted_server import Refuse, Server
 
 PANEL = ["panel", "Rents", "--guest", "Ana", "--option", "Up", "--option", "Down", "--max-turns", "2"]
@@ -28,6 +30,7 @@ RUNS = [
     ([*PANEL, "--human", "Me"], {}),
     (TASKS, {"report": CITED}),
     (TASKS, {"execute": [None, Refuse(401)]}),
+    (["extract", "--docs", "hall.md", "--docs", "shop.md", "--column", "Shop", "--limit", "1"], {}),
 ]
 
 if __name__ == "__main__":
@@ -35,9 +38,10 @@ if __name__ == "__main__":
     sys.stdin = io.StringIO()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("hall.md").write_text("The venue is Hall K-47.")
+        Path("shop.md").write_text("Shop: Alder Books")
         documents = []
         for command, replies in RUNS:
-            with Server(Script(**replies)) as server, contextlib.redirect_stdout(io.StringIO()) as out:
+            with Server(Reading(**replies)) as server, contextlib.redirect_stdout(io.StringIO()) as out:
                 os.environ |= server.env | {"CONVENER_HOME": "home"}
                 run([*command, "--json"])
             documents.append(json.loads(out.getvalue()))
