@@ -184,7 +184,8 @@ def check_failover(stage, doomed, api, runs):
     first = next(call for call in stage.calls(MIDWAY, "execute") if call.body["key"] == "survivor")
     assert results[MIDWAY]["tasks"][0]["result"] in first.text
     assert len(results[RESEARCH]["findings"]) == 1
-    assert results[RESEARCH]["usage"]["calls"] == len(stage.calls(RESEARCH))
+    unanswered = results[RESEARCH]["usage"]["calls"] - len(stage.calls(RESEARCH))
+    assert 1 <= unanswered <= 3, unanswered  # the calls that were held at the kill count in full
     assert len({call.task for call in stage.calls(RESEARCH, "execute")}) == len(
         stage.calls(RESEARCH, "execute")
     )

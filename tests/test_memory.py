@@ -181,7 +181,7 @@ def test_qdrants_rate_limit_is_waited_out_and_named_if_it_lasts(tmp_path):
 
 def test_a_runs_vectors_leave_the_disk_with_it_unless_another_run_uses_them(serve):
     def vectors(run, *texts):
-        return VectorCache(Embedder(Settings.read())).vectors(texts, Account(), run, "Embedding")
+        return VectorCache(Embedder(Settings.read())).vectors(texts, Account(), run, len(texts))
 
     def stored(vector):
         return vector.encode() in (home() / "vectors.sqlite").read_bytes()

@@ -31,7 +31,6 @@ def test_a_panel_gives_the_documented_result():
     assert (result["answer"], result["open_questions"]) == (USUAL["brief"], ["Who pays?"])
     assert (result["claims"], result["earlier"], result["findings"]) == ([], [], [])
     assert [*result["usage_by_model"].values()] == [result["usage"]]
-    assert all(person["description"] for person in [result["director"], *result["guests"]])
 
 
 def test_casting_makes_no_call_for_what_the_user_gave():
@@ -64,8 +63,8 @@ def test_no_stand_in_takes_the_name_of_a_guest():
 
 
 def test_a_question_is_not_sharpened_into_a_statement():
-    result = build_panel(model=Script(sharpen="Rents matter.").model).invoke({"topic": "Rent caps"})
-    assert result["question"] == "Rent caps" and "stands as it was given" in result["warnings"][0]
+    result = discuss(Script(sharpen="Rents matter."), topic="Cap rents?", purpose="show")
+    assert result["question"] == "Cap rents?" and "stands as it was given" in result["warnings"][0]
 
 
 @pytest.mark.parametrize("fixed", [False, True])

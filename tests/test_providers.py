@@ -60,7 +60,7 @@ def test_a_schema_is_sent_and_a_cut_reply_is_kept_and_counted(start, kind):
     server, model = start(kind, {"verdict": "long " * 9000})
     reply = model.reply(request(schema=SCHEMA, tools=TOOLS if kind is Responses else ()))
     assert reply.cut and reply.text.startswith('{"verdict"') and "verdict" in json.dumps(server.requests[0])
-    assert (Amount.of(model.account.spent).tokens, model.account.warnings) == (server.tokens, [])
+    assert (Amount.of(model.account.meter.usage).tokens, model.account.warnings) == (server.tokens, [])
 
 
 @pytest.mark.parametrize("kind", ALL)
@@ -97,7 +97,7 @@ def test_a_growing_record_is_read_from_the_cache_and_a_last_call_writes_nothing(
     costs = [
         model.chat.price.of(c.sent, c.received, cache_read=c.read, cache_written=c.written) for c in calls
     ]
-    assert model.account.spent["cost"] == pytest.approx(sum(costs))
+    assert model.account.meter.usage["cost"] == pytest.approx(sum(costs))
 
 
 def test_refused_marks_are_dropped_with_a_warning(start):
@@ -108,9 +108,9 @@ def test_refused_marks_are_dropped_with_a_warning(start):
 def test_a_counted_prefix_is_reserved_at_its_count(start):
     server, model = start(OpenAI)
     later = request(3, 1000, schema=SCHEMA, tools=TOOLS)
-    before = model.most_sent(later)
+    before = model._seen.bound(later)
     model.reply(request(2, 1000))
-    bound = model.most_sent(later)
+    bound = model._seen.bound(later)
     model.reply(later)
     assert server.served[1].sent <= bound < before / 2
 
@@ -147,7 +147,9 @@ def test_geminis_quotas_and_counts_are_understood(start, compatible):
         model.chat = Chat(
             Settings.read({"OPENAI_BASE_URL": server.url, "CONVENER_MODEL": "gemini-3.8-flash"})
         )
-    assert model.reply(request()).text == "Yes." and Amount.of(model.account.spent).tokens == server.tokens
+    assert (
+        model.reply(request()).text == "Yes." and Amount.of(model.account.meter.usage).tokens == server.tokens
+    )
     with pytest.raises(Fatal, match="today's quota"):
         model.reply(request())
 
@@ -193,7 +195,7 @@ def test_a_403_gives_the_servers_reason(start, kind):
 def test_a_rate_limit_in_any_guise_is_waited_out_and_changes_nothing(start, kind, refusal):
     server, model = start(kind, *[refusal] * 8)
     assert model.reply(request(facts=500)).text == "Yes." and server.requests == server.requests[:1] * 9
-    assert (Amount.of(model.account.spent).tokens, model.account.warnings) == (server.tokens, [])
+    assert (Amount.of(model.account.meter.usage).tokens, model.account.warnings) == (server.tokens, [])
 
 
 @pytest.mark.parametrize(
@@ -284,7 +286,7 @@ def test_ollamas_cut_prompt_is_sent_again_and_its_refusal_of_tools_is_told_apart
 def test_a_stream_that_pings_for_ever_is_given_up(start):
     os.environ["CONVENER_TIMEOUT"] = "0.7"
     model = start(OpenAI, Break("ping"))[1]
-    assert model.reply(request()).text == "Yes." and model.account.spent["estimated"]
+    assert model.reply(request()).text == "Yes." and model.account.meter.usage["estimated"]
 
 
 def test_limits_come_from_the_profile_and_hold_under_fallbacks(start):

@@ -119,7 +119,7 @@ def test_no_text_is_embedded_twice_by_threads_or_by_later_runs(serve):
     server, shelf, account, first = serve(), library(*filler(40), FACT), Account(), searcher(Settings.read())
     found = account.each(lambda _: first.best([shelf], "drainage", account, RUN), range(4))
     assert found == [searcher(Settings.read()).best([shelf], "drainage", Account(), RUN)] * 4
-    assert len(server.embedded) == len(set(server.embedded)) and account.spent["embedding_tokens"]
+    assert len(server.embedded) == len(set(server.embedded)) and account.meter.usage["embedding_tokens"]
     assert sys.platform == "win32" or (home() / "vectors.sqlite").stat().st_mode & 0o077 == 0
 
 

@@ -17,6 +17,7 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 
 from extracting import Reading  # noqa: E402
 
+from scripted import review  # noqa: E402
 from scripted_server import Server  # noqa: E402
 
 TENANTS = [
@@ -57,13 +58,14 @@ def table(page, start):
 
 
 def main():
-    memo = (VAN / "memo.md").read_text("utf-8").partition("## Answer\n")[2].partition("\n## ")[0]
+    memo = (HERE / "answer.md").read_text("utf-8")  # the example memo, as the model wrote it
     script = Reading(
         brief=memo,
         sharpen="Which van should our bakery lease for the next three years?",
         open="Harker meets every need.\nVote: Harker",
         vote={"option": "Harker", "reason": "It meets every need."},
-        frame={"points": ["Does each van stay within 24,000 euros?", "Can it drive 140 km in winter?"]},
+        frame={"agreed": True, "points": ["Does Harker stay within 24,000 euros?"], "speaker": "Bookkeeper"},
+        respond=review("That settles it.", agreed=[1]),
     )
     with (
         Server(script, models=["scripted"]) as server,
