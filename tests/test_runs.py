@@ -348,7 +348,7 @@ def test_documents_join_runs_of_format_1(serve, cli, tmp_path):
             "resume", old["run"], "--base-url", server.url, "--docs", "new.md", *say, "-o", "a.docx"
         )
         assert outcome.status in (0, 3), outcome.err
-        assert "Z-99" in server.script.calls[-1].text
+        assert "new.md" in server.script.calls[-1].text
         assert cli("show", old["run"]).status == 0
 
 

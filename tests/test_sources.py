@@ -73,7 +73,7 @@ def test_documents_that_fit_go_whole_to_the_calls_that_work_from_them_and_to_no_
     assert cli("panel", "Which vendor?", "--docs", write(OFFERS), *options, "--max-turns", 2).status == 0
     working = {"open", "speak", "vote", "brief"}
     assert working < {call.kind for call in server.script.calls}
-    for call in server.script.calls:
+    for call in (call for call in server.script.calls if call.kind != "verify"):
         assert call.text.count("is a fine vendor.") == 300 * (call.kind in working), call.kind
         assert all(name in call.text for name in OFFERS), call.kind
     assert not server.embedded

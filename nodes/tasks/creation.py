@@ -16,7 +16,13 @@ def create(state: TasksState, step: Step) -> TasksUpdate:
     """Say which criteria are met and by which tasks, and propose tasks for the others."""
     if state.stop_reason:
         return {}
-    board, judgement = Board(state, step), Judgement()
+    judge(board := Board(state, step), step)
+    board.announce()
+    return board.update() | {"criteria": board.state.criteria, "stop_reason": board.state.stop_reason}
+
+
+def judge(board: Board, step: Step) -> None:
+    state, judgement = board.state, Judgement()
     try:
         judgement = calls_for("planner", state, step).judge()
     except NoReply as why:
@@ -30,8 +36,6 @@ def create(state: TasksState, step: Step) -> TasksUpdate:
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)
         board.admit(judgement.tasks, parent=parent)
     board.state.stop_reason = "budget" if step.is_out_of_budget else ending(board.state)
-    board.announce()
-    return board.update() | {"criteria": board.state.criteria, "stop_reason": board.state.stop_reason}
 
 
 @node

@@ -15,6 +15,7 @@ from ..common.intake import Received, lowered, receive
 from ..common.node import node
 from ..common.step import Step
 from .board import Board
+from .creation import judge
 from .extracting import extraction, ordered
 from .forecast import forecast
 from .forms import Plan, Proposal
@@ -39,6 +40,7 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         )
     open_memory(setup, step)
 
+    was_cut = state.stop_reason == "budget"
     board = Board(replace(state, setup=setup, stop_reason=None, stale_waves=0, remaining_steps=steps), step)
     state = board.state
     before = state.order
@@ -50,6 +52,11 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         is_long = (state.deliverable["words"] or 0) > LONG_PIECE
         if (is_large or is_long) and not (setup.token_budget or setup.max_cost):
             state.setup = step.fund(setup, forecast(state, step))  # only now is it known what is asked for
+    elif (
+        was_cut and state.criteria and not state.queue
+    ):  # the cap may have come before the last wave's judgement
+        state.wave = [task["id"] for task in state.tasks if task["status"] == "done"][-setup.parallel :]
+        judge(board, step)
     board.announce()
     update = TasksUpdate(restart=received.afresh, library=received.documents, omitted=received.omitted)
     update |= {"draft": None, "stale_waves": 0}
