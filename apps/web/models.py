@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from ...runs import Options, Run
-from ...services.llm import Chat
-from ...services.llm.faults import diagnose
+from ...services.llm import Chat, diagnose
 from ...services.providers import OPENAI_URL, PROVIDERS
 from ...services.settings import OPENAI_MODEL, Settings, is_openai, is_url, public_url
 from ...state.errors import InputError
