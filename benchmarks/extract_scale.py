@@ -21,7 +21,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from extracting import honest
-
 from scripted import uses
 from scripted_server import Refuse, Server
 

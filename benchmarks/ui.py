@@ -15,7 +15,7 @@ from convener.runs import Options
 from playwright.sync_api import sync_playwright
 from stage import Server
 
-from extracting import Reading  # isort: skip
+from extracting import Reading
 
 TURNS, WINDOW = 200, 40
 FRAMES = """() => {

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from extracting import Reading
 
 ROOT = Path(__file__).parents[1]

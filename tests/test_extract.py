@@ -19,11 +19,11 @@ from convener.nodes.extract.cells import stands_in
 from convener.nodes.extract.lines import lines_of, parts_of, quoted
 from convener.services.retrieval import Library
 from convener.state.inputs import ColumnInput
-from extracting import COLUMNS, Reading, columns_of, document_of, receipts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
 
+from extracting import COLUMNS, Reading, columns_of, document_of, receipts
 from running import THREAD, discuss, work
 from scripted import WordEmbeddings, cut, review, uses
 from scripted_server import Refuse

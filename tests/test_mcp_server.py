@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 from convener.runs import all_runs, load
-from extracting import COLUMNS, Reading, receipts
 from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
 
+from extracting import COLUMNS, Reading, receipts
 from scripted import Script
 from scripted_server import Break, Refuse
 

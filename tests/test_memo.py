@@ -21,10 +21,10 @@ from convener.apps.views.memo import Memo, memo_data, memo_markdown
 from convener.nodes.extract.cells import SHOWN_ROWS
 from convener.runs import load
 from docx.enum.section import WD_ORIENT
-from extracting import COLUMNS, Reading, receipts
 from markdown_it import MarkdownIt
-from memos import READ, claim, query, record
 
+from extracting import COLUMNS, Reading, receipts
+from memos import READ, claim, query, record
 from scripted import Script, judged
 
 FEE = {

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from extracting import Reading
 
 STORES = sorted(Path(__file__).with_name("stores").glob("format-*.zip"))

@@ -16,9 +16,9 @@ from convener.apps.web import uploads
 from convener.apps.web.server import listening
 from convener.runs import Options, Run, all_runs, load
 from convener.state.inputs import Caps
-from extracting import Reading, document_of, receipts
 from playwright.sync_api import expect, sync_playwright
 
+from extracting import Reading, document_of, receipts
 from scripted import Script, judged, plan, uses
 from scripted_server import Refuse
 

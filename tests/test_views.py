@@ -20,10 +20,10 @@ from convener.apps.views.notes import Annotated
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from memos import claim, record
 from playwright.sync_api import sync_playwright
 from rich.cells import cell_len
 
+from memos import claim, record
 from scripted import Script, judged, plan
 from scripted_server import Refuse
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...services.readers import read_data
-from ...services.readers.secrets import WHY, has_secret_name
+from ...services.readers import WHY, has_secret_name, read_data
 from ...state import limits
 from ...state.errors import InputError
 from .forms import Folder, WithFiles

@@ -16,7 +16,6 @@ VAN = HERE.parents[1] / "examples" / "van"
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
 
 from extracting import Reading  # noqa: E402
-
 from scripted import review  # noqa: E402
 from scripted_server import Server  # noqa: E402
 

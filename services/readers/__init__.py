@@ -3,5 +3,6 @@
 from .documents import load, read_data
 from .files import check_size, decode, read_text
 from .ocr import forget_scans
+from .secrets import WHY, has_secret_name
 
-__all__ = ["check_size", "decode", "forget_scans", "load", "read_data", "read_text"]
+__all__ = ["WHY", "check_size", "decode", "forget_scans", "has_secret_name", "load", "read_data", "read_text"]

@@ -86,7 +86,10 @@ def _searxng(url: str, query: str) -> tuple[list[Hit], str]:
     from langchain_community.utilities.searx_search import SearxSearchWrapper
 
     # Its public methods drop the engines that refused, and turn no hits into one.
-    found = SearxSearchWrapper(searx_host=url)._searx_api_query({"q": query, "format": "json"})
+    try:
+        found = SearxSearchWrapper(searx_host=url)._searx_api_query({"q": query, "format": "json"})
+    except ValueError as refusal:
+        return [], " ".join(map(str, refusal.args))
     hits = [
         (hit.get("title") or "", hit["url"], hit.get("content") or "")
         for hit in found["results"]

@@ -17,7 +17,6 @@ from convener.runs.store import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from extracting import Reading
-
 from scripted import judged, review
 from scripted_server import Refuse, Server
 
