@@ -232,7 +232,7 @@ def test_an_older_answer_keeps_its_citations_and_a_note_for_each_claim(file):
     [
         ({"stop_reason": "budget"}, "cut short by a limit"),
         ({"warnings": ["Code put the answer together. The model wrote none."]}, "put together by code"),
-        ({"appendix": "## Still open\n\n- It is priced"}, "The objective was not fully met."),
+        ({"appendix": "## Still open\n\n- It is priced"}, "Some of the work is still open."),
         (
             {"coverage": READ | {"read": 0, "partly": 1, "unread": ["a.pdf"]}},
             "0 of 2. Read in part: 1. Not read: a.pdf.",

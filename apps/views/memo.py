@@ -74,7 +74,7 @@ class Memo(Annotated):
         for pattern, caveat in WARNINGS.items():
             found += [caveat for warning in record.get("warnings", []) if re.search(pattern, warning)]
         if _in_any_language("Still open") & {*self._sections}:
-            found.append("The objective was not fully met.")
+            found.append("Some of the work is still open.")
         return [*map(self.say, dict.fromkeys(found))]
 
     @property

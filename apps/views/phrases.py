@@ -48,7 +48,7 @@ _PHRASES = [
     ("The work was cut short by a limit, so this answer may be incomplete.", "한도에 이르러 작업이 중단되었으므로 답이 불완전할 수 있습니다.", "上限に達して作業を打ち切ったため、回答は不完全な場合があります。"),
     ("No answer was written. This is a list of the results so far, put together by code.", "모델이 답을 쓰지 못해, 지금까지의 결과를 코드가 모았습니다.", "モデルが回答を書かなかったため、ここまでの結果をコードがまとめました。"),
     ("A part of this answer is missing.", "답의 일부가 빠져 있습니다.", "回答の一部が欠けています。"),
-    ("The objective was not fully met.", "목표를 다 이루지는 못했습니다.", "目標は完全には達成されていません。"),
+    ("Some of the work is still open.", "아직 남은 작업이 있습니다.", "未完了の作業が残っています。"),
 ]  # fmt: skip
 PHRASES = {
     "Korean": {english: korean for english, korean, _ in _PHRASES},
