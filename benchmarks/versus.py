@@ -225,7 +225,7 @@ class Replay:
         return AIMessage("", tool_calls=calls)
 
 
-def price_replies(relay, job, window):
+def price_replies(replies, job, window):
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
     from standins import Anthropic, OpenAI
 
@@ -240,11 +240,11 @@ def price_replies(relay, job, window):
     head("model", "side", "calls", "tokens in", "from the cache", "tokens out", "cost", "with no cache")
     for provider in (OpenAI, Anthropic):
         maker, _, name = provider.model.partition(":")
-        price, replay = Price.find(name, None, maker), Replay(relay)
+        price, replay = Price.find(name, None, maker), Replay(replies)
         try:
             answer, ours = run("convener", provider, replay)
         except RuntimeError as error:
-            sys.exit(f"Use the job, window and code that made the replies in {relay}. {error}")
+            sys.exit(f"Use the job, window and code that made the replies in {replies}. {error}")
         _, theirs = run("prompt", provider, lambda *_, answer=answer: answer)
         for side, calls in [("convener", ours), ("prompt", theirs)]:
             counts = [f"{sum(getattr(c, each) for c in calls):,}" for each in ("sent", "read", "received")]
