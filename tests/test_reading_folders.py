@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from convener.apps.web.uploads import Uploads
+from convener.apps.web.uploads import SECRET, Uploads
 from convener.services.readers import documents, load, read_data, workers
 from convener.state import limits
 from convener.state.errors import InputError
@@ -41,8 +41,8 @@ def test_a_secret_that_is_named_is_read_and_a_link_to_one_is_not():
 
 @pytest.mark.parametrize(("name", "text"), [(".env", "A=1"), ("app/.env.local", "A=1"), ("key.txt", KEY)])
 def test_a_secret_that_is_dropped_on_the_page_is_refused(name, text):
-    with pytest.raises(InputError, match=f"^{name}: it looks like a key"):
-        Uploads().read(name, text.encode())
+    shown = Uploads().read(name, text.encode())
+    assert (shown["characters"], shown["left_out"]) == (0, [{"name": name, "why": SECRET}])
 
 
 def test_the_repositorys_gitignore_holds_for_a_folder_inside():

@@ -164,7 +164,8 @@ def test_a_memory_gives_a_result_to_other_runs_alone():
 
 @pytest.mark.download
 @pytest.mark.xdist_group("embedded")
-def test_a_korean_question_finds_its_passage_in_an_english_file():
+def test_a_korean_question_finds_its_passage_in_an_english_file(monkeypatch):
+    monkeypatch.setattr("convener.services.retrieval.cache.PATIENCE", 600)
     pytest.importorskip("xllamacpp", reason="llama.cpp has no wheel for this platform")
     paragraphs = filler(40)
     paragraphs[31] += FACT

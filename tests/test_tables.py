@@ -536,8 +536,10 @@ def test_a_query_does_not_outlive_its_limits(sales, monkeypatch, limit, value, s
 
 def query_process(parent):
     for _ in range(2_000):
-        if found := [each for each in parent.children() if "child.py" in " ".join(each.cmdline())]:
-            return found[0]
+        for each in parent.children():
+            with contextlib.suppress(psutil.NoSuchProcess):  # another test's child may have just ended
+                if "child.py" in " ".join(each.cmdline()):
+                    return each
         time.sleep(0.01)
     raise AssertionError("no query began")
 
