@@ -42,7 +42,7 @@ def test_a_secret_that_is_named_is_read_and_a_link_to_one_is_not():
 @pytest.mark.parametrize(("name", "text"), [(".env", "A=1"), ("app/.env.local", "A=1"), ("key.txt", KEY)])
 def test_a_secret_that_is_dropped_on_the_page_is_refused(name, text):
     shown = Uploads().read(name, text.encode())
-    assert (shown["characters"], shown["left_out"]) == (0, [{"name": name, "why": SECRET}])
+    assert (shown["documents"], shown["why"]) == ([], SECRET)
 
 
 def test_the_repositorys_gitignore_holds_for_a_folder_inside():
