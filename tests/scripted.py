@@ -31,7 +31,7 @@ KINDS = {
     "prompt_speaker": "Reply with the question alone",
     "bid": "From 0 to 10",
     "vote": "you vote alone",
-    "weigh": "choose the position",
+    "weigh": "say what the facts require",
     "summarize": "Summarize the discussion",
     "brief": "The discussion is over",
     "speak": "first person",
@@ -147,7 +147,7 @@ USUAL = {
     "close": lambda call: _said(call, f"{call.words(20)}. Thank you."),
     "bid": {"bid": 5},
     "vote": lambda call: {"reason": "It is best.", "option": call.find(r"Options: (.*?);")},
-    "weigh": {"reason": "It is best.", "option": "A"},
+    "weigh": lambda call: {"required": "The best.", "option": call.find(r"Options:\n- (.*)")},
     "summarize": lambda call: f"{call.words(100)}.",
     "brief": "Do it. It matters [turn 3].",
     "outline": {

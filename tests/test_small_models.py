@@ -54,25 +54,21 @@ def own_view(call):
 
 @pytest.mark.parametrize("seats", [["Ana", "Ben"], ["Ben", "Ana"]])
 def test_a_position_that_is_chosen_in_every_order_is_the_answer(seats):
-    def weigh(call):
-        return {"reason": "Stops are slow.", "option": call.find(r"([AB])\. Fares")}
-
-    result, script = talk({"guests": seats}, open=own_view, weigh=weigh)
+    result, script = talk(
+        {"guests": seats}, open=own_view, weigh={"required": "Speed.", "option": VIEWS["Ana"]}
+    )
     assert result["answer"].startswith(VIEWS["Ana"]) and len(script.of("weigh")) == 2
     assert all(f"- {name}: “{view}”" in result["answer"] for name, view in VIEWS.items())
     assert not [call for call in script.of("weigh") if "Ben" in call.text]
 
 
 def test_a_position_that_is_chosen_for_its_place_is_no_recommendation():
-    result, _ = talk({}, open=own_view, weigh={"reason": "It is first.", "option": "A"})
+    result, _ = talk({}, open=own_view)
     assert result["answer"].startswith("No recommendation") and VIEWS["Ben"] in result["answer"]
 
 
 def test_an_option_that_is_chosen_for_its_place_is_no_recommendation():
-    def first(call):
-        return {"reason": "It is first.", "option": call.find(r'"against": \{"(\w+)"')}
-
-    result, script = talk({"guests": ["Ana", "Ben", "Cy"], "options": ["Yes", "No"]}, vote=first)
+    result, script = talk({"guests": ["Ana", "Ben", "Cy"], "options": ["Yes", "No"]})
     assert result["answer"].startswith("No recommendation") and not script.of("brief")
 
 

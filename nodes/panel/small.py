@@ -8,7 +8,6 @@ takes the first or the last, so a choice counts only if it holds in several orde
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from string import ascii_uppercase
 from typing import Any, ClassVar
 
 from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, choice, one_of, record
@@ -86,12 +85,12 @@ JSON: {"against": { {%- for option in options %}"{{ option }}": "..."{{ "" if lo
 Then give the facts that decide it, in two short sentences.\
 {% elif purpose == "critique" %}Name the gravest flaws that the guests found, each with its cure, in at most 90 words.\
 {% else %}In three sentences, say where the guests came down on: {{ question }}{% endif %}{{ in_language }}""",
-        "_weigh": """The question: {{ question }}
-{% for letter, view in views.items() %}
-{{ letter }}. {{ view }}
+        "_weigh": """Options:
+{% for option in options %}
+- {{ option }}
 {% endfor %}
-In one short sentence, say what the facts require. Then choose the position that meets it.
-JSON: {"reason": TEXT, "option": LETTER}""",
+In one short sentence, say what the facts require. Then choose the option that meets it.{{ in_language }}
+JSON: {"required": "...", "option": "..."}""",
     }
 
     def sharpen(self) -> Call | None:
@@ -149,7 +148,9 @@ JSON: {"reason": TEXT, "option": LETTER}""",
             unshared=bool(facts),
             question=clip(self.setup.question, 300),
         )
-        return self._speech("open", self._unswayed, facts, passages, instruction)
+        # It would borrow facts from the others' descriptions.
+        prompt = Prompt([part for part in self.shared.system if part.kind != "cast"])
+        return self._speech("open", prompt, facts, passages, instruction)
 
     def speak(self, passages: Sequence[Excerpt] = ()) -> Call:
         facts = self._to_tell() if self.guest["name"] in holding_back(self.state) else []
@@ -159,9 +160,12 @@ JSON: {"reason": TEXT, "option": LETTER}""",
 
     def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
         """Each seat sees the options in another order."""
-        prompt = self._facts.then(self.notes(as_notes(untold(self.state, self.guest))), *parts_of(passages))
-        seat = self._models.index(self.guest["name"])
-        return self._vote(prompt, _turned(self.setup.options, seat))
+        options = _turned(self.setup.options, self._models.index(self.guest["name"]))
+        if not any(guest["notes"] for guest in self.setup.guests):
+            return self._weighing("vote", options, passages)
+        prompt = Prompt(self.shared.system, [Part("The guests have told:" * bool(self._told)), *self._told])
+        notes = self.notes(as_notes(untold(self.state, self.guest)))
+        return self._vote(prompt.then(notes, *parts_of(passages)), options)
 
     def decided(self) -> str | None:
         views = self._views()
@@ -171,14 +175,16 @@ JSON: {"reason": TEXT, "option": LETTER}""",
             after = self.state.minutes.get("after", {})
             is_split = len({after[name]["option"] for name in self._models if name in after} - {None}) > 1
             return self._with_views(self.language.say(UNDECIDED), views) if is_split else None
-        if len(positions := [*dict.fromkeys(views.values())][: len(ascii_uppercase)]) < 2:
+        # In a grammar's choice there can be no quotation mark.
+        positions = {re.sub(r'["\\\s]+', " ", view).strip(): view for view in views.values()}
+        if len(positions) < 2:
             return None
         chosen: set[str] = set()
         for start in range(min(ORDERS, len(positions))):
-            lettered = dict(zip(ascii_uppercase, _turned(positions, start), strict=False))
-            if not (vote := self.step.try_call(self._weighing(lettered), "The positions were not weighed")):
+            call = self._weighing("weigh", _turned([*positions], start), self.passages(self.state.goal))
+            if not (vote := self.step.try_call(call, "The positions were not weighed")):
                 return None
-            chosen.add(lettered[vote.option])
+            chosen.add(positions[vote.option])
             if len(chosen) > 1:
                 return self._with_views(self.language.say(UNDECIDED), views)
         return self._with_views(chosen.pop(), views)
@@ -205,33 +211,32 @@ JSON: {"reason": TEXT, "option": LETTER}""",
         return [guest["name"] for guest in self.setup.guests if not guest["human"]]
 
     @property
-    def _unswayed(self) -> Prompt:
-        """Without the others' descriptions, whose facts it would borrow, and without the talk."""
-        return Prompt([part for part in self.shared.system if part.kind != "cast"])
-
-    @property
-    def _facts(self) -> Prompt:
+    def _told(self) -> list[Part]:
         """What people said and what the guests' notes hold. The rest of the talk drowns that, or invents more."""
         state = self.state
         told = [text for guest in self.setup.guests if guest["notes"] for text in self._told_by(guest)]
         models = {state.director_name, *self._models}
         told += [t["text"] for t in state.transcript[1:] if t["text"] and t["speaker"] not in models]
-        told += [aside["text"] for aside in state.asides]
-        return Prompt(
-            self.shared.system,
-            [Part("The guests have told:" * bool(told)), *(Part(f"- {text}", "facts") for text in told)],
-        )
+        return [Part(f"- {text}", "facts") for text in (*told, *(aside["text"] for aside in state.asides))]
 
-    def _weighing(self, positions: dict[str, str]) -> Call[Vote]:
-        """By letter, as it would go by the guests' names and jobs."""
+    def _weighing(self, name: str, options: Sequence[str], passages: Sequence[Excerpt]) -> Call[Vote]:
+        """The bare question and facts. Given a role or a cast, it goes by those."""
 
         def check(vote: Vote) -> Vote:
-            return Vote(option=choice(vote.option, [*positions]))
+            return Vote(reason=vote.reason, option=choice(vote.option, options))
 
-        instruction = self.say("_weigh", views=positions, question=clip(self.state.goal, 600))
-        prompt = Prompt(self._unswayed.system, self._facts.record).then(instruction)
-        schema = Vote.asked_as(against=None, option=one_of([*positions]))
-        return Call("weigh", self.role, prompt, self.room_for(70), Vote, check, schema, temperature=0)
+        facts = [Part(f"- {fact}", "facts") for fact in self.setup.background] + self._told
+        if not facts and self.setup.options:
+            facts = [Part(f"- {guest['description']}", "facts") for guest in self.setup.guests]
+        prompt = Prompt(
+            [Part("You decide by the facts alone."), *self.evidence.prefix(self.role)],
+            [Part(f"Question: {clip(self.state.goal, 600)}"), Part("Facts:" * bool(facts)), *facts],
+        ).then(*parts_of(passages), self.say("_weigh", options=options))
+        return Call(
+            name, self.role, prompt, self.room_for(60) + max(map(len, options)), Vote, check,
+            record(required=TEXT, option=one_of(options)), temperature=0,
+            repair=lambda reply: Reply(reply.text.replace('"required"', '"reason"', 1), reply.cut),
+        )  # fmt: skip
 
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
