@@ -163,7 +163,8 @@ JSON: {"required": "...", "option": "..."}""",
         options = _turned(self.setup.options, self._models.index(self.guest["name"]))
         if not any(guest["notes"] for guest in self.setup.guests):
             return self._weighing("vote", options, passages)
-        prompt = Prompt(self.shared.system, [Part("The guests have told:" * bool(self._told)), *self._told])
+        told = self._told
+        prompt = Prompt(self.shared.system, [Part("The guests have told:" * bool(told)), *told])
         notes = self.notes(as_notes(untold(self.state, self.guest)))
         return self._vote(prompt.then(notes, *parts_of(passages)), options)
 
@@ -180,8 +181,9 @@ JSON: {"required": "...", "option": "..."}""",
         if len(positions) < 2:
             return None
         chosen: set[str] = set()
+        passages = self.passages(self.state.goal)
         for start in range(min(ORDERS, len(positions))):
-            call = self._weighing("weigh", _turned([*positions], start), self.passages(self.state.goal))
+            call = self._weighing("weigh", _turned([*positions], start), passages)
             if not (vote := self.step.try_call(call, "The positions were not weighed")):
                 return None
             chosen.add(positions[vote.option])
