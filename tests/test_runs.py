@@ -84,12 +84,12 @@ def test_a_run_killed_at_any_moment_loses_and_doubles_nothing(serve, cli, kind):
         resumed = cli("resume", "last", "--json").json
         assert substance(resumed) == substance(reference)
         assert server.tokens <= tokens(resumed["usage"])  # a call that the kill left unsettled counts in full
-        chat = {"embedding_tokens": 0}  # the journal holds no vectors, so a step may embed again
-        assert resumed["usage"]["estimated"] or resumed["usage"] | chat == reference["usage"] | chat
         before = [call for call in server.script.calls if call.body["key"] == "first-process"]
         again = Counter(call.text for call in server.script.calls) - Counter(call.text for call in calls)
         at_once = steps.get(before[-1].kind, 1)
         assert again <= Counter(call.text for call in before[-at_once:])
+        # A kill between a call's bill and its reply being saved leaves an exact count, with that call twice.
+        assert resumed["usage"]["estimated"] or resumed["usage"]["calls"] == len(calls) + again.total()
 
 
 @posix
