@@ -142,6 +142,62 @@ def test_the_keys_of_the_critique_and_the_guide():
     assert len(guide.key.faults(guide.files["handbook-2021.md"])) == 7
 
 
+def test_the_key_of_the_care():
+    job = jobs.make("care")
+    terms, brochure = job.files["fernleigh-terms.md"], job.files["harbury-brochure.md"]
+    gross = figure(r"nursing \| £#", terms) + figure(r"two carers to move \| £#", terms)
+    credit = figure("contribution, £#", job.files["hospital-assessment.txt"])
+    fernleigh = 52 * gross * (2 + figure("rises by #%", terms) / 100) - 104 * credit
+    fernleigh += figure("admission fee of £#", terms)
+    weekly = figure(r"Garden \| £#", brochure) + figure("laundry, £#", brochure)
+    harbury = 104 * weekly + 52 * figure("exactly £#", brochure) + 78 * figure("£# an hour", brochure)
+    assert job.key.values == whole(fernleigh, harbury)
+    assert fernleigh < harbury
+    rest = f"The two cost £{fernleigh:,.0f} and £{harbury:,.0f}. Oakhanger has no nurse overnight."
+    assert job.key.faults(f"Choose Fernleigh. {rest}") == []
+    assert job.key.faults(f"Choose Harbury Grange. {rest}")
+
+
+def test_the_key_of_the_barley():
+    job = jobs.make("barley")
+    book, malt, grain = (job.files[f] for f in ("store-book.txt", "thurlby-offer.md", "garrowby-offer.txt"))
+    dry, damp = figure("full: # t", book), figure("bin 2: # t", book) - figure("had # t", book)
+    excess = figure(r"1\.81 \| #", job.files["lab-results.md"]) - 14.5
+    garrowby = (dry + damp * (1 - excess * figure("by #%", grain) / 100)) * figure("Price: £#", grain)
+    garrowby -= (dry + damp) * figure("charge of £#", grain)
+    off = figure(r"to 1\.85 \| £#", malt) + 2 * excess * figure("deduct £#", malt)
+    haulage = job.files["haulage.txt"]
+    loads = sum(-(-tonnes // figure("up to # tonnes", haulage)) for tonnes in (dry, damp))
+    thurlby = (dry + damp) * figure("£# a tonne", malt) - damp * off - loads * figure("Maltings: £#", haulage)
+    skelder = (dry + damp) * figure("£# a tonne", job.files["skelder-offer.txt"])
+    assert job.key.values == whole(garrowby, thurlby, skelder)
+    assert thurlby < garrowby < skelder
+    rest = f"They leave {', '.join(job.key.values)}. Skelder pays after the loan is due."
+    assert job.key.faults(f"Sell to Garrowby. {rest}") == []
+    assert job.key.faults(f"Sell to Thurlby. {rest}")
+
+
+def test_the_key_of_the_article():
+    job = jobs.make("article")
+    paid = re.findall(r"£([\d,]+) \| Paid", job.files["information-request.md"])
+    assert job.key.values == whole(sum(int(each.replace(",", "")) for each in paid))
+    assert len(job.key.faults(job.files["draft.md"])) == 1 + len(job.key.says)
+    right = (
+        "Like for like, reports rose 25%. The price is £480,000 a year, and it paid £114,500. Varga did not vote. "
+        "The driver can be identified. Kestrel replied in time."
+    )
+    assert job.key.faults(right) == []
+
+
+def test_the_key_of_the_mooring():
+    job = jobs.make("mooring")
+    metres = -(-figure("# m with fenders", job.files["new-member.txt"]) // 1)
+    [fee] = whole(metres * figure("was for £#", job.files["special-meeting-2025-04.txt"]))
+    assert job.key.faults(" ".join(job.files.values())) == [f"lacks {fee}"]
+    stale = job.files["rules-2019.md"] + job.files["welcome-leaflet.md"]
+    assert len(job.key.faults(stale)) == len(job.key.values + job.key.says)
+
+
 def test_the_key_of_the_orders():
     job, net = jobs.make("orders"), Counter()
     [text] = job.files.values()

@@ -2,20 +2,24 @@
 
 from random import Random
 
-from . import folders, papers, sheets, tuning
+from . import folders, more_papers, papers, sheets, tuning
 
 TUNING = {
     "contracts": tuning.contracts,
     "contracts-tasks": tuning.contracts_as_tasks,
     "stakes": tuning.stakes,
     "memo": tuning.memo,
-}
-# These measure the product only for as long as nothing is tuned on them.
-HELD_OUT = {
     "premises": papers.premises,
     "vans": papers.vans,
     "critique": papers.critique,
     "guide": papers.guide,
+}
+# These measure the product only for as long as nothing is tuned on them.
+HELD_OUT = {
+    "care": more_papers.care,
+    "barley": more_papers.barley,
+    "article": more_papers.article,
+    "mooring": more_papers.mooring,
     "orders": sheets.orders,
     "hours": sheets.hours,
     "suppliers": folders.suppliers,
