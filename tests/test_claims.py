@@ -509,3 +509,19 @@ def test_on_a_small_model_code_alone_checks(command):
     result, script = command()
     assert [claim["status"] for claim in result["claims"]] == ["unconfirmed", "unsupported"]
     assert not script.of("verify") + script.of("mend")
+
+
+@pytest.mark.parametrize("cited", ["", " [stock.md]"])
+@pytest.mark.parametrize("status", ["supported", "unsupported"])
+def test_what_the_best_passages_lack_is_looked_for_in_the_whole_source(one, cited, status):
+    rule = "Nothing leaves the building before noon."
+    filler = "".join(f"Drills of make {n} may be collected from shelf 9.\n\n" for n in range(300))
+    documents = [{"name": "stock.md", "text": f"{filler}# Hours\n\n{rule}"}]
+
+    def verify(call):
+        is_found = rule in call.text and status == "supported"
+        return checker(rule, verdict="supported" if is_found else "absent")(call)
+
+    answer = f"Drills may be collected from shelf 9 from midday{cited}."
+    assert one.claim(answer, verify, documents=documents)["status"] == status
+    assert [rule in call.text for call in one.script.of("verify")] == [False, True]

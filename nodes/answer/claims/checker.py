@@ -52,6 +52,7 @@ class Verdicts(Form):
 class Exhibit:
     case: Case
     passages: Sequence[Passage]
+    is_partial: bool
 
 
 def judge(cases: Sequence[Case], user: SourceText, worked: Sequence[str], calls: Calls[Any]) -> None:
@@ -63,26 +64,33 @@ def judge(cases: Sequence[Case], user: SourceText, worked: Sequence[str], calls:
         "worked": clip("\n".join(worked), room // 16),
         "has_gaps": coverage["read"] < coverage["documents"],
     }
-    batches = [*_batches([_exhibit(case, min(CLAIM_ROOM, room)) for case in cases], room)]
-    for first in range(0, len(batches), AT_ONCE):
-        calls.step.account.each(partial(_ask, facts, calls), batches[first : first + AT_ONCE])
+
+    def ask(exhibits: Sequence[Exhibit]) -> None:
+        batches = [*_batches(exhibits, room)]
+        for first in range(0, len(batches), AT_ONCE):
+            calls.step.account.each(partial(_ask, facts, calls), batches[first : first + AT_ONCE])
+
+    ask([_exhibit(case, min(CLAIM_ROOM, room)) for case in cases])
+    # What the best passages lack may stand elsewhere, so its sources are read whole if one call can hold them.
+    missed = [case for case in cases if case.is_partial and case.verdict and case.verdict.verdict == "absent"]
+    ask([exhibit for case in missed if not (exhibit := _exhibit(case, room)).is_partial])
 
 
 def _exhibit(case: Case, room: int) -> Exhibit:
-    """The places that it cites, or the best of them, and the lines in which code found its figures."""
+    """Its sources, or the best of them, and the lines in which code found its figures."""
     grounds, words, passages = case.grounds, f"{case.statement.labels} {case.statement.words}", []
-    sources = [(grounds.said, room // 3), (grounds.near, room)]
+    sources = [(grounds.said, room // 3, room // 6), (grounds.near, room, room // 2)]
     if not case.statement.citations:
-        case.is_partial = True
-        sources = [(case.others, UNCITED_ROOM)] * bool(case.lacking or not case.proof)
-    whole = set()
-    for places, share in sources:
-        if sum(ground.size for ground in places) <= share:
+        sources = [(case.others, room, UNCITED_ROOM)]
+    whole, is_partial = set(), False
+    for places, share, sample in sources:
+        if sum(ground.size for ground in places) <= share and not any(ground.is_sample for ground in places):
             whole |= {*places, *grounds.cited}
             passages += (_passage(ground, ground.excerpt) for ground in places)
-        else:
-            case.is_partial = True
-            passages += (_passage(*found) for found in best(places, words, max(share // 2, UNCITED_ROOM)))
+            continue
+        is_partial = True
+        if case.statement.citations or case.lacking or not case.proof:
+            passages += (_passage(*found) for found in best(places, words, max(sample, UNCITED_ROOM)))
     for _, ground, own in case.hits:
         if ground.kind != "user" and ground not in whole:
             quote = ground.around(own.start)
@@ -90,7 +98,7 @@ def _exhibit(case: Case, room: int) -> Exhibit:
             passages.append(
                 _passage(ground, ground.excerpt if ground.kind == "query" and ground.size <= room else line)
             )
-    return Exhibit(case, [*dict.fromkeys(passages)])
+    return Exhibit(case, [*dict.fromkeys(passages)], is_partial)
 
 
 def _passage(ground: SourceText, excerpt: Excerpt) -> Passage:
@@ -123,12 +131,16 @@ def _ask(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) -> 
                 _ask(facts, calls, half)
             return
         reason = "they are too long for the checker" if isinstance(problem, TooLong) else problem
-        calls.step.warn(f"Some claims were checked by code alone, as {reason}.")
+        if not batch[0].case.verdict:  # after a second look, the first verdict stands and says what it lacks
+            calls.step.warn(f"Some claims were checked by code alone, as {reason}.")
         why = "The budget left no room to check it." if isinstance(problem, OutOfBudget) else why
     verdicts = reply.by_claim()
     for number, exhibit in enumerate(batch, 1):
         case = exhibit.case
-        case.verdict, case.unjudged, case.is_of_all = verdicts.get(number), why, number in reply.of_all
+        case.unjudged = why
+        if number in verdicts:
+            case.verdict, case.is_partial = verdicts[number], exhibit.is_partial
+        case.is_of_all |= number in reply.of_all
 
 
 def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) -> Call[Verdicts]:

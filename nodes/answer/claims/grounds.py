@@ -38,6 +38,7 @@ class SourceText:
     kind: Kind
     excerpt: Excerpt
     home: Library | None = None  # of a document or a page that was read
+    is_sample: bool = False  # one of the best passages, which stand for sources too large to read
 
     @property
     def is_placed(self) -> bool:
@@ -182,7 +183,7 @@ class Tracer:
         libraries = [library for library in (self.evidence.documents, self.evidence.pages) if library]
         found = (passage for _, passage in _ranked(libraries, words) if passage.document in known)
         passages = (
-            self._ground(known[p.document].kind, p, known[p.document].home) for p in islice(found, most)
+            self._ground(known[p.document].kind, p, known[p.document].home, True) for p in islice(found, most)
         )
         return [*(ground for ground in grounds if not ground.is_placed), *passages]
 
