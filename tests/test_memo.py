@@ -160,7 +160,9 @@ def test_a_flag_in_the_title_shows(file, saved):
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("It is 5 [a.md, line 1]; so [a.md, line 1] [b.md].", "It is 5;[1] so.[1][2]"),
+        ("It is 5 [a.md, line 1]; so [b.md] [a.md, line 1].", "It is 5;[1] so.[2][1]"),
+        ("It is 5 [a.md]. So [a.md].\n\nIt is 6 [a.md].", "It is 5. So.[1]\n\nIt is 6.[1]"),
+        ("| 5 [a.md] | 6 [a.md] |", "| 5[1] | 6[1] |"),
         ("It is 5 [a.md, line 1; b.md, page 2; task 3].", "It is 5.[1][2]"),
         ("It is 5 [a.md, line 1; in winter only].", "It is 5[1] (in winter only)."),
         ("According to [a.md, line 1], it is 5.", "According to a.md,[1] it is 5."),
@@ -190,6 +192,17 @@ def test_a_note_gives_each_clause_and_says_what_was_read_by_ocr():
         Memo(answer).footnotes()
         == "[^1]: a.pdf, page 3, read by OCR: “The fee is 9.” (§ 4) “Late fees are 2%.” (§ 5)"
     )
+
+
+def test_a_note_quotes_in_the_order_of_its_source_and_repeats_neither_the_text_nor_a_clauses_number():
+    terms = {3: "3. It comes in a day.", 1: "1. Tyres are included.", 2: "No limit is set."}
+    sentences = {3: "A day [a.md].", 1: "Tyres too [a.md].", 2: 'It says "No limit is set" [a.md].'}
+    claims = (
+        claim(sentences[n], quote=words, document="a.md", line=n, heading=f"Terms, § {n}")
+        for n, words in terms.items()
+    )
+    memo = Memo(record(" ".join(sentences.values()), *claims))
+    assert memo.footnotes() == "[^1]: a.md: “1. Tyres are included.” “3. It comes in a day.”"
 
 
 def test_a_claim_that_cites_a_task_gets_the_note_of_the_document_behind_it():

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 SIGNS = {"unsupported": "✗", "unconfirmed": "?"}
 LONGEST_QUOTE = 400  # bytes
-MOST_QUOTES = 12  # in one note
+MOST_QUOTES = 4  # in one note
 CHART_ROWS = 24  # more make no small table
 ENTRY = re.compile(r"\b(?:turn|task|opening|finding)s? ?#?\d", re.IGNORECASE)
 PLACE_ALONE = re.compile(r"[^\d\s]{0,7} ?#?\d[\d\W]*(?:(?:and|to)[\d\W]+)*[^\W\d]{0,3}")
@@ -89,7 +89,8 @@ class Annotated:
             pieces += [markup.clean(answer[cursor:start]), words]
             cursor = end
         self.as_written = "".join(pieces) + markup.clean(answer[cursor:])  # with its blocks of code untouched
-        self.prose = self.text = BEFORE_A_STOP.sub(r"\g<stop>\g<marks>", self._with_blocks(self.as_written))
+        self.text = BEFORE_A_STOP.sub(r"\g<stop>\g<marks>", self._with_blocks(self.as_written))
+        self.prose = self.text = re.sub(r"[^\n|]+", self._without_repeats, self.text)
         self.notes = [*dict.fromkeys(reference.note for reference in self.references(self.text))]
         for number, note in enumerate(self.notes, 1):
             note.number = number
@@ -132,18 +133,25 @@ class Annotated:
         return f"{self.say(note.status).capitalize()}." if note.status else note.source
 
     def quotes_of(self, note: Note) -> list[tuple[str, str]]:
-        """The words of each, and its place where the note does not give that."""
+        """The first few, in the source's order: the words, and their place where nothing else gives it."""
         found: dict[str, Quote] = {}
         for quote in note.quotes:
             words = _quoted(quote["quote"])
-            if words and len(found) < MOST_QUOTES and not any(words in other for other in found):
+            is_in_the_text = not note.status and words.rstrip(".") in self._answer
+            is_new = words and not is_in_the_text and not any(words in other for other in found)
+            if is_new and len(found) < MOST_QUOTES:
                 found = {other: each for other, each in found.items() if other not in words} | {words: quote}
 
-        def where(quote: Quote) -> str:
-            heading = quote.get("heading", "")
-            return self.place([quote]) if note.status else "" if heading in note.source else heading
+        def where(words: str, quote: Quote) -> str:
+            if note.status:
+                return self.place([quote])
+            title, _, clause = quote.get("heading", "").partition("§ ")
+            if clause:
+                return "" if words.startswith(clause) or f"§ {clause}," in note.source else f"§ {clause}"
+            return "" if title in note.source else title
 
-        return [(clip(words, LONGEST_QUOTE), where(quote)) for words, quote in found.items()]
+        ordered = sorted(found.items(), key=lambda each: each[1].get("line", 0) * (not note.status))
+        return [(clip(words, LONGEST_QUOTE), where(words, quote)) for words, quote in ordered]
 
     def sentence(self, note: Note) -> str:
         """All of a note, as plain text."""
@@ -243,6 +251,16 @@ class Annotated:
                 end = ends.get(number, len(self._answer))
                 again = "" if number in ends else f"\n\n“{markup.literal(claim['text'])}”"
                 yield end, end, again + self._add(Reference(note, number, flag))
+
+    def _without_repeats(self, paragraph: re.Match[str]) -> str:
+        """Of marks in a row that lead to the same note, the last stands for all."""
+        text, marks = paragraph[0], [*markup.MARK.finditer(paragraph[0])]
+        for first, second in pairwise(marks):
+            this, following = self.marks[int(first[1])], self.marks[int(second[1])]
+            is_plain = isinstance(this, Reference) and not this.flag and not this.note.status
+            if is_plain and isinstance(following, Reference) and this.note is following.note:
+                text = text.replace(first[0], "")
+        return text
 
     def _with_blocks(self, text: str) -> str:
         """A chart takes the place of its block, and no mark is left inside code."""

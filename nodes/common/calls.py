@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ...services.language import Language
-from ...services.llm import Call, Part
+from ...services.llm import Call, Part, Templates
 from ...services.retrieval import Excerpt
 from ...services.tools import Tool
 from ...state.run import RunState
@@ -20,6 +20,7 @@ from .tools import BUILT_IN, Toolbox, without_echo
 T = TypeVar("T")
 State = TypeVar("State", bound=RunState)
 
+PROMPTS = Templates(__package__ or "")
 ANSWER_TOKENS = 6_000  # where no length is asked for
 CONTINUATIONS = 3
 WORTH_SHARING = 4_000  # bytes of documents
@@ -115,11 +116,14 @@ class Calls(ABC, Generic[State]):
     def variables(self) -> dict[str, Any]:
         """Those that every template gets."""
         chosen = self.language.chosen
-        return {
-            "language": self.language,
-            "in_language": f" Write in {chosen}." if chosen and chosen != "English" else "",
+        sources = {
             "cites": self.evidence.exists,
             "tables": bool(self.evidence.documents.table_names) and self.has_built_in_tools,
+        }
+        return sources | {
+            "language": self.language,
+            "in_language": f" Write in {chosen}." if chosen and chosen != "English" else "",
+            "sourcing": PROMPTS.render("sourcing", sources),
             "form": self.state.setup.form,
         }
 

@@ -219,7 +219,9 @@ def heading(library: Library, name: str, first: int, last: int, words: str = "")
     before = "\n\n".join([*(excerpt.text for excerpt in above), text[:end]])[-LOOK_BACK:]
     titles = [*HEADING.finditer(own[0].context), *HEADING.finditer(before)]
     clauses = CLAUSE.findall(HEADING.split(before)[-1])
-    spans_more = not words and (CLAUSE.search(text, end) or HEADING.search(text, end))
+    if not words and HEADING.search(text, end):
+        return ""  # the lines run on under another heading
+    spans_more = not words and CLAUSE.search(text, end)
     title = clip(titles[-1][1].strip("*# \r"), 100) if titles else ""
     clause = f"§ {''.join(clauses[-1])}" if clauses and not spans_more else ""
     return ", ".join(filter(None, (title, clause)))
