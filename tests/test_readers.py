@@ -68,6 +68,7 @@ def test_a_legacy_encoding_is_read_and_named():
     [
         ("a.bin", bytes(range(256)), "not text"),
         ("a.txt", b" \n", "no text"),
+        ("a.xlsx", b"", "it is empty"),
         ("a.pages", b"x", "Save it as .docx"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "needs a password"),
         ("a.pdf", pdf(["Hidden"], password="sesame"), "needs a password"),

@@ -150,6 +150,8 @@ FORMATS = [
     (date(2024, 2, 1), "dd/mm/yyyy", "2024-02-01", "2024-02-01"),
     (date(2024, 2, 1), "mmm-yy", "2024-02", "2024-02-01"),
     (datetime(2024, 2, 1, 13, 5), "m/d/yy h:mm", "2024-02-01 13:05", "2024-02-01 13:05:00"),
+    (45352, "[$-F800]dddd\\, mmmm dd\\, yyyy", "2024-03-01", "2024-03-01"),
+    (45352, '[$-411]ggge"年"m"月"', "2024-03", "2024-03-01"),
     (time(7, 15), "h:mm", "07:15", "07:15:00"),
     (38.5 / 24, "[h]:mm", "38:30", "38:30:00"),
 ]
@@ -165,6 +167,31 @@ def test_a_cell_is_shown_by_its_format_and_kept_without_it(name):
     (sheet,) = documents_of(name, saved(book.save if name == "a.xlsx" else old.save))
     assert sheet["text"].split("\n") == [shown for _, _, shown, _ in FORMATS]
     assert sheet["cells"].splitlines() == [f"{n},{row[3]}" for n, row in enumerate(FORMATS, 1)]
+
+
+@pytest.mark.parametrize(
+    ("code", "value"), [(14, "2024-03-01"), (31, "2024-03-01"), (71, "2024-03-01"), (32, "00:00:00")]
+)
+def test_a_serial_number_is_read_by_a_format_that_the_file_only_numbers(code, value):
+    (book := Workbook()).active.cell(1, 1, 45352).number_format = "mm-dd-yy"
+    data = rewritten(saved(book.save), {b'numFmtId="14"': b'numFmtId="%d"' % code})
+    assert documents_of("a.xlsx", data)[0]["cells"] == f"1,{value}\r\n"
+
+
+@pytest.mark.parametrize(("null_date", "serial"), [("1899-12-30", 45352), ("1904-01-01", 43890)])
+def test_a_serial_number_with_a_date_format_is_a_date_in_ods(null_date, serial):
+    styles = '<date-style style:name="N"/><style:style style:name="D" style:data-style-name="N"/>'
+    cells = (
+        f'<table:table-cell table:style-name="D" office:value="{serial}"><text:p>03/01/24</text:p></table:table-cell>'
+        f'<table:table-cell table:style-name="D" office:value="{serial}.75"/><table:table-cell office:value="7"/>'
+    )
+    body = (
+        f'<table:calculation-settings><table:null-date table:date-value="{null_date}"/></table:calculation-settings>'
+        f'<table:table table:name="A"><table:table-row>{cells}</table:table-row></table:table>'
+    )
+    (sheet,) = documents_of("a.ods", open_document("spreadsheet", body, styles))
+    assert sheet["text"] == "| 2024-03-01 | 2024-03-01 18:00:00 | 7 |"
+    assert sheet["cells"] == "1,2024-03-01,2024-03-01 18:00:00,7\r\n"
 
 
 STOCK = [["Stock"], [], ["Depot", "Cost", "Item", "Count"], ["Arden", 1, "Boots", 12], [None, 1, "Caps", 4], ["Old", 1, "Oil", 9], ["Brook", 1, "Rope", 7]]  # fmt: skip
@@ -262,7 +289,14 @@ def test_a_sheet_that_spans_too_much_is_refused():
 
 
 def test_a_web_page_that_is_called_xls_is_read():
-    assert text_of("a.xls", "<table><tr><td>A<td>B<tr><td>1<td>2</table>").endswith("| 1 | 2 |")
+    text, warning = warned("a.xls", "<table><tr><td>A<td>B<tr><td>1<td>2</table>")
+    assert text.endswith("| 1 | 2 |") and "cannot be queried" in warning
+
+
+def test_excels_xml_of_2003_is_refused_by_name():
+    cells = "<Cell><Data>3</Data></Cell><Cell><Data>12</Data></Cell>"
+    with pytest.raises(InputError, match="XML format of 2003"):
+        documents_of("a.xls", f'<?xml version="1.0"?><Workbook><Table><Row>{cells}</Row></Table></Workbook>')
 
 
 def blank_slide():

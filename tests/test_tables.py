@@ -19,13 +19,16 @@ import duckdb
 import psutil
 import pytest
 from convener.apps.cli import query as command
-from convener.services.tables import QueryFailed, Tables, as_text, child, parquet_as_csv, query
+from convener.services.tables import QueryFailed, Tables, as_text, child, query
 from convener.services.threads import Cancel, Cancelled
 from convener.state import limits
 from convener.state.errors import InputError
 from convener.state.limits import is_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from samples import documents_of, saved
 
 HEADER, BODY = "Region,Units,Amount\n", "North,3,1234.5\nSouth,12,2.25\nEast,7,-300\n"
 CLEAN = [["North", 3, 1234.5], ["South", 12, 2.25], ["East", 7, -300]]
@@ -267,6 +270,32 @@ def test_a_number_in_a_sheet_is_never_ambiguous():
     assert rows(sheet("a,b\nx,1.234\ny,2.345"), "SELECT sum(b) FROM t") == [[3.579]]
 
 
+def test_a_text_in_a_sheet_is_as_ambiguous_as_in_a_csv():
+    book = Workbook()
+    for row in (["Name", "Kilos", "Units", "Price"], ["a", 1.234, "1.500", "1.500"], ["b", 2, 3, "2,5"]):
+        book.active.append(row)
+    tables = Tables(documents_of("t.xlsx", saved(book.save)))
+    assert rows(tables) == [["a", 1.234, "1.500", 1500], ["b", 2, "3", 2.5]]
+    assert "1.500 on line 2 is ambiguous" in tables.schema("t.xlsx, sheet Sheet")
+
+
+def test_dates_that_lost_their_format_are_named_with_their_conversion():
+    tables = table("Due date,Updates\n45352,45352\n45376.75,45376\n")
+    day = "DATE '1899-12-30' + floor(\"Due date\")::INTEGER"
+    assert tables.schema("t.csv").count("spreadsheet's dates") == 1 and day in tables.schema("t.csv")
+    assert rows(tables, f"SELECT {day} FROM t") == [["2024-03-01"], ["2024-03-25"]]
+
+
+def test_a_no_break_space_is_found_as_a_space():
+    assert rows(column("Blue\u00a0Hill", "Blue Hill"), "SELECT count(*) FROM t WHERE v = 'Blue Hill'") == [
+        [2]
+    ]
+
+
+def test_a_json_array_is_refused_as_one():
+    assert "it is one JSON array" in table('[\n  {"a": 1}\n]', "t.jsonl").schema("t.jsonl")
+
+
 def test_a_tidy_table_loses_no_row():
     tables = sheet("document,cost\na.pdf,1\nb.pdf,2\nTotal,3\nnotes: c.pdf,", tidy=True)
     assert rows(tables, "SELECT count(*), sum(cost) FROM t") == [[4, 6]]
@@ -347,12 +376,12 @@ def test_parquet(monkeypatch):
     monkeypatch.setattr(limits, "TABLE_TEXT", 1_000, raising=False)
     duckdb.sql("COPY (SELECT 1.234 a, DATE '2024-03-04' b, 'x,\ny' c, [1, 2] d, NULL e) TO 'a.parquet'")
     duckdb.sql("COPY (FROM range(10000)) TO 'b.parquet'")
-    text = parquet_as_csv(Path("a.parquet").read_bytes())
-    assert rows(table(text, "t.parquet")) == [[1.234, "2024-03-04", "x,\ny", "[1,2]", None]]
-    with pytest.raises(ValueError, match="over 1,000 characters"):
-        parquet_as_csv(Path("b.parquet").read_bytes())
-    with pytest.raises(ValueError, match="Parquet"):
-        parquet_as_csv(b"not one")
+    tables = Tables(documents_of("t.parquet", Path("a.parquet").read_bytes()))
+    assert rows(tables) == [[1.234, "2024-03-04", "x,\ny", "[1,2]", None]]
+    with pytest.raises(InputError, match="over 1,000 characters"):
+        documents_of("b.parquet", Path("b.parquet").read_bytes())
+    with pytest.raises(InputError, match="Parquet"):
+        documents_of("c.parquet", b"not one")
 
 
 def test_names():
@@ -410,7 +439,7 @@ def test_a_profile_warns_of_two_spellings():
 def test_tables_load_once_when_asked_and_leave_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     tables = table(HEADER + BODY)
-    assert tables.documents == ["t.csv"] and not list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir())
     with ThreadPoolExecutor(4) as pool:
         queries = [pool.submit(tables.query, "FROM t") for _ in range(3)]
         assert "3 rows" in tables.profile("t.csv")
@@ -558,7 +587,7 @@ def test_a_query_gets_no_secret_and_can_be_cancelled(sales):
 
 
 @pytest.mark.kill
-def test_a_query_ends_though_the_script_that_began_it_is_killed(tmp_path):
+def test_a_query_ends_and_leaves_no_folder_though_the_script_that_began_it_is_killed(tmp_path):
     Path("script.py").write_text(
         f"from convener.services.tables import Tables, query\nquery.SECONDS = 3\nTables([]).query({ENDLESS!r})"
     )
@@ -568,12 +597,14 @@ def test_a_query_ends_though_the_script_that_began_it_is_killed(tmp_path):
         process = query_process(psutil.Process(script.pid))
         while process.num_threads() < 4:
             time.sleep(0.01)
+        assert list(tmp_path.glob("convener-*"))
         script.kill()
     with contextlib.suppress(psutil.NoSuchProcess):
         deadline = time.monotonic() + 20
         while process.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline or process.kill()
             time.sleep(0.05)
+    assert not list(tmp_path.glob("convener-*"))
 
 
 def test_the_command(capfd):

@@ -74,6 +74,8 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
         if not was_named and has_secret_name(name.rpartition(", attachment ")[2]):
             return Reading(refusal=WHY)
         check_size(name, len(data), most_bytes(name, data))
+        if not data:
+            return Reading(refusal="it is empty, so it holds no text. Save or export it again.")
         reading.documents = _documents(source)
     except InputError as error:
         return refused(name, error)

@@ -16,6 +16,7 @@ LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|e[+-]|am/p
 SPREADSHEET = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 AT_ONCE = 20_000
+LAST_DAY = 2_950_000  # in the year 9976
 
 
 class Cell(NamedTuple):
@@ -33,15 +34,17 @@ def _codes(style: str) -> str:
 def typed(number: float, style: str, is_1904: bool, is_struck: bool = False) -> Cell:
     """Only its format makes a number a date, a time or a duration."""
     codes, value = _codes(style), number
-    if codes and re.search("[dmyhs]", codes) and abs(number) < 2_950_000:
+    if re.search("[dmyhs]", codes) and abs(number) < LAST_DAY:
         span = timedelta(seconds=round(number * 86400))
         if "[" in codes or number < 0:
             value = span
         else:
             # Excel believes in 29 February 1900.
             moment = (datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30 + (number < 60))) + span
-            has_date = re.search("[dy]|mmm", codes)
-            value = moment.time() if not has_date else moment.date() if moment.time() == time() else moment
+            if re.search("[hs]", codes) and not re.search("[dy]|mmm", codes):  # only there is m a minute
+                value = moment.time()
+            else:
+                value = moment.date() if moment.time() == time() else moment
     return Cell(value, style, is_struck)
 
 

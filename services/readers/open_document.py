@@ -12,6 +12,7 @@ class Styles:
         self._styles = {
             attribute(style, "name"): style for root in roots[::-1] for style in root.iter("{*}style")
         }
+        self._dates = {attribute(style, "name") for root in roots for style in root.iter("{*}date-style")}
         self._looks: dict[str, dict[str, str]] = {"": {}}
 
     def named(self, name: str) -> dict[str, str]:
@@ -20,11 +21,16 @@ class Styles:
             if (style := self._styles.get(name)) is not None:
                 own = {key.rpartition("}")[2]: value for part in style for key, value in part.items()}
                 own = {key: value for key, value in own.items() if value != "transparent"}
+                if number_format := attribute(style, "data-style-name"):
+                    own["data-style-name"] = number_format
                 self._looks[name] = self.named(attribute(style, "parent-style-name")) | own
         return self._looks[name]
 
     def of(self, element: Element) -> dict[str, str]:
         return self.named(attribute(element, "style-name"))
+
+    def is_date(self, look: dict[str, str]) -> bool:
+        return look.get("data-style-name") in self._dates
 
     @staticmethod
     def is_struck(look: dict[str, str]) -> bool:

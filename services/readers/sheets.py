@@ -1,28 +1,30 @@
 """A workbook: a document for each sheet, with row N on line N, and the same cells unformatted."""
 
 import csv
+import re
 from collections.abc import Iterator
 from io import StringIO
 from itertools import product
 
 from ...state import limits
+from ...state.errors import InputError
 from ..text import one_line
 from . import html
 from .files import decode
 from .number_formats import Cell, plain, shown
+from .ods import ods
 from .source import OLD_OFFICE, Part, Source, spanned, struck, table_row
-from .workbooks import UNSEEN, Sheet, check_cells, ods, xls, xlsx
+from .workbooks import UNSEEN, Sheet, check_cells, xls, xlsx
 
 NOTHING = Cell("")
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 
 
 def read(source: Source) -> Iterator[Part]:
     if source.data.startswith(OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") not in source.data:
         sheets = xls(source)
     elif source.name.lower().endswith(".xls") and not source.data.startswith((b"PK", OLD_OFFICE)):
-        # Many programs export a web page or plain text under this suffix.
-        text = decode(source.data, source.name, source.warn)
-        yield Part(html.markdown(text, source) if text.lstrip().startswith("<") else text)
+        yield _export(source)
         return
     else:
         archive = source.archive(limits.WORKBOOK_MARKUP_BYTES)
@@ -32,6 +34,15 @@ def read(source: Source) -> Iterator[Part]:
             source.hidden.add(f"sheet {sheet.name}")
         else:
             yield _part(sheet, source)
+
+
+def _export(source: Source) -> Part:
+    """Many programs export a web page or plain text under the suffix .xls."""
+    text = decode(source.data, source.name, source.warn)
+    if re.search(r"<(\w+:)?Workbook\b", text[:2000]):
+        raise InputError(f"{source.name}: it is in Excel's XML format of 2003. Save it as .xlsx or CSV.")
+    source.warn(f"{source.name} is text, and no workbook, so it cannot be queried. Save it as .xlsx or CSV.")
+    return Part(html.markdown(text, source) if text.lstrip().startswith("<") else text)
 
 
 def _part(sheet: Sheet, source: Source) -> Part:
@@ -65,9 +76,16 @@ def _part(sheet: Sheet, source: Source) -> Part:
             lines.append(one_line("".join(line)))
         source.check_length(characters := characters + len(lines[-1]), limits.TABLE_TEXT)
         records.writerows([["", ""]] * empty)
-        if values := {n: plain(cell.value) for n, cell in row.items() if not cell.is_struck}:
+        if values := {n: _value(cell) for n, cell in row.items() if not cell.is_struck}:
             records.writerow([at + 1, *(values.get(n, "") for n in columns)])
     return Part("\n".join(lines), sheet=sheet.name, cells=cells.getvalue())
+
+
+def _value(cell: Cell) -> str:
+    """The number 1.234 is a fraction. The text may be a thousand and more, and is marked as Excel marks text."""
+    if isinstance(cell.value, str) and THOUSANDS.fullmatch(cell.value):
+        return f"'{cell.value.strip()}"
+    return plain(cell.value)
 
 
 def _visible(sheet: Sheet, source: Source) -> dict[int, dict[int, Cell]]:

@@ -1,13 +1,12 @@
-"""The cells of .xlsx, .xls and .ods files, with what hides, strikes or merges them."""
+"""The cells of .xlsx and .xls files, with what hides, strikes or merges them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from io import StringIO
-from itertools import product
 from typing import Any
 from zipfile import ZipFile
 
@@ -19,11 +18,14 @@ from ...state import limits
 from ...state.errors import InputError
 from .number_formats import Cell, typed
 from .office import Element, attribute, is_on, links, note_extras, xml
-from .open_document import Styles
 from .source import Source, is_white, joined, raised, struck
 
-# Those that a file uses without spelling them out. The rest are dates of East Asia.
-FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | xlrd.formatting.std_format_strings
+# Those that a file uses without spelling them out. xlrd lacks the dates and times of East Asia and Thailand.
+FORMATS = {
+    **dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 75), 77, 81], "yyyy-mm-dd"),
+    **dict.fromkeys([32, 33, 75, 76], "h:mm:ss"),
+    **xlrd.formatting.std_format_strings,
+}
 UNSEEN = ";;;"  # the format that shows nothing
 
 
@@ -82,9 +84,8 @@ def xlsx(source: Source, archive: ZipFile) -> Iterator[Sheet]:
             return typed(float(value), style, is_1904, is_struck)
         if kind == "d":
             moment = datetime.fromisoformat(value if "-" in value else f"1899-12-31T{value}")
-            days = (moment.replace(tzinfo=None) - datetime(1899, 12, 30 + (moment.year < 1900))) / timedelta(
-                1
-            )
+            epoch = datetime(1899, 12, 30 + (moment.year < 1900))
+            days = (moment.replace(tzinfo=None) - epoch) / timedelta(days=1)
             return typed(days, "yyyy-mm-dd" if style == "General" else style, False, is_struck)
         return Cell(
             strings[int(value)] if kind == "s" else value == "1" if kind == "b" else value, style, is_struck
@@ -198,68 +199,3 @@ def xls(source: Source) -> Iterator[Sheet]:
         sheet.merged = [(range(*edges[:2]), range(*edges[2:])) for edges in found.merged_cells]
         source.left_out.update(["comments"] * bool(found.cell_note_map))
         yield sheet
-
-
-def ods(source: Source, archive: ZipFile) -> Iterator[Sheet]:
-    note_extras(source, archive)
-    content = xml(archive, "content.xml")
-    styles = Styles(content, xml(archive, "styles.xml"))
-    styles.apply(content, source, struck)
-    source.left_out.update("comments" for _ in content.iter("{*}annotation"))
-
-    def counted(elements: Iterator[Element], what: str) -> Iterator[tuple[range, Element]]:
-        at = 0
-        for element in elements:
-            yield range(at, at := at + int(attribute(element, f"number-{what}-repeated", "1"))), element
-
-    def is_hidden(element: Element) -> bool:
-        return attribute(element, "visibility", "visible") != "visible"
-
-    for table in content.iterfind("{*}body/{*}spreadsheet/{*}table"):
-        sheet, count = Sheet(attribute(table, "name"), styles.of(table).get("display") == "false"), 0
-        defaults = {}
-        for span, column in counted(table.iter("{*}table-column"), "columns"):
-            sheet.hidden_columns.update(span[: 2**14] if is_hidden(column) else ())
-            defaults |= dict.fromkeys(span[: 2**10], attribute(column, "default-cell-style-name"))
-        for rows, row in counted(table.iter("{*}table-row"), "rows"):
-            sheet.hidden_rows.update(rows[: 2**20] if is_hidden(row) else ())
-            for columns, element in counted(row, "columns"):
-                if not element.tag.endswith("}table-cell") or not len(element):
-                    continue
-                if cell := _ods_cell(
-                    element, styles.of(element) or styles.named(defaults.get(columns[0], ""))
-                ):
-                    check_cells(count := count + len(rows) * len(columns), source)
-                    for at, column in product(rows, columns):
-                        sheet.rows[at][column] = cell
-                    high, wide = (
-                        int(attribute(element, f"number-{a}-spanned", "1")) for a in ("rows", "columns")
-                    )
-                    if high * wide > 1:
-                        sheet.merged.append(
-                            (range(rows[0], rows[0] + high), range(columns[0], columns[0] + wide))
-                        )
-        yield sheet
-
-
-def _ods_cell(element: Element, look: dict[str, str]) -> Cell | None:
-    text = "\n".join("".join(line.itertext()) for line in element.iterchildren("{*}p"))
-    is_struck = Styles.is_struck(look)
-    if not text:
-        return None
-    if Styles.is_unseen(look):
-        return Cell(text, UNSEEN)
-    if day := attribute(element, "date-value"):
-        moment = datetime.fromisoformat(day).replace(microsecond=0)
-        return (
-            Cell(moment.date(), "ymd", is_struck)
-            if moment.time() == time()
-            else Cell(moment, "ymdhs", is_struck)
-        )
-    if number := attribute(element, "value"):
-        return Cell(float(number), "General", is_struck, text)
-    if span := re.fullmatch(r"(-?)PT(\d+)H(\d+)M([\d.]+)S", attribute(element, "time-value")):
-        seconds = int(span[2]) * 3600 + int(span[3]) * 60 + float(span[4])
-        return Cell(timedelta(seconds=-seconds if span[1] else seconds), "General", is_struck, text)
-    truth = attribute(element, "boolean-value")
-    return Cell(truth == "true" if truth else text, "General", is_struck, text)

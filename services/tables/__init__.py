@@ -1,8 +1,9 @@
 """The documents that are tables: loaded into DuckDB, described, and queried."""
 
 from .extracted import sql_entries
-from .grid import parquet_as_csv
 from .query import QueryFailed, QueryResult, as_text, cell_text, markdown
+from .scratch import scratch_folder
+from .sql import connect
 from .tables import Tables
 from .values import read_values
 
@@ -12,8 +13,9 @@ __all__ = [
     "Tables",
     "as_text",
     "cell_text",
+    "connect",
     "markdown",
-    "parquet_as_csv",
     "read_values",
+    "scratch_folder",
     "sql_entries",
 ]

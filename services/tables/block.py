@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Block:
     names: dict[int, str]  # by the column of the grid
     start: int
     end: int
-    exact: bool
+    exact: Container[int]  # as in its grid
     tidy: bool = False
     aside: list[tuple[str, Row]] = field(default_factory=list)  # each with what it is
     notes: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ class Block:
     def columns(self, db: Database, *without: Row) -> list[Column]:
         taken, where = {"_line"}, self.where(*without)
         names = {n: unique(one_line(name) or f"column{n + 1}", taken) for n, name in self.names.items()}
-        return [read_column(db, where, f"c{n}", name, self.exact) for n, name in names.items()]
+        return [read_column(db, where, f"c{n}", name, n in self.exact) for n, name in names.items()]
 
 
 def fetch(db: Database, test: str, most: int | None = None) -> list[Row]:

@@ -1,74 +1,60 @@
 """A document as the table `grid`: each record's `line`, and its cells as text in `c0`, `c1`…"""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ...state import limits
-from .sql import Database, connect, first, literal
+from .sql import Database, first, literal
 from .values import look
 
 MOST_COLUMNS = 2_000
 HEAD = 200_000  # characters, from which the separator is told
 LONGEST_RECORD = 8_000_000
 NO_SEPARATOR = "\x1f"  # for a list of one column
+AS_TEXT = re.compile(r"'-?\d{1,3}\.\d{3}")  # a sheet's reader marks a text that would pass for a fraction
 
 
 class Grid(NamedTuple):
     width: int
-    exact: bool  # a program wrote its numbers, so 1.234 is a fraction
+    exact: Container[int]  # the columns whose numbers a program wrote, so that 1.234 is a fraction
     tidy: bool  # it is a header and rows, and nothing else
-
-
-def parquet_as_csv(data: bytes) -> str:
-    """Nested values become JSON. Raises ValueError for a damaged file, or one that unpacks to too much."""
-    import duckdb
-
-    with TemporaryDirectory(prefix="convener-") as folder, connect() as db:
-        file = Path(folder, "table.parquet")
-        file.write_bytes(data)
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        try:
-            table = db.read_parquet(str(file))
-            nested = ("list", "array", "struct", "map")
-            cells = [f"to_json(#{n})" if t.id in nested else f"#{n}" for n, t in enumerate(table.types, 1)]
-            writer.writerow(table.columns)
-            rows = db.execute(
-                f"SELECT {', '.join(f'{c}::VARCHAR' for c in cells)} FROM read_parquet({literal(file)})"
-            )
-            while batch := rows.fetchmany(1_000):
-                writer.writerows(batch)
-                if text.tell() > limits.TABLE_TEXT:
-                    raise ValueError(f"it holds over {limits.TABLE_TEXT:,} characters")
-        except duckdb.Error as error:
-            raise ValueError(str(error).replace(str(file), "").partition("\n")[0]) from None
-        return text.getvalue()
 
 
 def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
     """`file` is scratch space."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     if "cells" in entry:
-        width = _load_numbered(db, csv.reader(_lines(entry["cells"])), file)
-        return Grid(width, exact=True, tidy=bool(entry.get("tidy")))
+        return _load_cells(db, entry["cells"], bool(entry.get("tidy")), file)
     text, start = entry["text"].removeprefix("\ufeff"), entry.get("line") or 1
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     kind = limits.TABLE_SUFFIX.findall(entry["name"])[0].lower()
     if kind in ("jsonl", "ndjson"):
-        return Grid(_load_json(db, text, start, file), exact=True, tidy=True)
+        width = _load_json(db, text, start, file)
+        return Grid(width, exact=range(width), tidy=True)
     parquet = kind == "parquet"
     separator = "," if parquet else _separator(text[:HEAD], "\t,;|" if kind == "tsv" else ",;\t|")
     width = _load_lines(db, text, separator, start, file)
     width = width or _load_numbered(db, _records(text, separator, start), file)
-    return Grid(width, exact=parquet, tidy=parquet)
+    return Grid(width, exact=range(width) if parquet else (), tidy=parquet)
+
+
+def _load_cells(db: Database, cells: str, tidy: bool, file: Path) -> Grid:
+    """Those of a sheet or of an extracted table: CSV, with each record's line first."""
+    lines = (found[0] for found in re.finditer(r".*\n|.+", cells))
+    width = _load_numbered(db, csv.reader(lines), file)
+    exact = set(range(width))
+    if not tidy and AS_TEXT.search(cells):
+        for n in range(width):
+            marked = f"regexp_full_match(c{n}, {literal(AS_TEXT.pattern)})"
+            if first(db, f"UPDATE grid SET c{n} = c{n}[2:] WHERE {marked}") != (0,):
+                exact.remove(n)
+    return Grid(width, exact, tidy)
 
 
 def _separator(head: str, choices: str) -> str:
@@ -87,10 +73,6 @@ def _separator(head: str, choices: str) -> str:
 
     best = max(choices, key=score)
     return best if score(best)[0] else NO_SEPARATOR
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (found[0] for found in re.finditer(r".*\n|.+", text))
 
 
 def _records(text: str, separator: str, start: int) -> Iterator[list[str]]:
@@ -152,6 +134,8 @@ def _read(db: Database, file: Path, separator: str, width: int, line: str, numbe
 
 def _load_json(db: Database, text: str, start: int, file: Path) -> int:
     """The keys become a header, in the order in which they first appear."""
+    if re.match(r"\s*\[\s*\{", text):
+        raise ValueError("it is one JSON array. Save it with one object on each line, or as CSV")
     _write(file, text)
     db.execute(f"""
         CREATE OR REPLACE TEMP TABLE objects AS

@@ -1,6 +1,6 @@
 """Where the tables of a grid begin and end, and what their headers are."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -28,7 +28,7 @@ def find_tables(db: Database, grid: Grid) -> Iterator[Block]:
     raise ValueError(f"it holds over {MOST_TABLES} tables. Give them as one, or in several files")
 
 
-def _below_header(head: list[Row], end: int, exact: bool) -> Block:
+def _below_header(head: list[Row], end: int, exact: Container[int]) -> Block:
     width = min(sorted(len(row.filled) for row in head)[-2:]) if len(head) > 2 else len(head[-1].filled)
     titles = next((n for n in range(len(head)) if not _is_title(head[n:], width)), 0)
     top, *body = head[titles:]

@@ -2,12 +2,11 @@
 
 import csv
 import re
-import shutil
-import tempfile
 import threading
 import unicodedata
 import weakref
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
@@ -23,6 +22,7 @@ from .grid import load_grid
 from .layout import find_tables
 from .profile import Table
 from .query import ROWS, QueryFailed, QueryResult, run_query
+from .scratch import scratch_folder
 from .sql import Database, connect, first, identifier, unique
 from .values import MACROS, Column
 
@@ -32,7 +32,6 @@ SHEET = re.compile(r"(.*?\.\w+(?: \(\d+\))?), sheet (.*)", re.DOTALL)
 @dataclass
 class Loaded:
     file: Path
-    remove: weakref.finalize
     tables: list[Table] = field(default_factory=list)
     schemas: dict[str, str] = field(default_factory=dict)  # the document whose cells each holds
     failures: dict[str, str] = field(default_factory=dict)
@@ -51,6 +50,8 @@ class Tables:
             self._entries[entry["name"]] = entry
         self._lock = threading.RLock()
         self._loaded: Loaded | None = None
+        self._opened = ExitStack()
+        weakref.finalize(self, self._opened.close)
 
     def __enter__(self) -> Self:
         return self
@@ -60,14 +61,8 @@ class Tables:
 
     def close(self) -> None:
         with self._lock:
-            if self._loaded:
-                self._loaded.remove()
+            self._opened.close()
             self._loaded = None
-
-    @property
-    def documents(self) -> list[str]:
-        """The names of the documents that are tables. This loads nothing."""
-        return list(self._entries)
 
     def names(self) -> dict[str, str]:
         """Each table's document. A sheet may hold several tables."""
@@ -93,9 +88,6 @@ class Tables:
                     ]
                 loaded.profiles[document] = loaded.failures.get(document) or "\n\n".join(parts)
             return loaded.profiles[document]
-
-    def profiles(self) -> dict[str, str]:
-        return {document: self.profile(document) for document in self._entries}
 
     def query(self, sql: str, cancel: Cancel | None = None, most_rows: int = ROWS) -> QueryResult:
         """Raises QueryFailed, or Cancelled."""
@@ -132,9 +124,8 @@ class Tables:
     def _load(self) -> Loaded:
         with self._lock:
             if not self._loaded:
-                folder = tempfile.mkdtemp(prefix="convener-")
-                remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-                loaded = Loaded(Path(folder, "convener tables.duckdb"), remove)
+                folder = self._opened.enter_context(scratch_folder())
+                loaded = Loaded(folder / "convener tables.duckdb")
                 _load_all(loaded, self._entries)
                 self._loaded = loaded
             return self._loaded

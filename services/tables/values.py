@@ -18,6 +18,7 @@ WHOLE = r"(?:0|[1-9]\d{0,17})"  # 007 is a code, and so is what a BIGINT cannot 
 PLAIN = rf"-?{WHOLE}(?:\.\d+)?"
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 MEASURE = re.compile(r"-?\d[\d.,]* ([^\d\s]{1,12})")
+DATE_NAME = re.compile(r"(?i)(?<![a-z])(?:date|datum|fecha)(?![a-z])|(?-i:[a-z]Date)|日付|日期|날짜|дата")
 # A glance, which tells a header from a row, and which macros are worth a try.
 LOOKS = {
     "gap": re.compile(GAP),
@@ -105,7 +106,7 @@ class Column(NamedTuple):
     sql: str  # its value, from the grid
     note: str = ""
     is_slow: bool = False  # to read
-    doubtful: bool = False  # it looks like numbers or dates, and is text
+    doubtful: bool = False  # it looks like numbers or dates, and has another type
 
 
 def look(cell: str | None) -> str:
@@ -121,7 +122,9 @@ def read_column(db: Database, where: str, cell: str, name: str, exact: bool) -> 
     head = [v for (v,) in db.execute(sample).fetchall()]
     looks = Counter(map(look, head))
     kind = max(["number", "date", "boolean", "word"], key=lambda kind: looks[kind]) if head else "word"
-    text = Column(name, "VARCHAR", f"nfc_normalize({cell})")
+    text = Column(
+        name, "VARCHAR", f"nfc_normalize(replace({cell}, chr(160), ' '))"
+    )  # as a query would type it
     if kind == "word":
         units = {found[1] if (found := MEASURE.fullmatch(v)) else None for v in head}
         if len(units) == 1 and (unit := units.pop()):
@@ -138,15 +141,27 @@ def read_column(db: Database, where: str, cell: str, name: str, exact: bool) -> 
     if all(gaps) and (exact or scale != 3):  # 1.234 may be a thousand and more
         type_ = _number_type(scale or 0) if kind == "number" else kind.upper()
         value = f"nullif(lower({cell}), 'nan')" if type_ == "DOUBLE" else cell
-        return Column(name, type_, f"try_cast({value} AS {type_})", _gaps(gaps))
+        column = Column(name, type_, f"try_cast({value} AS {type_})", _gaps(gaps))
+        return _as_serial_dates(column) if kind == "number" and _are_serial_dates(name, head) else column
     return _read_written(db, values, cell, text, kind, exact) if kind in WAYS else text
+
+
+def _are_serial_dates(name: str, values: list[str]) -> bool:
+    """A spreadsheet counts days from 1900, and shows the count once a date has lost its format."""
+    return bool(DATE_NAME.search(name)) and all(10_000 < float(value) < 80_000 for value in values)
+
+
+def _as_serial_dates(column: Column) -> Column:
+    day = f"DATE '1899-12-30' + floor({identifier(column.name)})::INTEGER"
+    note = f"left as numbers, which may be a spreadsheet's dates without their format. {day} gives the date"
+    return column._replace(note="; ".join(filter(None, [note, column.note])), doubtful=True)
 
 
 def _read_written(db: Database, values: str, cell: str, text: Column, kind: str, exact: bool) -> Column:
     """Read each distinct value in every way, and see which ways fit them all."""
 
     def read(way: str, v: str) -> str:
-        plain = exact and kind == "number"
+        plain = exact and way == "decimal_comma"
         return f"if(regexp_full_match({v}, '{PLAIN}'), {v}, {way}({v}))" if plain else f"{way}({v})"
 
     def advice(way: str) -> str:
