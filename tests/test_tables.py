@@ -373,12 +373,12 @@ def test_json_lines():
 
 
 def test_parquet(monkeypatch):
-    monkeypatch.setattr(limits, "TABLE_TEXT", 1_000, raising=False)
+    monkeypatch.setattr(limits, "TABLE_TEXT", 10_000)
     duckdb.sql("COPY (SELECT 1.234 a, DATE '2024-03-04' b, 'x,\ny' c, [1, 2] d, NULL e) TO 'a.parquet'")
-    duckdb.sql("COPY (FROM range(10000)) TO 'b.parquet'")
+    duckdb.sql("COPY (SELECT 'the same' FROM range(10000)) TO 'b.parquet'")
     tables = Tables(documents_of("t.parquet", Path("a.parquet").read_bytes()))
     assert rows(tables) == [[1.234, "2024-03-04", "x,\ny", "[1,2]", None]]
-    with pytest.raises(InputError, match="over 1,000 characters"):
+    with pytest.raises(InputError, match="over 10,000 characters"):
         documents_of("b.parquet", Path("b.parquet").read_bytes())
     with pytest.raises(InputError, match="Parquet"):
         documents_of("c.parquet", b"not one")
