@@ -19,6 +19,7 @@ from ..services.threads import Cancel, Cancelled, current_cancel, spawn
 from ..state.errors import InputError, RunError, describe
 from ..state.events import Event, Waiting
 from ..state.records import Estimate
+from ..state.table import shortfall
 from .replay import replay
 from .saved import Saved, opened, read, thread
 from .store import Run, cannot_save
@@ -102,7 +103,7 @@ class Job:
                 run.status, run.error = "failed", self._kind.services.settings.redact(describe(cause))
                 run.needs = cause.field if isinstance(cause, RunError) else None
             result = result or self._read()
-            run.stop_reason, run.usage = result.state.stop_reason, dict(result.usage)
+            run.stop_reason, run.usage = listed_reason(result), dict(result.usage)
             try:
                 run.save()
             except RunError:
@@ -154,6 +155,12 @@ class Job:
 
     def _read(self) -> Saved:
         return read(self.run, self._kind, self._graph)
+
+
+def listed_reason(saved: Saved) -> str | None:
+    """A list of runs opens no checkpoint, so a run's record has to tell a table with gaps from a whole one."""
+    is_done = saved.run.kind == "extract" and saved.state.stop_reason == "done"
+    return "partial" if is_done and any(map(shortfall, saved.state.extracted)) else saved.state.stop_reason
 
 
 def _draft_of(event: Event | Asked) -> object:

@@ -52,7 +52,7 @@ class Run:
     status: Status = "running"
     error: str | None = None
     needs: str | None = None  # the cap that must be raised before a failed run can go on
-    stop_reason: str | None = None
+    stop_reason: str | None = None  # the graph's, or "partial" for an extraction that is done with failures
     usage: dict[str, Any] | None = None
     seconds: float = 0.0
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat())

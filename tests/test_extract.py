@@ -13,6 +13,7 @@ import openpyxl
 import pytest
 from convener import runs
 from convener.apps.views.table import as_csv, as_xlsx
+from convener.apps.web.listing import listing
 from convener.graphs import ExtractOutput, InputError, RunError, build_extract
 from convener.nodes.extract import extraction
 from convener.nodes.extract.cells import stands_in
@@ -306,6 +307,27 @@ def test_each_export_of_a_partial_table_says_what_was_not_read(cli, serve, folde
     for form in ("md", "html"):
         shown = cli("export", "last", "--format", form).out
         assert "Shop 1" in shown and "only some of the documents" in shown
+
+
+@pytest.mark.parametrize(
+    "broken, flags, cure, word, words",
+    [
+        (["r1.txt"], [], [], "partial", "Partly read"),
+        ([], ["--limit", 2], ["--limit", "all"], "partial", "Partly read"),
+        ([], ["--token-budget", 1400], ["--token-budget", 50_000], "cut", "Cut short"),
+    ],
+)
+def test_the_lists_call_no_table_with_gaps_finished(cli, serve, folder, broken, flags, cure, word, words):
+    def listed():
+        return cli("runs").out.splitlines()[1].split()[2], listing("")["runs"][0]["state"]["words"]
+
+    failing = {*broken}
+    serve(Reading(lambda text: document_of(text) in failing and "No."))
+    assert cli("extract", "--docs", folder, "--column", "Shop", "--parallel", 1, *flags).status == 0
+    assert listed() == (word, words)
+    failing.clear()
+    assert cli("resume", "last", *cure).status == 0
+    assert listed() == ("finished", "Finished")
 
 
 def test_an_outage_stops_the_run_and_a_resume_repeats_no_call(cli, serve, folder):

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...runs import all_runs, delete, load
+from ...runs import Run, all_runs, delete, load
 from ...services.settings import Settings, home
 from ...state.errors import InputError, RunError
 from ..views import wording
@@ -20,15 +20,21 @@ def list_runs(as_json: bool) -> None:
     for problem in problems:
         _aside(problem)
     if as_json:
-        names = ("kind", "subject", "model", "status", "stop_reason", "created", "usage")
-        listed = [{"run": run.id} | {name: getattr(run, name) for name in names} for run in found]
-        print(wording.json_text(listed))
+        print(wording.json_text([*map(_record, found)]))
     elif found:
-        when = {run.id: f"{datetime.fromisoformat(run.created).astimezone():%Y-%m-%d %H:%M}" for run in found}
-        rows = [[run.id, run.kind, run.status, when[run.id], run.subject] for run in found]
-        _print_table(["run", "kind", "status", "started", "topic or objective"], rows)
+        _print_table(["run", "kind", "status", "started", "topic or objective"], [*map(_row, found)])
     else:
         print('There are no runs yet. Start one: convener panel "YOUR QUESTION"')
+
+
+def _record(run: Run) -> dict[str, Any]:
+    names = ("kind", "subject", "model", "status", "stop_reason", "created", "usage")
+    return {"run": run.id} | {name: getattr(run, name) for name in names}
+
+
+def _row(run: Run) -> list[str]:
+    started = datetime.fromisoformat(run.created).astimezone()
+    return [run.id, run.kind, wording.standing(run), f"{started:%Y-%m-%d %H:%M}", run.subject]
 
 
 def show_run(name: str, as_json: bool) -> None:

@@ -55,6 +55,15 @@ def ending(saved: "Saved") -> str:
     return f"Stopped because {why}." if reason in CUT_SHORT else f"Finished: {why}."
 
 
+def standing(run: "Run") -> str:
+    """Its status, except that a finished run which left work undone is "partial" or "cut"."""
+    if run.status != "finished":
+        return run.status
+    if run.kind == "extract" and run.stop_reason in ("limit", "stalled", "partial"):
+        return "partial"
+    return "cut" if run.stop_reason in CUT_SHORT else "finished"
+
+
 def go_on(saved: "Saved") -> str | None:
     """The command that doubles the cap at which a run stopped."""
     setup, reason = saved.state.setup, "budget" if saved.run.needs else saved.state.stop_reason

@@ -22,11 +22,7 @@ STATES = {
 
 
 def state_of(run: Run) -> dict[str, str]:
-    name = run.status
-    if name == "finished" and run.kind == "extract" and run.stop_reason in ("limit", "stalled"):
-        name = "partial"
-    elif name == "finished" and run.stop_reason in wording.CUT_SHORT:
-        name = "cut"
+    name = wording.standing(run)
     return {"name": name, "words": STATES[name]}
 
 

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from ...runs import Options, Run, find
+from ...runs.job import listed_reason
 from ...runs.replay import replay
 from ...runs.saved import Saved, read
 from ...services.language import ALIASES, Language
@@ -23,7 +24,7 @@ from ..views.answer import answer_html
 from ..views.memo import TITLE, Memo, memo_data, memo_markdown
 from . import caps, extraction
 from .forms import in_page_words
-from .listing import STATES, state_of
+from .listing import state_of
 from .models import models_of
 
 ELSEWHERE = 2  # seconds between readings of a run that another process drives
@@ -47,7 +48,7 @@ def news(run_id: str, cursor: str, jobs: Jobs) -> dict[str, Any]:
     if now == cursor:
         return {"cursor": now, "events": []}
     seen, saved = version(run), read(run)
-    summary = _summary(run) | {
+    summary = _summary(replace(run, stop_reason=listed_reason(saved))) | {
         "version": seen,
         "error": error and run.status != "running" and in_page_words(error),
     }
@@ -126,9 +127,7 @@ def _outcome(saved: Saved, options: Options) -> dict[str, Any]:
         "sources": [*dict.fromkeys(each["name"] for each in (*state.library, *state.pages))],
     }
     if run.kind == "extract":
-        outcome["reading"] = reading = extraction.reading(saved)
-        if reading["failed"] and state_of(run)["name"] == "finished":
-            outcome["state"] = {"name": "partial", "words": STATES["partial"]}
+        outcome["reading"] = extraction.reading(saved)
     with suppress(InputError, RunError):  # a resume says what is wrong
         options.equip(resumed := replace(run), settings := options.settings(run))
         outcome["next"] = models_of(resumed, run.input, settings)
