@@ -8,7 +8,8 @@ from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
-from convener.services.readers import decode, load, read_data
+from convener.services.readers import load, read_data
+from convener.services.readers.files import decode
 from convener.state import limits
 from convener.state.errors import InputError
 from openpyxl import Workbook
@@ -16,6 +17,7 @@ from PIL import Image
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pypdfium2 import PdfDocument
 
 from samples import at, documents_of, docx, drawn, epub, folder, paragraph, pdf, run, saved, text_of, zipped
 
@@ -159,13 +161,21 @@ def down(x, text):
         (at(50, 700, "Tall hill") + at(50.3, 700, "Tall hill"), "Tall hill"),
         (at(50, 700, "750") + at(66.7, 704, "1", size=6), "750^1"),
         ("BT /F 10 Tf 0 1 -1 0 50 300 Tm (Up the side) Tj ET", "Up the side"),
-        (down(500, "縦書きの文") + down(480, "二行目"), "縦書きの文\n二行目"),
         (at(50, 700, "cba", font="Hebrew") + at(20, 700, "12"), "אבג 12"),
     ],
-    ids=["columns", "doubled", "footnote", "turned", "vertical", "hebrew"],
+    ids=["columns", "doubled", "footnote", "turned", "hebrew"],
 )
 def test_a_pdfs_letters_come_in_the_order_of_reading(commands, text):
     assert text_of("a.pdf", drawn([commands])) == text
+
+
+def test_vertical_text_is_read_or_its_missing_font_is_named():
+    data = drawn([down(500, "縦書きの文") + down(480, "二行目")])
+    if PdfDocument(data)[0].get_textpage().count_chars():  # this machine has a Japanese font
+        assert text_of("a.pdf", data) == "縦書きの文\n二行目"
+    else:
+        with pytest.raises(InputError, match="vertical text in a font that is not installed"):
+            text_of("a.pdf", data)
 
 
 def test_a_pdfs_form_and_comments_are_read():

@@ -1,8 +1,8 @@
 """Files to text. Each parser is imported when a file first needs it."""
 
 from .documents import load, read_data
-from .files import check_size, decode, read_text
+from .files import read_text
 from .ocr import forget_scans
 from .secrets import WHY, has_secret_name
 
-__all__ = ["WHY", "check_size", "decode", "forget_scans", "has_secret_name", "load", "read_data", "read_text"]
+__all__ = ["WHY", "forget_scans", "has_secret_name", "load", "read_data", "read_text"]

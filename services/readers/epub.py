@@ -5,29 +5,29 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 from zipfile import BadZipFile
 
-from defusedxml.ElementTree import fromstring
-
 from ...state.errors import InputError
 from .files import decode
 from .html import markdown
+from .office import Element, xml
 from .source import Part, Source
 
 
 def read(source: Source) -> Iterator[Part]:
     book = source.archive()
 
-    def attributes(member: str, tag: str) -> list[dict[str, str]]:
-        return [found.attrib for found in fromstring(book.read(member)).iterfind(f".//{{*}}{tag}")]
+    def elements(member: str, tag: str) -> list[Element]:
+        return xml(book, member).findall(f".//{{*}}{tag}")
 
-    index = attributes("META-INF/container.xml", "rootfile")[0]["full-path"]
+    index = elements("META-INF/container.xml", "rootfile")[0].get("full-path")
     paths = {
-        item["id"]: posixpath.normpath(posixpath.join(posixpath.dirname(index), unquote(item["href"])))
-        for item in attributes(index, "item")
+        item.get("id"): posixpath.normpath(
+            posixpath.join(posixpath.dirname(index), unquote(item.get("href")))
+        )
+        for item in elements(index, "item")
     }
-    chapters = dict.fromkeys(paths[item["idref"]] for item in attributes(index, "itemref"))
-    if (locks := "META-INF/encryption.xml") in book.namelist() and any(
-        unquote(locked["URI"]) in chapters for locked in attributes(locks, "CipherReference")
-    ):
+    chapters = dict.fromkeys(paths[item.get("idref")] for item in elements(index, "itemref"))
+    locks = elements("META-INF/encryption.xml", "CipherReference")
+    if any(unquote(lock.get("URI")) in chapters for lock in locks):
         raise InputError(f"{source.name}: it is locked with DRM. Give a copy that is not.")
     sheets = (book.read(name) for name in book.namelist() if name.endswith(".css"))
     texts, css = [], b"".join(sheets).decode(errors="replace")

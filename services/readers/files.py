@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from io import IncrementalNewlineDecoder
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from ...state.errors import InputError
@@ -41,8 +41,7 @@ def decode(data: bytes, name: str, warn: Warn) -> str:
         raise InputError(f"{name}: this is not text in a known encoding. Save it as UTF-8.")
     if not encoding.lower().startswith(("utf", "ascii")):
         warn(f"{name} is not UTF-8, and was read as {encoding}. If its text looks wrong, save it as UTF-8.")
-    text = data.decode(encoding, "replace")
-    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True).removeprefix("\ufeff")
+    return TextIOWrapper(BytesIO(data), encoding, "replace").read()
 
 
 def read_text(path: Path, most: int, warn: Warn) -> str:

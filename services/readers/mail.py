@@ -7,9 +7,11 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from typing import cast
 
+from bs4 import UnicodeDammit
+
 from ...state import limits
 from ..text import clip, one_line
-from .files import check_size, decode
+from .files import check_size
 from .html import markdown
 from .source import OLD_OFFICE, Part, Source
 
@@ -39,12 +41,10 @@ def _blocks(part: EmailMessage, source: Source) -> Iterator[str]:
     if part.is_multipart():
         inner = cast(list[EmailMessage], part.get_payload())
         if kind == "multipart/alternative":  # they say the same, and the last with the most of its form
-            bodies = [
-                each
-                for each in inner
-                if each.is_multipart() or each.get_content_subtype() in ("plain", "html")
+            readable = ("plain", "html")
+            inner = [each for each in inner if each.is_multipart() or each.get_content_subtype() in readable][
+                -1:
             ]
-            inner = bodies[-1:]
         for each in inner:
             yield from _blocks(each, source)
         return
@@ -52,21 +52,18 @@ def _blocks(part: EmailMessage, source: Source) -> Iterator[str]:
     if kind in ("text/plain", "text/html") and not (part.is_attachment() or part.get_filename()):
         check_size(source.name, len(data), limits.MARKUP_BYTES, "the message")
         label = part.get_content_charset("utf-8")
-        try:
-            # As in a browser, Latin-1 means what Windows makes of it.
-            text = data.decode("cp1252" if label in ("iso-8859-1", "latin1", "latin-1") else label)
-        except (UnicodeError, LookupError):  # mail programs often name another encoding than they use
-            text = decode(data, source.name, source.warn)
+        # As in a browser, Latin-1 means what Windows makes of it.
+        label = "cp1252" if label in ("iso-8859-1", "latin1", "latin-1") else label
+        text = UnicodeDammit(data, [label]).unicode_markup or ""
         yield markdown(text, source) if kind == "text/html" else text.replace("\r\n", "\n").strip()
-    elif (
-        kind.startswith("image/")
-        and part["Content-ID"]
-        and len(data) < LOGO_BYTES
-        and not part.is_attachment()
-    ):
+    elif kind.startswith("image/") and _is_ornament(part, data):
         source.left_out.add("images")
     elif part.get_content_subtype() not in SIGNATURES:
         yield _attach(part.get_filename(), kind, data, source)
+
+
+def _is_ornament(image: EmailMessage, data: bytes) -> bool:
+    return bool(image["Content-ID"]) and len(data) < LOGO_BYTES and not image.is_attachment()
 
 
 def _attach(name: str | None, kind: str | None, data: bytes | None, source: Source) -> str:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 LONGEST_SIDE = 2400  # pixels; A4 at 200 to the inch
 SURE, LEGIBLE = 0.9, 0.8  # of the model's confidence in a page
 
-Box = tuple[Any, str, float]  # four corners, the text and the confidence
+Phrase = tuple[Any, str, float]  # four corners, the text and the confidence
 
 
 def is_installed() -> bool:
@@ -102,7 +102,7 @@ def _engine() -> Any:
     return RapidOCR(params={f"Global.{name}": value for name, value in settings.items()})
 
 
-def _upright(image: "Image", waiting: Callable[[], None]) -> list[Box]:
+def _upright(image: "Image", waiting: Callable[[], None]) -> list[Phrase]:
     """The boxes of the turn of the page that reads best."""
     best, best_score = [], LEGIBLE
     turns = [0, 180]
@@ -127,7 +127,7 @@ def _upright(image: "Image", waiting: Callable[[], None]) -> list[Box]:
     return [box for box in best if box[2] >= 0.5 and box[1].strip()]
 
 
-def _text(boxes: list[Box]) -> str:
+def _text(boxes: list[Phrase]) -> str:
     from .layout import Word, scanned_text
 
     if not boxes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from .office import Element, attribute
+from .office import Element, attribute, tag_of
 from .source import Source, is_white, raised
 
 
@@ -54,7 +54,7 @@ class Styles:
             return strike(text) if text and is_span and self.is_struck(look) else text
 
         def visit(element: Element, above: dict[str, str]) -> None:
-            look, tag = above | self.of(element), element.tag.rpartition("}")[2]
+            look, tag = above | self.of(element), tag_of(element)
             if attribute(element, "display") == "none" or above.get("display") == "none":
                 look["display"] = "none"
             if tag in ("s", "tab") and strike is not str:

@@ -16,8 +16,7 @@ from ...state.errors import InputError
 from ..text import clip, one_line
 from . import ocr
 from .files import check_size
-from .grids import Box
-from .layout import UNKNOWN, Layout
+from .layout import UNKNOWN, Box, Layout
 from .pdf_words import Page, read_page
 from .source import Part, Source
 
@@ -41,15 +40,12 @@ def read(source: Source) -> Iterator[Part]:
         for number, raw in enumerate(file.pages, 1):
             try:
                 content = raw.get_contents()
-                check_size(
-                    source.name, 0 if content is None else len(content.get_data()), limits.PDF_PAGE_BYTES
-                )
+                size = 0 if content is None else len(content.get_data())
+                check_size(source.name, size, limits.PDF_PAGE_BYTES)
                 notes, shown = _notes(raw), drawn[number - 1]
                 page = read_page(shown, [*_strikes(notes)])
-                text, remarks = (
-                    layout.text(page.words, page.rules, not page.has_scanned_text),
-                    _annotations(notes),
-                )
+                text = layout.text(page.words, page.rules, has_headings=not page.has_scanned_text)
+                remarks = _annotations(notes)
             except Exception:  # the parsers raise nearly anything, and the other pages are still good
                 source.left_out.add(f"damaged or oversized page {number}")
                 continue
@@ -68,10 +64,11 @@ def read(source: Source) -> Iterator[Part]:
                 source.left_out.add("images")
             if UNKNOWN in text:
                 source.left_out.add("letters in a font that does not name them")
+            if page.lacks_font:
+                source.left_out.add("vertical text in a font that is not installed")
             shown.close()
-            text = "\n\n".join(
-                filter(None, [text if text.strip(f"{UNKNOWN} \n") else "", "\n".join(remarks)])
-            )
+            legible = text if text.strip(f"{UNKNOWN} \n") else ""
+            text = "\n\n".join(filter(None, [legible, "\n".join(remarks)]))
             has_text |= bool(text)
             yield Part(text, number, ocr=is_scanned)
             source.progress(number, total)

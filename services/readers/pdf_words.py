@@ -18,8 +18,7 @@ import numpy as np
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfBitmap, PdfMatrix, PdfPage
 
-from .grids import Box, turned
-from .layout import SLANTED, UNKNOWN, WORD_GAP, Word
+from .layout import SLANTED, UNKNOWN, WORD_GAP, Box, Word, turned
 from .source import raised, struck
 
 BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|bx", re.IGNORECASE)
@@ -65,6 +64,7 @@ class Page:
     rules: list[Box] = field(default_factory=list)
     pictures: float = 0  # the share of the page that they cover
     hides_text: bool = False
+    lacks_font: bool = False
     has_scanned_text: bool = False  # laid unseen over a scan by some program's OCR
 
 
@@ -76,6 +76,7 @@ def read_page(page: PdfPage, strikes: list[Box]) -> Page:
         kind = pdfium.FPDFPageObj_GetType(item)
         if kind == pdfium.FPDF_PAGEOBJ_TEXT:
             texts[ctypes.addressof(item.contents)] = len(texts), item
+            found.lacks_font |= _is_dropped(item)
         elif kind == pdfium.FPDF_PAGEOBJ_PATH and len(found.rules) < MOST_RULES:
             found.rules += _rules(item, _matrix(item).multiply(matrix))
             pictures.append(_bounds(item, matrix))
@@ -121,6 +122,14 @@ def _matrix(item: Any) -> PdfMatrix:
 def _bounds(item: Any, matrix: PdfMatrix) -> Box:
     pdfium.FPDFPageObj_GetBounds(item, *(edges := [ctypes.c_float() for _ in range(4)]))
     return matrix.on_rect(*(edge.value for edge in edges))
+
+
+def _is_dropped(text: Any) -> bool:
+    """Vertical text has no width in a font that neither the file nor this machine has, and PDFium skips it."""
+    if pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
+        return False
+    left, bottom, right, top = _bounds(text, PdfMatrix())
+    return right - left < 0.01 and top - bottom > 1 and not _matrix(text).b
 
 
 def _rules(path: Any, matrix: PdfMatrix) -> Iterator[Box]:
@@ -305,9 +314,7 @@ def _words(letters: Letters, is_struck: Array) -> list[Word]:
     for at in np.flatnonzero(goes_on & (size < 0.85 * last(size)) & (rise > 0.2 * last(size))):
         texts[at] = raised(texts[at])
     is_twin = (code == last(code)) & (owner != last(owner)) & (abs(step) + abs(rise) < 0.3 * (end - start))
-    for at in np.flatnonzero(
-        goes_on & is_twin
-    ):  # bold is often faked by drawing a letter twice, a hair apart
+    for at in np.flatnonzero(goes_on & is_twin):  # bold is often faked by drawing a letter twice
         texts[at] = ""
     firsts = np.flatnonzero(~goes_on)
     spans = itertools.pairwise([*firsts.tolist(), len(texts)])

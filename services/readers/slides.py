@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any, NamedTuple
 
-import lxml.etree as etree
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
 from ..text import one_line
-from .office import Element, chart_text, note_extras
+from .charts import chart_text
+from .office import Element, note_extras, tag_of
 from .source import Part, Source, is_white, joined, raised, spanned, struck, table
 
 IS_PLAIN = "p:clrMap[@bg1='lt1'] and p:cSld/p:bg/p:bgRef[@idx='1001']/*[@val='bg1']"
@@ -41,7 +41,8 @@ def read(source: Source) -> Iterator[Part]:
         for shape in slide.shapes:
             top, left, bottom, right, _ = _box(shape)
             if min(bottom, right) < 0 or top > deck.slide_height or left > deck.slide_width:
-                source.hidden.update(["text beside a slide"] * bool(_text(shape.element, source)))
+                if _text(shape.element, source):
+                    source.hidden.add("text beside a slide")
             elif shape != title:
                 shapes.append(shape)
         heading = one_line(_text(title.element, source)) if title else ""
@@ -122,8 +123,7 @@ def _text(holder: Element, source: Source) -> str:
 
 
 def _run(run: Element, source: Source) -> str:
-    tag = etree.QName(run).localname
-    if tag == "br":
+    if tag_of(run) == "br":
         return "\n"
     if run.find(".//{*}oMath") is not None:
         source.left_out.add("equations' layout")

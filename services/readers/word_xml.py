@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Literal, NamedTuple
 from zipfile import ZipFile
 
 import lxml.etree as etree
 
 from ..text import one_line
-from .office import Element, attribute, chart_text, is_on, links, note_extras, rezipped, xml
+from .charts import chart_text
+from .office import Element, attribute, is_on, links, note_extras, rezipped, tag_of, xml
 from .open_document import Styles
-from .source import Source, is_white, raised
+from .source import Source, raised
+from .word_looks import Looks
 
 # Marks from Unicode's private area, which pass through anydoc and are filled in afterwards.
 CHART, NUMERAL = "\uf8f0(\\d+)\uf8f1", "\uf8f2(\\D|01)\uf8f3(\\d+)"
@@ -59,25 +60,18 @@ def docx(source: Source, archive: ZipFile) -> Prepared:
         if n == main or re.fullmatch(r"word/(header|footer|\w+notes|comments)\d*\.xml", n)
     ]
     parts = {name: xml(archive, name) for name in names}
-    looks, charts = _Looks(xml(archive, "word/styles.xml"), parts[main]), []
+    looks, charts = Looks(xml(archive, "word/styles.xml"), parts[main]), []
     comments = {attribute(each, "id"): each for each in parts.get("word/comments.xml", ())}
     labels = {
         key: f"[comment {attribute(c, 'initials')}{n}]" for n, (key, c) in enumerate(comments.items(), 1)
     }
     for name, part in parts.items():
-        for run in part.findall(f".//{part.tag.partition('}')[0]}}}r"):
-            if looks.hide(run, look := looks.properties(run)):
-                source.hidden.update(["hidden text"] * bool(_words(run)))
-                for child in run.xpath("*[local-name() != 'fldChar']"):
-                    run.remove(child)
-            elif attribute(look.get("vertAlign"), "val") == "superscript":
-                for text in run.findall("{*}t")[:1]:
-                    text.text = raised(text.text or "")
+        _apply_looks(part, looks, source)
         _simplify(part)
         for found in list(
             part.iter("{*}ddList", "{*}checkBox", "{*}commentReference", "{*}chart", "{*}altChunk")
         ):
-            match etree.QName(found).localname:
+            match tag_of(found):
                 case "ddList":
                     choices = [attribute(entry, "val") for entry in found.iter("{*}listEntry")]
                     chosen = int(attribute(_first(found, "result", "default"), "val", "0"))
@@ -95,7 +89,30 @@ def docx(source: Source, archive: ZipFile) -> Prepared:
                         drawing.clear()
                 case _:
                     source.left_out.add("embedded files")
-    numbering = parts["word/numbering.xml"] = xml(archive, "word/numbering.xml")
+    parts["word/numbering.xml"] = xml(archive, "word/numbering.xml")
+    _mark_numerals(parts["word/numbering.xml"])
+
+    def margins(kind: str) -> list[str]:
+        return _margins(kind, (_words(p) for n in names if kind in n for p in parts[n].iter("{*}p")))
+
+    remarks = [f"{labels[key]} {_words(comment)}" for key, comment in comments.items()]
+    after = [*["## Comments"] * bool(remarks), *remarks, *margins("footer")]
+    return Prepared(rezipped(archive, parts), "docx", margins("header"), after, charts)
+
+
+def _apply_looks(part: Element, looks: Looks, source: Source) -> None:
+    """Empties what is hidden, and marks what is raised."""
+    for run in part.findall(f".//{part.tag.partition('}')[0]}}}r"):
+        if looks.hide(run, look := looks.properties(run)):
+            source.hidden.update(["hidden text"] * bool(_words(run)))
+            for child in run.xpath("*[local-name() != 'fldChar']"):
+                run.remove(child)
+        elif attribute(look.get("vertAlign"), "val") == "superscript":
+            for text in run.findall("{*}t")[:1]:
+                text.text = raised(text.text or "")
+
+
+def _mark_numerals(numbering: Element) -> None:
     for scheme in numbering:
         for level in scheme.iter("{*}lvl"):
             style = attribute(level.find(".//{*}numFmt"), "val")
@@ -105,13 +122,6 @@ def docx(source: Source, archive: ZipFile) -> Prepared:
                     label.attrib.update(
                         {k: v.replace(place, f"\uf8f2{first}\uf8f3{place}") for k, v in label.items()}
                     )
-
-    def margins(kind: str) -> list[str]:
-        return _margins(kind, (_words(p) for n in names if kind in n for p in parts[n].iter("{*}p")))
-
-    remarks = [f"{labels[key]} {_words(comment)}" for key, comment in comments.items()]
-    after = [*["## Comments"] * bool(remarks), *remarks, *margins("footer")]
-    return Prepared(rezipped(archive, parts), "docx", margins("header"), after, charts)
 
 
 def _simplify(part: Element) -> None:
@@ -128,10 +138,7 @@ def _simplify(part: Element) -> None:
     for mark in part.findall(".//{*}trPr/{*}del"):
         (row := mark.getparent().getparent()).getparent().remove(row)
     for mark in list(part.iter("{*}del", "{*}moveFrom", "{*}vanish")):
-        if is_on(mark) and [etree.QName(each).localname for each in mark.iterancestors()][:2] == [
-            "rPr",
-            "pPr",
-        ]:
+        if is_on(mark) and [*map(tag_of, mark.iterancestors())][:2] == ["rPr", "pPr"]:
             paragraph = next(mark.iterancestors("{*}p"), mark)
             etree.strip_elements(paragraph, "{*}moveFrom")
             if not _words(paragraph):
@@ -162,59 +169,6 @@ def _write(inside: Element, text: str) -> None:
 def _margins(kind: str, lines: Iterable[str]) -> list[str]:
     """Each line once. A bare page number is none."""
     return [f"Page {kind}: {line}" for line in dict.fromkeys(lines) if line and not line.isdigit()]
-
-
-class _Looks:
-    """A run's properties: its own, then its style's, then its paragraph's style's."""
-
-    def __init__(self, styles: Element, document: Element) -> None:
-        self._styles = {attribute(style, "styleId"): style for style in styles.iterchildren("{*}style")}
-        self._chain = cache(self._based_on)
-        self._is_tinted = not is_white(attribute(document.find("{*}background"), "color", "ffffff"))
-        self._has_backdrop = bool(document.xpath("//*[@behindDoc='1']"))
-
-    def _based_on(self, name: str) -> list[Element]:
-        chain = []
-        while (style := self._styles.get(name)) is not None and style not in chain:
-            chain.append(style)
-            name = attribute(style.find("{*}basedOn"), "val")
-        return chain
-
-    def _styled(self, element: Element, path: str) -> list[Element]:
-        return [] if element is None else [element, *self._chain(attribute(element.find(path), "val"))]
-
-    def properties(self, run: Element) -> dict[str, Element]:
-        paragraph = next(run.iterancestors("{*}p"), None)
-        chain = [*self._styled(run, "{*}rPr/{*}rStyle"), *self._styled(paragraph, "{*}pPr/{*}pStyle")]
-        found = (each for owner in chain[::-1] for group in owner.iterchildren("{*}rPr") for each in group)
-        return {str(each.tag).rpartition("}")[2]: each for each in found}
-
-    def hide(self, run: Element, look: dict[str, Element]) -> bool:
-        if is_on(look.get("vanish")) or attribute(look.get("sz"), "val") in ("1", "2", "3"):
-            return True
-        if (colour := attribute(look.get("color"), "val", "auto")) == "auto":
-            return False
-        return (behind := self._behind(run, look)) == colour or (is_white(colour) and is_white(behind))
-
-    def _behind(self, run: Element, look: dict[str, Element]) -> str:
-        """The colour behind a run, or "" if it is not known."""
-        if attribute(look.get("highlight"), "val", "none") != "none":
-            return {"black": "000000", "white": "FFFFFF"}.get(attribute(look["highlight"], "val"), "")
-        shades = [look.get("shd")]
-        is_unknown = self._is_tinted or self._has_backdrop
-        for outer in run.iterancestors("{*}p", "{*}tc", "{*}tbl", "{*}txbxContent"):
-            own, *styles = self._styled(
-                outer, "*/{*}tblStyle" if outer.tag.endswith("}tbl") else "{*}pPr/{*}pStyle"
-            )
-            shades += [each.find("*/{*}shd") for each in (own, *styles)]
-            is_banded = any(style.find("{*}tblStylePr") is not None for style in styles)
-            is_unknown |= is_banded or outer.tag.endswith("}txbxContent")
-        for shade in shades:
-            if attribute(shade, "val", "clear") not in ("clear", "nil"):  # a pattern
-                return ""
-            if (fill := attribute(shade, "fill", "auto")) != "auto":
-                return fill
-        return "" if is_unknown else "FFFFFF"
 
 
 def odt(source: Source, archive: ZipFile) -> Prepared:
