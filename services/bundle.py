@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ..state.errors import InputError
 from ..state.inputs import Caps
@@ -19,7 +20,6 @@ from .budget import Account, Meter
 from .llm import AgentModel, Chat, ChatModel, Model, Templates
 from .retrieval import Embedder, Index, Library, Memories, RunKey, Search, connect
 from .settings import Settings, home
-from .tools import specification
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -99,7 +99,7 @@ class Services:
 
     @cached_property
     def tool_specs(self) -> list[dict[str, Any]]:
-        return [specification(tool) for tool in self.tools]
+        return [convert_to_openai_tool(tool) for tool in self.tools]
 
     @cached_property
     def embedder(self) -> Embedder:

@@ -132,12 +132,12 @@ def test_arguments_arrive_whatever_their_names_from_many_threads(shared):
 
 
 def test_names_are_legal_and_unique_and_reach_the_right_tool():
-    names = ["a.b", "a_b", "x" * 70, "x" * 71, "검색", "3d", "calculate"]
+    names = ["a.b", "a_b", "x" * 70, "x" * 71, "검색", "3d", "calculate", "query_tables"]
     with tools_of(servers(one=names)) as tools:
         given = [convert_to_openai_tool(tool)["function"]["name"] for tool in tools]
         assert [call(tool)[1] for tool in tools] == [f"{name} {{}}" for name in names]
     assert all(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII) for name in given)
-    assert len(set(given)) == len(names) and given[-1] == "one_calculate"
+    assert len(set(given)) == len(names) and given[-2:] == ["one_calculate", "one_query_tables"]
 
 
 def test_a_slow_call_is_cancelled_at_the_server_which_goes_on():

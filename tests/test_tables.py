@@ -95,6 +95,7 @@ SAVED = {
     "accounts": (HEADER + 'North,3,"$1,234.50"\nSouth,12,$2.25\nEast,7,($300)\n', "in $"),
     "tabs": ((HEADER + BODY).replace(",", "\t"), ""),
     "stated separator": ("sep=|\n" + (HEADER + BODY).replace(",", "|"), ""),
+    "DOS": (HEADER + BODY + "\x1a", ""),
     "Windows": ("\ufeff" + (HEADER + BODY).replace("\n", ",\r\n"), ""),
     "spaces": (" Region , Units,Amount\n" + BODY.replace(",", ' ,  "', 1).replace("3,", '3",', 1), ""),
 }

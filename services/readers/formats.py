@@ -37,9 +37,8 @@ SAVE_AS = {
 }
 # Unicode's tags, and runs of variation selectors, spell text that nothing shows.
 INVISIBLE = re.compile("[\U000e0000-\U000e01ef][\U000e0000-\U000e01ef]*")
-HARMLESS = re.compile(
-    "(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f|[\U000e0100-\U000e01ef]"
-)  # a flag, a variant
+# A flag, or a letter's variant.
+HARMLESS = re.compile("(?<=\U0001f3f4)[\U000e0061-\U000e007a]{5}\U000e007f|[\U000e0100-\U000e01ef]")
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Search in documents, in a run's results and in named memories."""
 
 from .cache import forget_vectors
-from .embedder import LONGEST, Embedder, cosine, unpack
+from .embedder import Embedder, cosine, unpack
 from .excerpt import Excerpt
 from .index import Index, RunKey, connect, forget
 from .keywords import match
@@ -10,7 +10,6 @@ from .memory import PROBE, Memories
 from .search import Search
 
 __all__ = [
-    "LONGEST",
     "PROBE",
     "Embedder",
     "Excerpt",

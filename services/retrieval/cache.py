@@ -8,17 +8,15 @@ import sqlite3
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from ...state.errors import RunError
 from ..budget import Account
 from .embedder import BATCH, Embedder
-
-T = TypeVar("T")
 
 FILE = "vectors.sqlite"
 IN_MEMORY, ON_DISK = 10_000, 50_000  # vectors; the oldest go first
@@ -49,6 +47,10 @@ class VectorCache:
         self._write(found, run_id, account)
         missing = [key for key in wanted if key not in found]
         total, first, deadline = len(missing), {*keys[:needed]}, math.inf
+
+        def report(done: int) -> None:
+            account.emit({"event": "working", "text": "Searching documents", "done": done, "total": total})
+
         while missing and (missing[0] in first or time.monotonic() < deadline):
             more = self._advance(missing, wanted, account)
             self._write(more, run_id, account)
@@ -56,20 +58,13 @@ class VectorCache:
             deadline = min(deadline, time.monotonic() + PATIENCE)  # the embedder has loaded by now
             missing = [key for key in missing if key not in found]
             if total > BATCH:
-                account.emit(
-                    {
-                        "event": "working",
-                        "text": "Searching documents",
-                        "done": total - len(missing),
-                        "total": total,
-                    }
-                )
+                report(total - len(missing))
         if missing:
-            account.emit({"event": "working", "text": "Searching documents", "done": total, "total": total})
+            report(total)
         if len(set(map(len, found.values()))) > 1:
             with self._lock:
                 self._memory.clear()
-            self._on_disk(lambda disk: disk.execute("DELETE FROM run_vectors"), account)
+            self._execute("DELETE FROM run_vectors", [()], account)
             raise RunError(
                 f"The embedder {self._embedder.name} now gives vectors of another width. "
                 "The cached ones are dropped, so try again."
@@ -102,51 +97,40 @@ class VectorCache:
 
     def _read(self, keys: list[bytes], account: Account) -> dict[bytes, str]:
         query = "SELECT key, vector FROM run_vectors WHERE key = ? LIMIT 1"
-        return (
-            self._on_disk(
-                lambda disk: dict(row for key in keys for row in disk.execute(query, [key])), account
-            )
-            or {}
-        )
+        return dict(self._execute(query, [(key,) for key in keys], account))
 
     def _write(self, vectors: dict[bytes, str], run_id: str, account: Account) -> None:
-        def write(disk: sqlite3.Connection) -> None:
-            rows = [(key, run_id, vector) for key, vector in vectors.items()]
-            disk.executemany("INSERT OR IGNORE INTO run_vectors VALUES (?, ?, ?)", rows)
-            disk.execute(
-                "DELETE FROM run_vectors WHERE rowid <= (SELECT max(rowid) FROM run_vectors) - ?", [ON_DISK]
-            )
+        rows = [(key, run_id, vector) for key, vector in vectors.items()]
+        self._execute("INSERT OR IGNORE INTO run_vectors VALUES (?, ?, ?)", rows, account)
+        trim = "DELETE FROM run_vectors WHERE rowid <= (SELECT max(rowid) FROM run_vectors) - ?"
+        self._execute(trim, [(ON_DISK,)], account)
 
-        self._on_disk(write, account)
-
-    def _on_disk(self, work: Callable[[sqlite3.Connection], T], account: Account) -> T | None:
-        """A cache's fault must not stop a run."""
+    def _execute(self, sql: str, each: Sequence[tuple[Any, ...]], account: Account) -> list[Any]:
+        """Once for each of the parameters. A cache's fault must not stop a run."""
         try:
-            return _transact(self._file, work) if self._file else None
+            return _transact(self._file, sql, each) if self._file else []
         except (OSError, sqlite3.Error) as error:
             account.warn(
                 f"Vectors are not kept for later runs ({getattr(error, 'strerror', None) or error}). "
                 f"Delete {FILE} in CONVENER_HOME, or make room there."
             )
-            return None
+            return []
 
 
 def forget_vectors(home: Path, run_id: str) -> None:
     try:
         if (home / FILE).exists():
-            _transact(
-                home / FILE, lambda disk: disk.execute("DELETE FROM run_vectors WHERE run = ?", [run_id])
-            )
+            _transact(home / FILE, "DELETE FROM run_vectors WHERE run = ?", [(run_id,)])
     except sqlite3.Error as error:
         raise RunError(
             f"The vectors of run {run_id} stay in {home / FILE} ({error}). Delete that file."
         ) from error
 
 
-def _transact(file: Path, work: Callable[[sqlite3.Connection], T]) -> T:
+def _transact(file: Path, sql: str, each: Sequence[tuple[Any, ...]]) -> list[Any]:
     if not file.exists():
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         file.touch(0o600)
     with closing(sqlite3.connect(file, timeout=30)) as disk, disk:
         disk.executescript(SETUP)
-        return work(disk)
+        return [row for parameters in each for row in disk.execute(sql, parameters)]

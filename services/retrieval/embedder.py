@@ -20,6 +20,8 @@ from ..settings import EMBEDDED_EMBEDDINGS, Settings, public_url
 from ..text import size
 
 if TYPE_CHECKING:
+    from openai import OpenAI
+
     from ..llm import Gate
 
 BATCH = 32
@@ -47,6 +49,7 @@ class Embedder:
         # The name of a caller's own embedder proves nothing, so its vectors are never kept on disk.
         self.home = source.home if isinstance(source, Settings) else None
         self._at_once = BATCH
+        self._client: OpenAI | None = None
 
     @cached_property
     def name(self) -> str:
@@ -71,14 +74,12 @@ class Embedder:
 
         return gate_of(self.origin, self.name)
 
-    def embed(self, texts: Sequence[str], account: Account, label: str | None = None) -> list[str]:
-        """Packed vectors of each text's beginning. With a label, progress is reported."""
+    def embed(self, texts: Sequence[str], account: Account) -> list[str]:
+        """Packed vectors of each text's beginning."""
         vectors: list[str] = []
         for start in range(0, len(texts), BATCH):
             batch = [text[:LONGEST] or " " for text in texts[start : start + BATCH]]
             vectors += account.journal.once(repr(batch), lambda batch=batch: self.batch(batch, account))
-            if label:
-                account.emit({"event": "working", "text": label, "done": len(vectors), "total": len(texts)})
         return vectors
 
     def batch(self, texts: list[str], account: Account) -> list[str]:
@@ -138,7 +139,7 @@ class Embedder:
     def _request(
         self, settings: Settings, texts: list[str], account: Account
     ) -> tuple[list[list[float]], int | None]:
-        if "_client" not in vars(self):
+        if self._client is None:
             import openai
 
             from ..llm import EMBEDDING_CONTEXT, serve

@@ -15,8 +15,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import NAMESPACE_OID, uuid5
 
-from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
-
 from ...state.errors import InputError, RunError
 from ...state.records import Passage, cite
 from ..settings import Settings
@@ -64,20 +62,12 @@ def connect(settings: Settings) -> qdrant.QdrantClient:
 
 
 def _through_rate_limits(request: Any, send: Callable[[Any], Any]) -> Any:
-    def response(state: RetryCallState) -> Any:
-        return state.outcome and state.outcome.result()
-
-    def pause(state: RetryCallState) -> float:
-        asked = response(state).headers.get("retry-after", "")
-        return min(60, int(asked) if asked.isdecimal() else 2 ** (state.attempt_number - 1))
-
-    return Retrying(
-        retry=retry_if_result(lambda reply: reply.status_code == 429),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=pause,
-        sleep=(current_cancel.get() or Cancel()).sleep,
-        retry_error_callback=response,
-    )(send, request)
+    for attempt in range(ATTEMPTS - 1):
+        if (reply := send(request)).status_code != 429:
+            return reply
+        asked = reply.headers.get("retry-after", "")
+        (current_cancel.get() or Cancel()).sleep(min(60, int(asked) if asked.isdecimal() else 2**attempt))
+    return send(request)
 
 
 @contextmanager
@@ -95,11 +85,9 @@ def guarded(lock: Any = _shared_client) -> Iterator[None]:
 
 def ensure_collection(client: qdrant.QdrantClient, name: str, vector: str) -> None:
     if not client.collection_exists(name):
+        vectors = qdrant.models.VectorParams(size=len(unpack(vector)), distance=qdrant.models.Distance.DOT)
         try:
-            client.create_collection(
-                name,
-                qdrant.models.VectorParams(size=len(unpack(vector)), distance=qdrant.models.Distance.DOT),
-            )
+            client.create_collection(name, vectors)
         except Exception:
             if not client.collection_exists(name):  # else another worker was quicker
                 raise
@@ -119,13 +107,7 @@ def point(run: RunKey, passage: Passage, **payload: Any) -> qdrant.models.PointS
     return qdrant.models.PointStruct(
         id=_id(run, passage),
         vector=unpack(passage["vector"]).tolist(),
-        payload={
-            "run": run.run,
-            "key": run.key,
-            "text": passage["text"],
-            **passage["source"],
-            **payload,
-        },
+        payload={"run": run.run, "key": run.key, "text": passage["text"], **passage["source"], **payload},
     )
 
 
@@ -152,6 +134,13 @@ class _Shelf:
     lock: Any
     held: dict[Any, Passage] = field(default_factory=dict)  # by point id
     known: set[tuple[str, str]] = field(default_factory=set)
+
+    def search(self, vector: str, **options: Any) -> dict[Any, float]:
+        """The score of each point that is found, nearest first."""
+        hits = self.client.query_points(
+            _collection(vector), unpack(vector).tolist(), with_payload=False, **options
+        )
+        return {hit.id: hit.score for hit in hits.points}
 
 
 class Index:
@@ -188,14 +177,8 @@ class Index:
         with guarded(shelf.lock):
             # Another fork of the thread may have stored points that this one must not see.
             limit = 2 * count + len(shelf.known - wanted)
-            hits = shelf.client.query_points(
-                _collection(vector),
-                unpack(vector).tolist(),
-                query_filter=own,
-                limit=limit,
-                with_payload=False,
-            ).points
-            found = [(hit.score, shelf.held[hit.id]) for hit in hits if hit.id in shelf.held]
+            hits = shelf.search(vector, query_filter=own, limit=limit)
+            found = [(score, shelf.held[id_]) for id_, score in hits.items() if id_ in shelf.held]
         return [(score, item) for score, item in found if _identity(item) in wanted][:count]
 
     def scores(self, run: RunKey, kind: str, items: Sequence[Passage], vector: str) -> list[float]:
@@ -203,16 +186,9 @@ class Index:
         self.add(run, kind, items)
         shelf, ids = self._shelf(run, kind), [_id(run, item) for item in items]
         these = qdrant.models.Filter(must=[qdrant.models.HasIdCondition(has_id=[*ids])])
+        exact = None if _is_local(shelf.client) else qdrant.models.SearchParams(exact=True)
         with guarded(shelf.lock):
-            hits = shelf.client.query_points(
-                _collection(vector),
-                unpack(vector).tolist(),
-                query_filter=these,
-                search_params=qdrant.models.SearchParams(exact=True) if not _is_local(shelf.client) else None,
-                limit=len(ids),
-                with_payload=False,
-            ).points
-            found = {hit.id: hit.score for hit in hits}
+            found = shelf.search(vector, query_filter=these, search_params=exact, limit=len(ids))
             return [found[each] for each in ids]
 
     def release(self, run: RunKey) -> None:

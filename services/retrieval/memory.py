@@ -72,14 +72,7 @@ class Memories:
             hits = client.query_points(
                 _collection(name), unpack(vector).tolist(), query_filter=others, limit=count
             )
-        return [
-            (
-                hit.score,
-                Passage(source={"run": found["run"], "task": found["task"]}, text=found["text"], vector=""),
-            )
-            for hit in hits.points
-            if (found := hit.payload)
-        ]
+        return [(hit.score, _passage(hit.payload)) for hit in hits.points if hit.payload]
 
     def all(self) -> list[dict[str, Any]]:
         if self.server:
@@ -88,14 +81,11 @@ class Memories:
         else:
             collections = [folder.name for folder in (self.home / "memories").glob("*") if folder.is_dir()]
         found = []
-        for collection in collections:
-            if collection.startswith(PREFIX):
-                with self._open(collection) as client:
-                    if label := _label(client, collection):
-                        results = _results(client, collection)
-                        found.append(
-                            {"name": label["name"], "results": results, "embedder": label["embedder"]}
-                        )
+        for collection in (each for each in collections if each.startswith(PREFIX)):
+            with self._open(collection) as client:
+                if label := _label(client, collection):
+                    results = _results(client, collection)
+                    found.append({"name": label["name"], "results": results, "embedder": label["embedder"]})
         return sorted(found, key=lambda memory: memory["name"])
 
     def clear(self, name: str) -> None:
@@ -131,18 +121,13 @@ class Memories:
         ensure_collection(client, collection, probe)
         if not (label := self._own_label(client, name)):
             label = {"name": name, "embedder": embedder, "probe": probe, "format": FORMAT}
-            client.upsert(
-                collection,
-                [qdrant.models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)],
-            )
+            described = qdrant.models.PointStruct(id=LABEL, vector=unpack(probe).tolist(), payload=label)
+            client.upsert(collection, [described])
         if label["format"] > FORMAT:
             raise InputError(f'The memory "{name}" was written by a newer convener. Upgrade to use it.')
         if label["embedder"] != embedder or cosine(label["probe"], probe) < 0.98:
-            now = (
-                embedder
-                if embedder != label["embedder"]
-                else f"another {embedder}, which gives other vectors"
-            )
+            is_namesake = embedder == label["embedder"]
+            now = f"another {embedder}, which gives other vectors" if is_namesake else embedder
             raise InputError(
                 f'The memory "{name}" was made with the embedder {label["embedder"]}, and this run uses {now}. '
                 "Use the same embedder, or name another memory."
@@ -186,6 +171,10 @@ def _collection(name: str) -> str:
 def _owner(name: str) -> str | None:
     found = re.match(r"""(['"]).+?\1(?=/)""", name)
     return found and found[0]
+
+
+def _passage(payload: dict[str, Any]) -> Passage:
+    return Passage(source={"run": payload["run"], "task": payload["task"]}, text=payload["text"], vector="")
 
 
 def _results(client: qdrant.QdrantClient, collection: str) -> int:

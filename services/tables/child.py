@@ -43,10 +43,8 @@ def answer(db: Any, sql: str, most: int) -> dict[str, Any]:
     if tree["error"]:
         raise ValueError(f"Give exactly one SELECT. {tree['error_message']}")
     for node in walk(tree):
-        if (
-            node.get("type") == "TABLE_FUNCTION"
-            and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS
-        ):
+        name = node["function"]["function_name"] if node.get("type") == "TABLE_FUNCTION" else None
+        if name and name not in TABLE_FUNCTIONS:
             raise ValueError(
                 f"A query reads the documents' tables and nothing else, so {name} cannot be used."
             )
@@ -123,9 +121,8 @@ def main() -> None:
     request = json.load(sys.stdin)
     faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)  # should the parent be killed
     try:
-        text = json.dumps(
-            answer(open_locked(request["file"], request["memory"]), request["sql"], request["rows"])
-        )
+        db = open_locked(request["file"], request["memory"])
+        text = json.dumps(answer(db, request["sql"], request["rows"]))
         if len(text) > 2 * ROW_BYTES * max(request["rows"], 1_000) * 6:
             raise ValueError("A row of the result is too large. Select fewer columns, or shorter lists.")
     except Exception as error:

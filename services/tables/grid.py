@@ -30,7 +30,8 @@ def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     if "cells" in entry:
         return _load_cells(db, entry["cells"], bool(entry.get("tidy")), file)
-    text, start = entry["text"].removeprefix("\ufeff"), entry.get("line") or 1
+    text = entry["text"].removeprefix("\ufeff").removesuffix("\x1a")  # with which DOS ends a file
+    start = entry.get("line") or 1
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     kind = limits.TABLE_SUFFIX.findall(entry["name"])[0].lower()

@@ -50,12 +50,8 @@ def run_query(file: Path, sql: str, most_rows: int, cancel: Cancel) -> dict[str,
         "seconds": SECONDS,
         "memory": MEMORY,
     }
-    command = [
-        sys.executable,
-        "-I",
-        str(Path(__file__).with_name("child.py")),
-        str(Path(duckdb.__file__ or "").parents[1]),
-    ]
+    packages = Path(duckdb.__file__ or "").parents[1]
+    command = [sys.executable, "-I", str(Path(__file__).with_name("child.py")), str(packages)]
     environment = {name: os.environ[name] for name in ENVIRONMENT if name in os.environ}
     pipe, deadline = subprocess.PIPE, time.monotonic() + SECONDS
     child = psutil.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=file.parent)
@@ -111,13 +107,9 @@ def as_text(result: QueryResult, most_rows: int = 200, most_bytes: int = 8_000) 
 
 
 def cell_text(value: Any) -> str:
-    return (
-        value
-        if isinstance(value, str)
-        else "NULL"
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, str):
+        return value
+    return "NULL" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def markdown(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

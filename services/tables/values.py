@@ -175,13 +175,8 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
         CREATE OR REPLACE TEMP TABLE readings AS
         SELECT *, regexp_full_match(v, '{GAP}') AS gap, {", ".join(f"{read(way, 'v')} AS {way}" for way in ways)}
         FROM (SELECT v, min(line) AS line, count(*) AS times FROM {values} GROUP BY v)""")
-    misses = {
-        way: first(
-            db,
-            f"SELECT sum(times), arg_min(v, line), min(line) FROM readings WHERE {way} IS NULL AND NOT gap",
-        )
-        for way in ways
-    }
+    missed = "SELECT sum(times), arg_min(v, line), min(line) FROM readings WHERE {} IS NULL AND NOT gap"
+    misses = {way: first(db, missed.format(way)) for way in ways}
     fitting = [way for way in ways if not misses[way][0]]
     if not fitting:
         way = min(ways, key=lambda way: misses[way][0])
@@ -208,12 +203,8 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
     notes = [_gaps([v for (v,) in db.execute("SELECT v FROM readings WHERE gap").fetchall()])]
     if kind == "number":
         unit = f"regexp_extract(narrow(v), '{UNIT}')"
-        units = {
-            u
-            for (u,) in db.execute(
-                f"SELECT DISTINCT {unit} FROM readings WHERE NOT gap AND v != '0'"
-            ).fetchall()
-        }
+        found = db.execute(f"SELECT DISTINCT {unit} FROM readings WHERE NOT gap AND v != '0'").fetchall()
+        units = {u for (u,) in found}
         if len(units) > 1 and ("%" in units or len(units - {""}) > 1):
             mixed = " and ".join(sorted(u or "bare numbers" for u in units))
             return doubtful(f"it mixes {mixed}. {advice(way)} gives the number without its unit")
@@ -227,13 +218,8 @@ def _read_written(db: Database, values: str, cell: str, text: Column, kind: str,
             FROM readings WHERE NOT gap""")  # fmt: skip
         type_ = "TIMESTAMP" if timed else "DATE"
         notes += ["in UTC" * zoned, "a year of two digits is read as 1969 to 2068" * short]
-    return Column(
-        text.name,
-        type_,
-        f"try_cast({read(way, cell)} AS {type_})",
-        "; ".join(filter(None, notes)),
-        is_slow=True,
-    )
+    note = "; ".join(filter(None, notes))
+    return Column(text.name, type_, f"try_cast({read(way, cell)} AS {type_})", note, is_slow=True)
 
 
 def _number_type(scale: int) -> str:

@@ -1,11 +1,11 @@
 """The tool loop, the calculator, and the tools that reach outside: the web and MCP servers."""
 
 from .calculator import calculate, evaluate
-from .loop import Fetched, Tool, ToolFailed, complete_with_tools, outside, specification
+from .loop import Fetched, Tool, ToolFailed, complete_with_tools, outside
 from .mcp import connections, tools_of
 from .web import web_tools
 
 __all__ = [
     "Fetched", "Tool", "ToolFailed", "calculate", "complete_with_tools", "connections", "evaluate", "outside",
-    "specification", "tools_of", "web_tools",
+    "tools_of", "web_tools",
 ]  # fmt: skip

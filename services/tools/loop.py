@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp
 
 from ...state.errors import RunError
@@ -54,10 +53,6 @@ class Tool:
     @property
     def name(self) -> str:
         return self.spec["function"]["name"]
-
-
-def specification(tool: BaseTool) -> dict[str, Any]:
-    return convert_to_openai_tool(tool)
 
 
 def outside(tool: BaseTool, spec: dict[str, Any], account: Account, keep: Callable[[Fetched], str]) -> Tool:
