@@ -9,7 +9,7 @@ from functools import cache, partial
 from traceback import walk_tb
 from typing import Any, get_type_hints
 
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableConfig
 
 from ...services.budget import Account, Journal
 from ...services.bundle import Services
@@ -33,28 +33,30 @@ def node(function: Callable[..., Mapping[str, Any]]) -> Callable[..., Runnable[A
 
     What the step warns of and reads joins its update. If a call found no room, so does the stop.
     """
+    name = function.__name__.removesuffix("_")
+    return lambda services, **options: Node(name, partial(_run, function, options, services))
 
-    def bind(services: Services, **options: Any) -> Runnable[Any, Any]:
-        work = partial(_run, function, options, services)
 
-        def run(state: Any, config: RunnableConfig) -> dict[str, Any]:
-            return work(state, config, current_cancel.get() or Cancel())
+class Node(Runnable[Any, dict[str, Any]]):
+    """A `RunnableLambda` would trace each step a second time, and parse its source at each compile."""
 
-        async def run_in_thread(state: Any, config: RunnableConfig) -> dict[str, Any]:
-            # LangGraph would give all sync nodes of all runs a handful of threads between them.
-            cancel = Cancel()
-            running = asyncio.wrap_future(spawn(lambda: work(state, config, cancel)))
-            try:
-                return await asyncio.shield(running)
-            except asyncio.CancelledError:
-                cancel.set()
-                running.add_done_callback(lambda done: done.exception())
-                await asyncio.wait([running], timeout=1)  # for replies that have just come
-                raise
+    def __init__(self, name: str, work: Callable[[Any, Any, Cancel], dict[str, Any]]) -> None:
+        self.name, self._work = name, work
 
-        return RunnableLambda(run, run_in_thread, name=function.__name__.removesuffix("_"))
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> dict[str, Any]:
+        return self._work(input, config, current_cancel.get() or Cancel())
 
-    return bind
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> dict[str, Any]:
+        # LangGraph would give all sync nodes of all runs a handful of threads between them.
+        cancel = Cancel()
+        running = asyncio.wrap_future(spawn(lambda: self._work(input, config, cancel)))
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            cancel.set()
+            running.add_done_callback(lambda done: done.exception())
+            await asyncio.wait([running], timeout=1)  # for replies that have just come
+            raise
 
 
 def _run(

@@ -106,7 +106,10 @@ def prepared(model: Any, request: Request, context: int) -> Any:
         fields["max_tokens"] = None
         fields |= {"reasoning_effort": None} if "reasoning_effort" in request.without else {}
         options = _openai_options(model, request, limit, options)
-    if update := {name: fields[name] for name in fields if name in getattr(type(model), "model_fields", {})}:
+        if fields.get("temperature") is not None:  # this saves a copy, which LangChain would serialize anew
+            options["temperature"] = fields.pop("temperature")
+    known = fields.keys() & getattr(type(model), "model_fields", {})
+    if update := {name: fields[name] for name in known if fields[name] != getattr(model, name)}:
         model = model.model_copy(update=update)
     model = _with_tools(model, request) if request.tools else model
     return model.bind(**options) if options else model
