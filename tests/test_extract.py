@@ -83,7 +83,10 @@ def test_a_value_that_its_words_do_not_bear_out_is_doubtful(lines, value, kept):
     ("14/MAY/17", "date", "2017-05-14", True), ("March 5, 2024", "date", "2024-03-05", True),
     ("5. März 2024", "date", "2024-03-05", True), ("2024년 3월 5일", "date", "2024-03-05", True),
     ("April 5, 2024", "date", "2024-03-05", False), ("5 April 2024", "date", "2024-03-05", False),
-    ("15/03/2024", "date", "2024-03-05", False),
+    ("15/03/2024", "date", "2024-03-05", False), ("3 März 2025", "date", "2025-10-03", False),
+    ("Balance: -450.00", "number", 450, False), ("Balance: -450.00", "number", -450, True),
+    ("pages 10-450", "number", 450, True), ("a loss of 450", "number", -450, True),
+    ("No later than 30 days", "number", 0, False), ("No deposit is due", "number", 0, True),
 ])  # fmt: skip
 def test_numbers_and_dates_are_found_as_people_write_them(text, kind, value, holds):
     assert stands_in(text, value, {"name": "x", "type": kind, "description": ""}) == holds

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 from ...services.llm import storable
 from ...services.tables import markdown
@@ -18,7 +19,10 @@ SHOWN_ROWS = 50
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 NUMBER = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3}){1,9}|\d{1,30})(?:\.\d{1,30})?(?:e[-+]?\d\d?)?")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-ZERO = re.compile(r"\b(no|not|none|nothing|nil|free|without|waived)\b", re.IGNORECASE)
+ZERO = re.compile(  # but not "no later than"
+    r"\b(none|nothing|nil|free|waived|(no|not|without)(?! (be )?(\w+ than|exceed|to exceed)))\b",
+    re.IGNORECASE,
+)
 NOTHING = re.compile(r"|null|n/a|not (stated|specified|mentioned|found)")
 
 
@@ -87,21 +91,25 @@ def stands_in(text: str, value: Value, column: Column) -> bool:
     """Code can tell this of a number or a date alone."""
     if column["type"] == "number":
         wanted = abs(Decimal(str(value)))
-        if (not wanted and ZERO.search(text)) or f"{wanted:f}" in re.findall(r"\d++(?:[.,]\d++)*+", text):
-            return True
-        return any(wanted in map(abs, figure.values) for figure in figures_in(text).all)
+        if same := [figure for figure in figures_in(text).all if wanted in map(abs, figure.values)]:
+            # A loss may be told in words, but a minus sign that was written must not be dropped.
+            return str(value).startswith("-") or any(figure.sign >= 0 for figure in same)
+        return bool(not wanted and ZERO.search(text)) or f"{wanted:f}" in re.findall(
+            r"\d++(?:[.,]\d++)*+", text
+        )
     return column["type"] != "date" or _has_date(text, date.fromisoformat(str(value)))
 
 
 def _has_date(text: str, day: date) -> bool:
-    """Its day, month and year, in any usual order. A month in another language is not known, and passes."""
+    """Its day, month and year, in any usual order. A month's name passes unless it begins as another's does."""
     d, m, y = f"0?{day.day}", f"0?{day.month}", f"(?:{day.year}|{day.year % 100:02})"
     others = "|".join(month for month in MONTHS if month != MONTHS[day.month - 1])
-    name = rf"(?!(?:{others})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b)[^\W\d_]{{3,}}"
+    name = rf"(?!{others})[^\W\d_]{{3,}}"
     sign, gap = r"\s?[-/.년월年月 ]\s?", r"(?:st|nd|rd|th|er)?[\W_]*(?:(?:day of|of|de)\s+)?"
     forms = [
         *(sign.join(order) for order in ((d, m, y), (m, d, y), (y, m, d))),
         *(gap.join(order) for order in ((d, name, y), (name, d, y), (y, name, d))),
         f"{day:%Y%m%d}|{day:%d%m%Y}",
     ]
-    return bool(re.search(rf"(?<!\d)(?<![a-z](?=[a-z]))(?:{'|'.join(forms)})(?!\d)", text.lower()))
+    unaccented = normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFD", text.lower())))
+    return bool(re.search(rf"(?<!\d)(?<![a-z](?=[a-z]))(?:{'|'.join(forms)})(?!\d)", unaccented))
