@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, get_type_hints
 
@@ -14,10 +15,15 @@ from .panel import PanelState
 from .run import RunState
 from .tasks import TasksState
 
+CAPS = ("max_cost", "token_budget", "max_turns", "max_tasks")
 CHECKED_ELSEWHERE = {"setup", "messages", "remaining_steps"}
 
 
 def check_input(given: Any) -> None:
+    # Other keys may be a parent graph's own, but a cap that is passed over costs money.
+    for key in given if isinstance(given, Mapping) else ():
+        if key not in CAPS and (close := get_close_matches(str(key).lower(), CAPS, 1, 0.85)):
+            raise InputError(f'There is no field "{key}". Did you mean "{close[0]}"?')
     sent = given.get("messages") if isinstance(given, Mapping) else getattr(given, "messages", None)
     sent = sent if isinstance(sent, list) else [sent]
     if len(sent) > limits.MESSAGES or sum(map(_length, sent)) > limits.MESSAGE_TEXT:

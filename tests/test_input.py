@@ -378,3 +378,11 @@ def test_search_prints_the_best_passages_and_calls_no_chat_model(serve, cli):
     assert (
         lines[1_999] in cli("search", "broken drill", "--docs", "rules.txt").out and server.script.calls == []
     )
+
+
+@pytest.mark.parametrize("key", ["max_costs", "maxCost", "max-cost", "tokens_budget"])
+def test_a_misspelled_cap_is_refused_before_any_call(key):
+    script = Script()
+    with pytest.raises(InputError, match=f'no field "{key}". Did you mean'):
+        build_panel(model=script.model).invoke({"topic": "Go?", "max_tokens": 5, key: 1})
+    assert not script.calls
