@@ -18,6 +18,8 @@ from hypothesis import strategies as st
         ("-7 // 2", "-4"),
         ("7.5 % 2", "1.5"),
         ("1.5e3 + 2E-2", "1500.02"),
+        ("2027-12-24 - 2027-11-11", "43"),
+        ("(2028-03-07 − 2028-02-01) / 7 + 1", "6"),
         ("1e-40", "1E-40"),
         ("round(2.665, 2) + round(-0.5) + round(1250, -2)", "1301.67"),
         ("min(3, 1.5) + max([1,2]) + abs(-1) + sum(1, 2) + sum((3, 4))", "14.5"),
@@ -38,6 +40,8 @@ def test_arithmetic_is_exact_as_people_write_it(expression, answer):
 @pytest.mark.parametrize(
     ("expression", "reason"),
     [
+        ("2027-12-24 + 30", "A date can only"),
+        ("2027-02-30 - 2027-01-01", "day"),
         ("", "cannot be read"),
         ("1 200 + 3", "cannot be read"),
         ("2(3)", "cannot be read"),

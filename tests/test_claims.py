@@ -253,6 +253,7 @@ def test_a_models_own_words_prove_who_said_what_but_no_fact(both):
         ("99.94 per cent", "99.9%", True),
         ("20 euros", "20 euros for GPL-3 code in Q4 of the year, 24/7", True),
         ("$3 to $5 million", "$3 million or more", True),
+        ("(단위: 백만) 1,234 원", "1,234 million won", True),
         ("$1,234 (in millions)", "$1,234 million", True),
         ("20 euros", "20 million euros", False),
         ("$20", "$20k", False),
@@ -525,3 +526,11 @@ def test_what_the_best_passages_lack_is_looked_for_in_the_whole_source(one, cite
     answer = f"Drills may be collected from shelf 9 from midday{cited}."
     assert one.claim(answer, verify, documents=documents)["status"] == status
     assert [rule in call.text for call in one.script.of("verify")] == [False, True]
+
+
+@pytest.mark.parametrize(("days", "status"), [(65, "supported"), (75, "unsupported")])
+def test_the_days_between_two_dates_are_worked_out(one, days, status):
+    plan = "We apply on 1 July, and open on 4 September."
+    verify = checker(plan, sums=["2027-09-04 - 2027-07-01"])
+    claim = one.claim(f"The plan allows {days} days.", verify, documents=[{"name": "plan.md", "text": plan}])
+    assert claim["status"] == status

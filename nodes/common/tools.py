@@ -140,6 +140,7 @@ QUERY = _spec(
 )
 CALCULATE = _spec(
     "calculate",
-    "Work out an arithmetic expression exactly, such as 1250 * 1.03 ** 4. Only for a sum that you could get wrong.",
+    "Work out an arithmetic expression exactly, such as 1250 * 1.03 ** 4, or 2027-09-04 - 2027-07-01 in days. "
+    "Only for a sum that you could get wrong.",
     expression="string",
 )

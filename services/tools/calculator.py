@@ -6,6 +6,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable
+from datetime import date
 from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperation, Overflow, Underflow
 from fractions import Fraction
 
@@ -20,6 +21,8 @@ WORKING = Context(prec=120, Emax=99, Emin=-999, traps=[InvalidOperation, Overflo
 ALLOWED = "Use numbers, + - * / // % **, parentheses, round, min, max, abs, sum and sqrt."
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "^": "**"})
+DATE = r"\b\d{4}-[01]\d-[0-3]\d\b"
+BETWEEN_DATES = re.compile(rf"({DATE}) ?- ?({DATE})")
 GROUPED = r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:[,'’\u00a0\u2009\u202f]\d{3})+(?!,?\d)"
 
 
@@ -48,7 +51,11 @@ def evaluate(expression: str) -> Decimal:
 
 def _plain(expression: str) -> str:
     """In Python's notation."""
-    text = expression.translate(FULL_WIDTH).translate(SIGNS)
+    text = BETWEEN_DATES.sub(_days, expression.translate(FULL_WIDTH).translate(SIGNS))
+    if re.search(DATE, text):
+        raise ValueError(
+            "A date can only be taken from another, for the days between: 2027-09-04 - 2027-07-01."
+        )
     currencies = {sign for sign in text if unicodedata.category(sign) == "Sc"}
     if len(currencies) > 1:
         raise ValueError("The expression mixes currencies. Convert them by a rate, and leave the signs out.")
@@ -60,6 +67,10 @@ def _plain(expression: str) -> str:
         if word and word not in FUNCTIONS:
             raise ValueError(f'"{word}" is not arithmetic. {ALLOWED}')
     return text
+
+
+def _days(dates: re.Match[str]) -> str:
+    return f"({(date.fromisoformat(dates[1]) - date.fromisoformat(dates[2])).days})"
 
 
 def _ungrouper(currencies: set[str]) -> Callable[[re.Match[str]], str]:

@@ -44,7 +44,7 @@ ATTACHED = re.compile(r"[A-Za-z]-?$|#$|\b(?:19|20)\d\d[-–/]$")
 RANGE = re.compile(rf" ?(?:to|and|or|[-–—~]) ?[{CURRENCIES}]?\d")
 IN_A_SCALE = re.compile(  # "in millions", "(€m)", "$000"
     rf"(?<!\d )\b(?:thousands|millions|billions)\b|(?:\bin |[({CURRENCIES}] ?)(?:{'|'.join(SCALES)}|'?000s?)\b"
-    r"|(?:단위|単位)\W{0, 3}(?:백만|百万|천|千)",
+    r"|(?:단위|単位)\W{0,3}(?:백만|百万|천|千)",
     re.IGNORECASE,
 )
 LONGEST = 40  # digits; more is an identifier

@@ -102,11 +102,13 @@ def sums_in(text: str) -> Iterator[Sum]:
 def worked_out(expression: str) -> Sum | None:
     """What a model gave the calculator, or the checker gave as a figure's working."""
     text = re.sub(r",(?!\d{3}\b)", ", ", re.split("[=≈]", expression)[0])
-    tokens = _tokens(text, 0, len(text))
+    # Of a date, the day is traced: a source may leave the year out, and spell the month in any language.
+    days = re.sub(r"\b\d{4}-\d\d-0?(?=\d)", "", text)
+    tokens = _tokens(days, 0, len(days))
     try:
         value = evaluate(text)
     except ValueError:
-        return _sum(text, tokens, None)
+        return _sum(text, tokens, None) if days == text else None
     figures = [token for token in tokens if isinstance(token, Figure)]
     places = [
         figure for figure in figures if "round" in text and figure.text.isdigit() and figure.values[0] < 7
