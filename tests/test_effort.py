@@ -16,6 +16,7 @@ from workloads import documents
 
 CHALLENGE = {"agreed": True, "points": ["Does the lease allow it?"], "speaker": "Analyst"}
 HOLDS = review("That settles it.", agreed=[1])
+CRITIQUE = {"purpose": "critique"}
 VOTE = {"options": ["Stay", "Go"], "max_turns": 15}
 
 
@@ -23,7 +24,7 @@ def agreeing(**replies):
     return Script(**{"open": "Go. It is cheaper.\nVote: Go", "frame": CHALLENGE, "respond": HOLDS} | replies)
 
 
-@pytest.mark.parametrize("given", [{}, VOTE, VOTE | {"director_calls": 1}], ids=str)
+@pytest.mark.parametrize("given", [{}, VOTE, VOTE | {"director_calls": 1}, CRITIQUE], ids=str)
 def test_guests_who_agree_meet_one_challenge_and_are_done(given):
     script = agreeing(direct=HOLDS | {"question": "Anything else?"})
     result = discuss(script, **given)
@@ -31,7 +32,7 @@ def test_guests_who_agree_meet_one_challenge_and_are_done(given):
     assert (result["stop_reason"], speakers(result), result["warnings"]) == ("agreed", ["Analyst"], [])
     assert result["transcript"][1]["text"] == "Analyst — Does the lease allow it?"
     assert result["transcript"][-1]["text"] == "That settles it."
-    assert len(script.calls) == (10 if given else 7)
+    assert len(script.calls) == (10 if "options" in given else 7)
 
 
 def test_an_opening_carries_the_first_vote_and_one_without_gets_a_call_of_its_own():

@@ -205,6 +205,23 @@ def test_a_note_quotes_in_the_order_of_its_source_and_repeats_neither_the_text_n
     assert memo.footnotes() == "[^1]: a.md: “1. Tyres are included.” “3. It comes in a day.”"
 
 
+def test_a_document_that_is_cited_over_a_column_gets_the_clauses_of_its_cells():
+    fee, term = (
+        claim(words, quote=words, document="a.md", line=n, heading=f"§ {n}.1")
+        for words, n in (("£9", 7), ("48", 2))
+    )
+    assert (
+        Memo(record("| Argus [a.md] |\n|-|\n| £9 |\n| 48 |", fee, term)).footnotes()
+        == "[^1]: a.md, § 2.1, 7.1"
+    )
+
+
+def test_a_markdown_note_has_no_stars_and_no_number_of_a_query():
+    total = claim("It is 5 [a.md].", quote="| **Total** | **5** |", document="a.md", line=2)
+    memo = Memo(record("It is 5 [a.md]. South leads [query 1].", total), [SALES])
+    assert memo.footnotes() == "[^1]: a.md: “Total · 5”\n[^2]: Worked out from orders.csv"
+
+
 def test_a_claim_that_cites_a_task_gets_the_note_of_the_document_behind_it():
     memo = Memo(record("It is $124,900 [task 1].", claim("It is $124,900 [task 1].", **FEE)))
     assert (
@@ -399,7 +416,7 @@ def test_a_bad_chart_says_what_is_wrong(file, right, wrong, said):
 def test_a_memo_names_the_file_behind_a_query_and_has_no_sql(file, saved, suffix):
     saved.state.queries = [SALES]
     text = words(file(record("South leads [query 1]."), suffix), suffix)
-    assert "Worked out from orders.csv, query 1" in text and "SELECT" not in text
+    assert "Worked out from orders.csv" in text and "SELECT" not in text
 
 
 def test_the_page_and_the_exports_show_a_cited_querys_sql_and_rows(file, saved):

@@ -89,7 +89,8 @@ class Memo(Annotated):
         return "\n".join(f"[^{prefix}{note.number}]: {self._footnote(note)}" for note in self.notes)
 
     def _footnote(self, note: Note) -> str:
-        words = self.sentence(note)
+        # Markdown has no list of the queries, so a query's number would lead nowhere.
+        words = self.sentence(note).removesuffix(f", {self.say('query {}', note.place.get('query'))}")
         # To a renderer without footnotes, one word or a word and an aside would define a link.
         is_link = re.fullmatch(r"\S+( [\"'(].*[\"')])?", " ".join(words.split()))
         return markup.literal(f"{self.say('Source')}: {words}." if is_link else words)
@@ -125,9 +126,7 @@ class Memo(Annotated):
         if flags := ", ".join(say(f"{{}} {status}", counts[status]) for status in SIGNS if counts[status]):
             words = "Claims supported by their sources: {} of {}. Marked in the text: {}."
             return [say(words, counts["supported"], total, flags)]
-        if total == 1:
-            return [say("The one claim that was checked is supported by its source.")]
-        return [say("All {} claims that were checked are supported by their sources.", total)]
+        return [say("The figures and cited facts were checked against the sources.")]
 
 
 def is_table(saved: "Saved") -> bool:

@@ -138,7 +138,9 @@ class Annotated:
         for quote in note.quotes:
             words = _quoted(quote["quote"])
             is_in_the_text = not note.status and words.rstrip(".") in self._answer
-            is_new = words and not is_in_the_text and not any(words in other for other in found)
+            is_new = (
+                words and not is_in_the_text and not any(words in other for other in (note.source, *found))
+            )
             if is_new and len(found) < MOST_QUOTES:
                 found = {other: each for other, each in found.items() if other not in words} | {words: quote}
 
@@ -202,6 +204,13 @@ class Annotated:
         # A page or a long range has many clauses, and the quotes tell which is meant.
         headings = {quote.get("heading") for quote in note.quotes}
         note.source = self.place(places, headings.pop() if len(headings) == 1 else None)
+        if place.keys() == {"document"} and not note.quotes:  # as over a column, whose cells have no marks
+            found = (q for c in self._claims if c["status"] == "supported" for q in c["evidence"])
+            clauses = {
+                q.get("heading", "").partition("§ ")[2]: q.get("line", 0) for q in found if _holds(place, q)
+            }
+            listed = ", ".join(filter(None, sorted(clauses, key=clauses.__getitem__)))
+            note.source += f", § {listed}" * bool(listed)
         return self._add(Reference(note, number))
 
     def _cited(self, citations: Sequence[Mark], spans: Sequence[tuple[int, int, int]]) -> Iterator[Any]:
@@ -368,8 +377,8 @@ def _holds(place: Mapping[str, Any], quote: Quote) -> bool:
 
 
 def _quoted(words: str) -> str:
-    """On one line, and a table's row without its bars."""
-    words = one_line(markup.clean(words))
+    """On one line, without the stars of bold type, and a table's row without its bars."""
+    words = re.sub(r"(?<![\w*])\*\*(?=\S)(.+?)\*\*", r"\1", one_line(markup.clean(words)))
     return " · ".join(map(str.strip, words.strip("|").split("|"))) if words.count("|") > 1 else words
 
 

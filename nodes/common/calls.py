@@ -112,18 +112,19 @@ class Calls(ABC, Generic[State]):
             template, self.variables | values, self.variants.get(template)
         )
 
+    @cached_property
+    def _sources(self) -> dict[str, Any]:
+        tables = bool(self.evidence.documents.table_names) and self.has_built_in_tools
+        sources = {"cites": self.evidence.exists, "tables": tables}
+        return sources | {"sourcing": PROMPTS.render("sourcing", sources)}
+
     @property
     def variables(self) -> dict[str, Any]:
         """Those that every template gets."""
         chosen = self.language.chosen
-        sources = {
-            "cites": self.evidence.exists,
-            "tables": bool(self.evidence.documents.table_names) and self.has_built_in_tools,
-        }
-        return sources | {
+        return self._sources | {
             "language": self.language,
             "in_language": f" Write in {chosen}." if chosen and chosen != "English" else "",
-            "sourcing": PROMPTS.render("sourcing", sources),
             "form": self.state.setup.form,
         }
 

@@ -99,9 +99,7 @@ class PanelCalls(Calls[PanelState]):
                 raise ModelRetry("it listed no point")
             return agenda.model_copy(update={"points": points})
 
-        may_agree = (
-            self.setup.purpose == "decide" and may_close_early(self.state) and _is_unanimous(self.state)
-        )
+        may_agree = self.setup.purpose != "show" and may_close_early(self.state) and _is_unanimous(self.state)
         prompt = self.shared.then(self.say("frame", most=most, may_agree=may_agree))
         challenge = {"speaker": one_of(self.state.names)} if may_agree else {"agreed": None, "speaker": None}
         schema = Agenda.asked_as(points=between(1, most), **challenge)
