@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from convener.apps.web.uploads import SECRET, Uploads
 from convener.services.readers import documents, load, read_data, workers
+from convener.services.readers.secrets import holds_key
 from convener.state import limits
 from convener.state.errors import InputError
 
@@ -139,3 +140,14 @@ def test_a_script_needs_no_main_guard():
     Path("script.py").write_text(code)
     done = subprocess.run([sys.executable, "-W", "error", "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("2\n", "")
+
+
+@pytest.mark.parametrize(("text", "is_secret"), [
+    ("key: AIza" + "Sy9b" * 8 + "abc", True), ("hf_" + "aBcD" * 8, True), ("DB_PASSWORD=k7Hq2mzz", True),
+    ('export API_KEY="9f8e7d6c5b4a"', True), ("postgres://app:k7Hq2m@db/shop", True),
+    ("postgres://user:password1@host", False), ("DB_PASSWORD=${PW1234567}", False), ("API_KEY=your-key-123", False),
+    ("hf_hub_download_with_Retries_and_more", False), ("TOP SECRET: Operation Market", False),
+    ("http://localhost:8080/a@b", False), ("API_KEY = read_key2(settings)", False),
+])  # fmt: skip
+def test_a_key_or_password_in_an_ordinary_file_is_known_and_an_example_is_not(text, is_secret):
+    assert holds_key({"name": "notes.md", "text": f"Set up:\n{text}\n"}) == is_secret

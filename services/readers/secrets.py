@@ -17,6 +17,9 @@ NAMES = re.compile(
     ) (\.(bak|backup|old|orig)|~)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+MIXED = r"(?=[\w-]{0,60}[A-Z])(?=[\w-]{0,60}[a-z])(?=[A-Za-z\d]{12})"
+# Of a value: it has a digit and a letter, and is no variable and no example.
+REAL = r"(?![$<{%]|(?i:[^\s@]{0,60}?(?:your|example|xxx|pass|secret|\.\.\.)))(?=[^\s@]{0,60}\d)(?=[^\s@]{0,60}[A-Za-z])"
 # Each begins with fixed letters, which a search finds many times faster than it does alternatives.
 KEYS = [
     re.compile(pattern)
@@ -29,6 +32,13 @@ KEYS = [
         r"gh[pousr]_(?=\w{0,36}\d)[A-Za-z0-9]{36}\b",
         r"github_pat_\w{60}",
         r"xox[abpr]-\d{8,}-[\w-]{20}",
+        r"AIza(?<!\wAIza)[\w-]{35}(?![\w-])",
+        *(rf"{start}(?<!\w{start}){MIXED}[\w-]{{20}}" for start in ("hf_", "gsk_", "xai-", "glpat-", "npm_")),
+        rf"://[\w.%-]{{1,60}}:{REAL}[^\s/@]{{6,99}}@\w",
+        *(
+            rf"{name} ?[=:] ?[\"']?{REAL}[^\s\"'(]{{8,200}}(?![^\s\"'])"
+            for name in ("PASSWORD", "SECRET", "_KEY", "_TOKEN")
+        ),
     )
 ]
 
