@@ -57,16 +57,11 @@ class GraphKind:
         return self._nodes.continued(state, caps, follow_up, step).model_dump(mode="json")
 
     def revised(
-        self,
-        state: ExtractState,
-        meter: Meter,
-        changes: Mapping[str, Any],
-        caps: Mapping[str, Any],
-        follow_up: str,
+        self, state: ExtractState, meter: Meter, changes: Mapping[str, Any], caps: Mapping[str, Any], say: str
     ) -> dict[str, Any]:
         """The writes that make changes to an extraction."""
         step = Step(self.services, Account(meter=meter))
-        state, update = extract_nodes.revised(state, ExtractInput.parse(changes), caps, follow_up, step)
+        state, update = extract_nodes.revised(state, ExtractInput.parse(changes), caps, say, step)
         return update | {"setup": state.setup.model_dump(mode="json")}
 
     def new_documents(self, state: RunState, documents: Sequence[Mapping[str, Any]]) -> list[DocumentText]:

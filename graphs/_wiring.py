@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import field, fields, make_dataclass
 from functools import cache
+from types import ModuleType
 from typing import Annotated, Any
 
 from langchain_core.messages import AnyMessage
@@ -16,9 +17,10 @@ from pydantic import create_model
 from ..nodes import answer
 from ..nodes.common.calls import CallsFor
 from ..services.bundle import Services
+from ..services.llm import Templates
 from ..state import limits
 from ..state.errors import InputError, suggestion
-from ..state.inputs import RunInput
+from ..state.inputs import Caps, RunInput
 from ..state.internals import Graph, guard_input
 from ..state.run import RunState
 from ..state.validate import check_input
@@ -77,12 +79,12 @@ def compiled(builder: StateGraph[Any], checkpointer: Checkpointer, name: str) ->
     return graph.with_config(LIMITS)
 
 
-def as_tools(tools: Tools) -> list[BaseTool]:
-    return [each if isinstance(each, BaseTool) else tool(each) for each in tools]
-
-
-def given_fields(defaults: RunInput) -> dict[str, Any]:
-    return {name: getattr(defaults, name) for name in defaults.model_fields_set}
+def services_for(
+    nodes: ModuleType, prompts: Mapping[str, str] | None, tools: Tools, caps: Caps | None, **given: Any
+) -> Services:
+    """From a builder's arguments. `nodes` is the package that holds the graph's prompts."""
+    wrapped = [each if isinstance(each, BaseTool) else tool(each) for each in tools]
+    return Services(Templates(nodes.__name__, prompts), tools=wrapped, caps=caps or Caps(), **given)
 
 
 def check_roles(models: Mapping[str, Any], roles: Collection[str]) -> None:

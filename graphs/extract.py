@@ -14,11 +14,11 @@ from langgraph.types import Checkpointer
 
 from ..nodes import extract as nodes
 from ..services.bundle import Services
-from ..services.llm import ChatModel, Templates
+from ..services.llm import ChatModel
 from ..state.extract import ExtractOutput, ExtractState
 from ..state.inputs import TASK_ROLES, Caps, ExtractInput
 from ..state.internals import Graph
-from ._wiring import Tools, add_ending, as_tools, check_roles, compiled, given_fields, schemas, to_the_answer
+from ._wiring import Tools, add_ending, check_roles, compiled, schemas, services_for, to_the_answer
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -42,17 +42,11 @@ def build_extract(
     offered to the writer. `defaults` is input that a caller need not repeat. What is left out comes
     from the settings, when a run first needs it.
     """
-    check_roles(models or {}, TASK_ROLES)
-    services = Services(
-        Templates(nodes.__name__, prompts),
-        model=model,
-        models=models or {},
-        embeddings=embeddings,
-        qdrant=qdrant,
-        tools=as_tools(tools),
-        caps=caps or Caps(),
+    check_roles(models := models or {}, TASK_ROLES)
+    services = services_for(
+        nodes, prompts, tools, caps, model=model, models=models, embeddings=embeddings, qdrant=qdrant
     )
-    return wire(services, checkpointer, given_fields(ExtractInput.parse(defaults or {})))
+    return wire(services, checkpointer, ExtractInput.parse(defaults or {}).given)
 
 
 def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:

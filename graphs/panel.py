@@ -26,7 +26,7 @@ from ..state.inputs import PANEL_ROLES, Caps, PanelInput
 from ..state.internals import Graph, declare_subgraph
 from ..state.panel import PanelOutput, PanelState
 from . import tasks
-from ._wiring import Tools, add_ending, as_tools, check_roles, compiled, given_fields, schemas, to_the_answer
+from ._wiring import Tools, add_ending, check_roles, compiled, schemas, services_for, to_the_answer
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -63,17 +63,12 @@ def build_panel(
     if names:  # else the guests come with the input, and `cast` checks their names
         check_roles(models, [*PANEL_ROLES, *names])
     seated = {GUEST + name: agent for name, agent in agents.items() if is_chat_model(agent)}
-    services = Services(
-        Templates(nodes.__name__, prompts),
-        model=model,
-        models=by_role(models) | seated,
-        agents={name: agent for name, agent in agents.items() if not is_chat_model(agent)},
-        embeddings=embeddings,
-        qdrant=qdrant,
-        tools=as_tools(tools),
-        caps=caps or Caps(),
-    )
-    return wire(services, checkpointer, given_fields(usual), names, selector)
+    others = {name: agent for name, agent in agents.items() if not is_chat_model(agent)}
+    models = by_role(models) | seated
+    services = services_for(
+        nodes, prompts, tools, caps, model=model, models=models, agents=others, embeddings=embeddings, qdrant=qdrant
+    )  # fmt: skip
+    return wire(services, checkpointer, usual.given, names, selector)
 
 
 def wire(

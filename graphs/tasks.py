@@ -17,11 +17,11 @@ from langgraph.types import Checkpointer, Send
 
 from ..nodes import tasks as nodes
 from ..services.bundle import Services
-from ..services.llm import ChatModel, Templates
+from ..services.llm import ChatModel
 from ..state.inputs import TASK_ROLES, Caps, TasksInput
 from ..state.internals import Graph
 from ..state.tasks import TasksOutput, TasksState
-from ._wiring import Tools, add_ending, as_tools, check_roles, compiled, given_fields, schemas, to_the_answer
+from ._wiring import Tools, add_ending, check_roles, compiled, schemas, services_for, to_the_answer
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
@@ -45,17 +45,11 @@ def build_tasks(
     offered to every task. `defaults` is input that a caller need not repeat. What is left out comes
     from the settings, when a run first needs it.
     """
-    check_roles(models or {}, TASK_ROLES)
-    services = Services(
-        Templates(nodes.__name__, prompts),
-        model=model,
-        models=models or {},
-        embeddings=embeddings,
-        qdrant=qdrant,
-        tools=as_tools(tools),
-        caps=caps or Caps(),
+    check_roles(models := models or {}, TASK_ROLES)
+    services = services_for(
+        nodes, prompts, tools, caps, model=model, models=models, embeddings=embeddings, qdrant=qdrant
     )
-    return wire(services, checkpointer, given_fields(TasksInput.parse(defaults or {})))
+    return wire(services, checkpointer, TasksInput.parse(defaults or {}).given)
 
 
 def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mapping[str, Any] = {}) -> Graph:
@@ -69,16 +63,15 @@ def wire(services: Services, checkpointer: Checkpointer = None, defaults: Mappin
     builder.add_node(nodes.prioritize(services))
     add_ending(builder, services, nodes.calls_for, "report")
 
+    onward = ["execute", "write", "report"]
     builder.add_edge(START, "plan")
-    for step in ("plan", "extract"):
-        builder.add_conditional_edges(
-            step, _after_the_plan, ["extract", "review", "execute", "write", "report"]
-        )
-    builder.add_conditional_edges("review", _to_the_wave, ["execute", "write", "report"])
+    builder.add_conditional_edges("plan", _after_the_plan, ["extract", "review", *onward])
+    builder.add_conditional_edges("extract", _after_the_plan, ["extract", "review", *onward])
+    builder.add_conditional_edges("review", _to_the_wave, onward)
     builder.add_edge("execute", "store")
     builder.add_edge("store", "create")
     builder.add_edge("create", "prioritize")
-    builder.add_conditional_edges("prioritize", _before_a_wave, ["review", "execute", "write", "report"])
+    builder.add_conditional_edges("prioritize", _before_a_wave, ["review", *onward])
     return compiled(builder, checkpointer, "tasks")
 
 

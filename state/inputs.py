@@ -117,6 +117,11 @@ class RunInput(Fields):
     messages: list[Any] = about("A chat. Its last human message is the topic, objective or follow-up.", [])
 
     @property
+    def given(self) -> dict[str, Any]:
+        """The fields that were not left to their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    @property
     def implied_subject(self) -> str:
         """The topic or objective, where the rest of the input makes it plain."""
         return ""
@@ -195,9 +200,8 @@ class PanelInput(RunInput):
 
     @property
     def implied_subject(self) -> str:
-        return (
-            f"What is wrong with {self.under_review}, and how can it be mended?" if self.under_review else ""
-        )
+        document = self.under_review
+        return f"What is wrong with {document}, and how can it be mended?" if document else ""
 
     @property
     def chosen_purpose(self) -> Purpose:
@@ -208,11 +212,8 @@ class PanelInput(RunInput):
     @property
     def open_seats(self) -> int:
         """How many guests the model is to propose."""
-        return (
-            min(PROPOSED_GUESTS, limits.GUESTS - len(self.guests))
-            if self.propose_guests or not self.guests
-            else 0
-        )
+        is_wanted = self.propose_guests or not self.guests
+        return min(PROPOSED_GUESTS, limits.GUESTS - len(self.guests)) if is_wanted else 0
 
     def turn_range(self) -> tuple[int, int]:
         """The fewest and the most guest turns. A given bound wins over the other's default."""
@@ -324,10 +325,7 @@ class ExtractInput(RunInput):
 
     @property
     def has_changes(self) -> bool:
-        return (
-            bool(self.columns or self.corrections or self.drop_columns or self.retry)
-            or self.limit is not None
-        )
+        return any([self.columns, self.corrections, self.drop_columns, self.retry, self.limit is not None])
 
 
 class Caps(Fields):
