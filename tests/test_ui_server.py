@@ -16,6 +16,7 @@ from convener.apps.web import forms, models, routes, uploads
 from convener.apps.web.server import listening
 from convener.runs import Options, Request, Run, all_runs, load, start
 from convener.state import limits
+from convener.state.errors import InputError
 from convener.state.inputs import Caps
 
 from scripted import Script
@@ -146,6 +147,8 @@ def test_a_folder_is_sifted_as_docs_would_before_any_file_is_sent():
     sifted = uploads.sift(forms.Folder(paths=[f"top/{path}" for path in paths], ignores=ignores))
     assert sifted["wanted"] == ["top/a.md", "top/keep.log"]
     assert [*sifted["left_out"]] == ["top/b.log", "top/build", "top/sub/id_rsa", "top/sub/c.md"]
+    with pytest.raises(InputError, match=r"top/\.gitignore cannot be used"):
+        uploads.sift(forms.Folder(paths=["top/a.md"], ignores={"top/.gitignore": "!"}))
 
 
 @pytest.mark.parametrize(

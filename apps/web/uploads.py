@@ -81,10 +81,12 @@ def sift(folder: Folder) -> dict[str, Any]:
     """Which of a folder's paths to send, and which to name as left out, by the rules of `--docs`."""
     from pathspec import GitIgnoreSpec
 
-    rules = {
-        PurePosixPath(path).parent: GitIgnoreSpec.from_lines(text.splitlines())
-        for path, text in folder.ignores.items()
-    }
+    rules = {}
+    for file, text in folder.ignores.items():
+        try:
+            rules[PurePosixPath(file).parent] = GitIgnoreSpec.from_lines(text.splitlines())
+        except ValueError as error:  # to go on without the rules would send what they keep private
+            raise InputError(f"{file} cannot be used ({error}). Mend it, or add single files.") from None
 
     def is_ignored(path: PurePosixPath, slash: str) -> bool:
         verdicts = (
