@@ -16,7 +16,7 @@ from ...state.errors import InputError, describe
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # imports make no garbage, and looking for it takes a fifth of the start
+    _put_off_collecting()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
@@ -50,6 +50,12 @@ def run(arguments: list[str]) -> int:
             error = InputError(f"{explain()} --help shows the usage.")
         print(" ".join(safe(describe(error)).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+
+
+def _put_off_collecting() -> None:
+    """The imports make some 400,000 objects and no garbage, and looking for it takes a fifth of the start."""
+    gc.set_threshold(600_000)
+    gc.callbacks.append(lambda phase, info: gc.set_threshold(100_000))  # from the first collection on
 
 
 def _refuse_false_hyphens(arguments: list[str]) -> None:
