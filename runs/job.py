@@ -57,8 +57,9 @@ class Job:
     def done(self) -> bool:
         return self._outcome.done()
 
-    def events(self, seen: int = 0) -> Iterator[Event | Asked]:
+    def events(self) -> Iterator[Event | Asked]:
         """From the run's beginning until the job stops, for any number of watchers."""
+        seen = 0
         while not self.done or seen < self._count:
             with self._changed:
                 if seen == self._count and not self.done:
@@ -84,9 +85,9 @@ class Job:
         self._cancel.set()
         self._answers.put(None)
 
-    def wait(self, timeout: float | None = None) -> Saved:
+    def wait(self) -> Saved:
         """The run as it stands once its lock is free. A failure is in its status, and is not raised."""
-        return self._outcome.result(timeout)
+        return self._outcome.result()
 
     def _live(self, given: Any, held: ExitStack) -> Saved:
         run, result = self.run, None

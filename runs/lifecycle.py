@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..services.settings import Settings, home, public_url
@@ -65,14 +64,14 @@ def resume(
             _reassign(run, options.models)
         equipped = options.equip(run, settings := options.settings(run))
         first = run.input
-        announce(
-            run, first | {"documents": [*first.get("documents", []), *added.get("documents", [])]}, settings
-        )
-        kind, repriced = held.enter_context(equipped), (run.model, run.models) != before
+        documents = [*first.get("documents", []), *added.get("documents", [])]
+        announce(run, first | {"documents": documents}, settings)
+        kind = held.enter_context(equipped)
         from .job import Job
-        from .resuming import next_input
+        from .resuming import Resumption
 
-        return Job(run, kind, held, partial(next_input, kind, say, asked, added, repriced), attended)
+        resumption = Resumption(kind, say, asked, added, is_repriced=(run.model, run.models) != before)
+        return Job(run, kind, held, resumption.next_input, attended)
 
 
 def load(name: str) -> "Saved":
@@ -89,27 +88,28 @@ def delete(name: str, warn: Callable[[str], None]) -> str:
         run = find(run_id)
     except Damaged:
         run = Run("panel", "", run_id)
-        warn(
-            f"The record of run {run_id} is damaged, so any points that it has on a Qdrant server stay there."
-        )
+        warn(f"The record of run {run_id} is damaged, so any points of it on a Qdrant server stay there.")
     with run.driving():
         if run.qdrant_url:
-            from ..services.retrieval import connect, forget
-
-            settings = Settings.read({"CONVENER_MODEL": "local", "CONVENER_EMBEDDINGS": "local"})
-            try:
-                if public_url(settings.qdrant_url or "") != run.qdrant_url:
-                    raise RunError("QDRANT_URL does not name that server now.")
-                forget(connect(settings), run.id)
-            except RunError as error:
-                warn(f"The points of run {run.id} stay on {run.qdrant_url}. {error}")
-        _forget(run, warn)
+            _forget_points(run, warn)
+        _forget_cached(run, warn)
         run.delete()
     return run.id
 
 
-def _forget(run: Run, warn: Callable[[str], None]) -> None:
-    """What the caches hold of a run."""
+def _forget_points(run: Run, warn: Callable[[str], None]) -> None:
+    from ..services.retrieval import connect, forget
+
+    settings = Settings.for_storage()
+    try:
+        if public_url(settings.qdrant_url or "") != run.qdrant_url:
+            raise RunError("QDRANT_URL does not name that server now.")
+        forget(connect(settings), run.id)
+    except RunError as error:
+        warn(f"The points of run {run.id} stay on {run.qdrant_url}. {error}")
+
+
+def _forget_cached(run: Run, warn: Callable[[str], None]) -> None:
     from ..services.readers import forget_scans
     from ..services.retrieval import forget_vectors
 
@@ -120,9 +120,8 @@ def _forget(run: Run, warn: Callable[[str], None]) -> None:
     with suppress(InputError, RunError):  # a damaged run can still be deleted
         given = run.input
         if memory := given.get("memory"):
-            warn(
-                f'The memory "{memory}" keeps this run\'s results. To remove them all: convener memory clear NAME'
-            )
+            cure = "To remove them all: convener memory clear NAME"
+            warn(f'The memory "{memory}" keeps this run\'s results. {cure}')
         forget_scans(given.get("documents", []))
         if (home() / "ocr").exists():  # a resume may have added some
             forget_scans(load(run.id).state.library)
@@ -138,9 +137,8 @@ def _new(request: Request, options: Options) -> tuple[Run, dict[str, Any]]:
         given = _checked(kind, given | {"guests": [*given.get("guests", []), *members]})
     models = assigned(seats | dict(options.models), kind, given.get("guests", []))
     council = [models[name] for name in seats]
-    return Run(
-        kind, text, models=models, council=council, warnings=request.warnings, paths=request.paths
-    ), given
+    run = Run(kind, text, models=models, council=council, warnings=request.warnings, paths=request.paths)
+    return run, given
 
 
 def _checked(kind: Kind, given: Mapping[str, Any]) -> dict[str, Any]:

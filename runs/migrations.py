@@ -29,9 +29,8 @@ ENDINGS = {"check", "brief", "report"}  # the steps before which format 2 held a
 
 
 def migrate(run: Run, saver: SqliteSaver, graph: Graph) -> None:
-    if (
-        saver.conn.execute("PRAGMA user_version").fetchone()[0] == FORMAT
-    ):  # and the record was not saved after
+    (version,) = saver.conn.execute("PRAGMA user_version").fetchone()
+    if version == FORMAT:  # it was migrated, and the record was not saved after
         return
     thread: RunnableConfig = {"configurable": {"thread_id": run.id}}
     snapshot = graph.get_state(thread, subgraphs=True)
@@ -116,19 +115,13 @@ def _answer(values: Values, snapshot: StateSnapshot) -> Values:
 def _draft(values: Values, snapshot: StateSnapshot) -> Values:
     if not (values.get("answer") and ENDINGS & {*snapshot.next}):
         return {}
-    return {
-        "draft": {"text": values["answer"], "claims": values.get("claims", []), "tool_calls": []},
-        "answer": "",
-        "claims": [],
-    }
+    draft = {"text": values["answer"], "claims": values.get("claims", []), "tool_calls": []}
+    return {"draft": draft, "answer": "", "claims": []}
 
 
 def _subgraphs(snapshot: StateSnapshot) -> Iterator[StateSnapshot]:
-    return (
-        task.state
-        for task in snapshot.tasks
-        if isinstance(task.state, StateSnapshot) and task.state.created_at
-    )
+    states = (task.state for task in snapshot.tasks)
+    return (state for state in states if isinstance(state, StateSnapshot) and state.created_at)
 
 
 def _fill_meter(run: Run, saver: SqliteSaver, snapshot: StateSnapshot) -> None:
@@ -140,10 +133,9 @@ def _fill_meter(run: Run, saver: SqliteSaver, snapshot: StateSnapshot) -> None:
         )
         steps = {task.id: task.name if each is snapshot else "research" for task in each.tasks}
         for entry in Log(saver, each.config, "convener:journal").read():
+            step = steps.get(entry["step"], "earlier")
             for charge in entry["charges"]:
-                meter.charge(
-                    steps.get(entry["step"], "earlier"), charge.get("model", run.model), total([charge])
-                )
+                meter.charge(step, charge.get("model", run.model), total([charge]))
         for step, used in by_step.items():
             meter.charge(step if each is snapshot else "research", "" if by_model else run.model, used)
         for model, used in by_model.items():

@@ -75,11 +75,7 @@ class Options:
             tools = web_tools() if run.web else []
             with servers as more:
                 yield GraphKind(
-                    run.kind,
-                    models=run.models,
-                    given_settings=settings,
-                    tools=[*tools, *more],
-                    caps=self.caps,
+                    run.kind, run.models, given_settings=settings, tools=tools + more, caps=self.caps
                 )
 
         return kind()

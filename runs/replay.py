@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..state.events import Event
+from ..state.events import Board, Event
 from ..state.panel import PanelState
 from ..state.records import Criterion, Task
-from ..state.tasks import TasksState
+from ..state.tasks import Progress, TasksState
 from .saved import Saved
 
 
@@ -31,12 +31,8 @@ def replay(saved: Saved, *, with_ending: bool = True) -> Iterator[Event]:
 
 
 def _panel(state: PanelState, saved: Saved) -> Iterator[Event]:
-    yield {
-        "event": "cast",
-        "question": state.setup.question,
-        "director": saved.result["director"],
-        "guests": saved.result["guests"],
-    }
+    director, guests = saved.result["director"], saved.result["guests"]
+    yield {"event": "cast", "question": state.setup.question, "director": director, "guests": guests}
     found_after = {aside["after"]: aside["finding"] for aside in state.asides if "finding" in aside}
     for turn in state.transcript:
         yield {"event": "turn", "turn": turn}
@@ -64,20 +60,19 @@ def _tasks(state: TasksState) -> Iterator[Event]:
             yield {"event": "started", "task": task["id"], "sources": task["sources"]}
             yield {"event": "result", "task": task}
         if progress := state.log.get(f"progress:{wave}"):
-            new = [
-                t | {"status": "pending"} if t["status"] in ("done", "failed") else t
-                for t in state.tasks[known : progress["known"]]
-            ]
+            yield _board(state, progress, known)
             known = progress["known"]
-            criteria = [
-                c if number in progress["met"] else Criterion(text=c["text"], met=False, evidence=[])
-                for number, c in enumerate(state.criteria[: progress["criteria"]], 1)
-            ]
-            yield {
-                "event": "board",
-                "wave": wave,
-                "criteria": criteria,
-                "tasks": new,
-                "queue": progress["queue"],
-                "at_most": progress["at_most"],
-            }  # pyright: ignore[reportReturnType]
+
+
+def _board(state: TasksState, progress: Progress, known: int) -> Board:
+    """As it stood then, with the tasks that came after the first `known`."""
+    new: list[Task] = [
+        {**task, "status": "pending"} if task["status"] in ("done", "failed") else task
+        for task in state.tasks[known : progress["known"]]
+    ]
+    criteria = [
+        criterion if number in progress["met"] else Criterion(text=criterion["text"], met=False, evidence=[])
+        for number, criterion in enumerate(state.criteria[: progress["criteria"]], 1)
+    ]
+    wave, queue, at_most = progress["wave"], progress["queue"], progress["at_most"]
+    return Board(event="board", wave=wave, criteria=criteria, tasks=new, queue=queue, at_most=at_most)

@@ -15,6 +15,4 @@ class Request:
     kind: Kind
     input: dict[str, Any]  # the graph's
     warnings: list[str] = field(default_factory=list)  # about the files that it came from
-    paths: dict[str, float] = field(
-        default_factory=dict
-    )  # of those files and folders, with when each was read
+    paths: dict[str, float] = field(default_factory=dict)  # of those, with when each was read

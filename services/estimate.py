@@ -11,7 +11,7 @@ from ..state.run import Setup
 from ..state.usage import tokens, total, usage
 from .budget import ANSWER_SHARE, Account, Amount
 from .bundle import Services
-from .llm import Call
+from .llm import Call, Model
 
 S = TypeVar("S", bound=Setup)
 
@@ -64,10 +64,8 @@ class Estimator:
         if paid != whole:
             found["uncapped"] = self._sum(whole, cached=True)
         elif forecast.early:
-            found["early"], found["early_seconds"] = (
-                self._sum(forecast.early, cached=True),
-                self._seconds(forecast.early),
-            )
+            found["early"] = self._sum(forecast.early, cached=True)
+            found["early_seconds"] = self._seconds(forecast.early)
         return found
 
     def funded(self, setup: S, spent: Usage) -> S:
@@ -81,9 +79,8 @@ class Estimator:
         _check_caps(setup, least, "to go on" if spent["calls"] else "for any run")
         ceiling = _within(total([spent, self._ceiling(setup, spent)]), setup)
         kept = (Amount.of(ceiling) - Amount.of(spent)) * self.forecast.answer_share
-        return setup.but(
-            ceiling=ceiling, kept_back=(max(kept.tokens, answer.tokens), max(kept.dollars, answer.dollars))
-        )
+        kept_back = max(kept.tokens, answer.tokens), max(kept.dollars, answer.dollars)
+        return setup.but(ceiling=ceiling, kept_back=kept_back)
 
     def _ceiling(self, setup: Setup, spent: Usage) -> Usage:
         """The user's own cap replaces the default, and the measure that they left open follows it generously."""
@@ -102,10 +99,8 @@ class Estimator:
         self.account.hold_to(setup)
         room, cache = self.account.left, set[int]()
         for planned in self.forecast.work:
-            each, spare = (
-                Amount.of(self._expected(replace(planned, times=1), cache)),
-                room - self._least(planned),
-            )
+            each = Amount.of(self._expected(replace(planned, times=1), cache))
+            spare = room - self._least(planned)
             fitting = min(spare.tokens / (each.tokens or 1), spare.dollars / (each.dollars or 1e-12))
             if fitting + 1 < planned.times:
                 yield replace(planned, times=max(0, fitting + 1))
@@ -126,7 +121,7 @@ class Estimator:
         """With a `cache`, the start of a prompt is written to it once, and read from it after that."""
         if not (call := planned.call) or not planned.times:
             return usage()
-        model, times = self.services.model_for(call.role, self.account), planned.times
+        model, times = self._model(call), planned.times
         size = min(call.prompt.size + planned.grown, max(model.window, call.prompt.essential_size))
         sent = round(size / BYTES_A_TOKEN + CHAT_TOKENS)
         thought = max(model.thinking / 4, planned.thinks * (not model.chat.embedded))
@@ -135,9 +130,8 @@ class Estimator:
         start = min(sent, round(sum(part.size for part in call.prompt.system) / BYTES_A_TOKEN))
         if cache is not None and (model.chat.embedded or (rules and start >= rules.least_tokens)):
             key = hash((model.chat.name, *(part.text for part in call.prompt.system if part.kind == "facts")))
-            read, written = (
-                (start, 0) if key in cache else (start * max(0, 1 - 1 / times), start * min(1, 1 / times))
-            )
+            read = start if key in cache else start * max(0, 1 - 1 / times)
+            written = start - read
             cache.add(key)
         if model.is_agent:
             times, price = times * AGENT_CALLS, None
@@ -150,7 +144,7 @@ class Estimator:
         seconds, cache = 0.0, set[int]()
         for planned in calls:
             used = self._expected(planned, cache)
-            is_local = planned.call and self.services.model_for(planned.call.role, self.account).chat.embedded
+            is_local = planned.call and self._model(planned.call).chat.embedded
             begun, read, written = EMBEDDED_PACE if is_local else HOSTED_PACE
             taken = begun * planned.times * bool(planned.call) + written * used["output_tokens"]
             taken += read * (used["input_tokens"] - used["cached_tokens"])
@@ -158,9 +152,11 @@ class Estimator:
         return round(seconds)
 
     def _least(self, planned: Planned) -> Amount:
-        if not (call := planned.call):
-            return Amount(0, 0)
-        return Amount.of(self.services.model_for(call.role, self.account).least(call.request))
+        call = planned.call
+        return Amount.of(self._model(call).least(call.request)) if call else Amount(0, 0)
+
+    def _model(self, call: Call[Any]) -> Model:
+        return self.services.model_for(call.role, self.account)
 
 
 def expected_use(services: Services, planned: Planned) -> Usage:

@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -92,6 +93,11 @@ class Settings:
             settings._on_server(embeddings)
         return settings
 
+    @classmethod
+    def for_storage(cls) -> Self:
+        """Where no model is called, a fault in the choice of one must not stand in the way."""
+        return cls.read({"CONVENER_MODEL": "local", "CONVENER_EMBEDDINGS": "local"})
+
     @property
     def embedded(self) -> str | None:
         """The repository, folder or file of the chat model, if it runs in this process."""
@@ -100,9 +106,8 @@ class Settings:
     @property
     def trusted(self) -> list[str]:
         """The addresses that a saved run may send the shell's keys to again."""
-        return [
-            public_url(url) for url in (self.base_url, self.qdrant_url) if url and url not in self.foreign
-        ]
+        urls = (self.base_url, self.qdrant_url)
+        return [public_url(url) for url in urls if url and url not in self.foreign]
 
     def endpoint(self, model: str | None) -> Endpoint:
         """Of a role's model, or with None of the run's own. Only in the latter does a base URL beat a prefix."""
@@ -116,8 +121,7 @@ class Settings:
         prefix, colon, name = model.partition(":")
         if not provider:
             if colon and not own_server and prefix != "ft":  # OpenAI's fine-tuned models start with "ft:"
-                known = [known for known, each in PROVIDERS.items() if each.url]
-                cure = suggestion(prefix, known)
+                cure = suggestion(prefix, (name for name, each in PROVIDERS.items() if each.url))
                 raise InputError(
                     f'"{prefix}" in "{model}" is no provider. {cure} For a server, set --base-url.'
                 )
@@ -234,13 +238,11 @@ def _url(env: Mapping[str, str], name: str) -> str | None:
 
 
 def _positive(env: Mapping[str, str], name: str) -> float | None:
-    try:
-        if name not in env:
-            return None
-        if 0 < float(env[name]) < math.inf:
-            return float(env[name])
-    except ValueError:
-        pass
+    if name not in env:
+        return None
+    with suppress(ValueError):
+        if 0 < (number := float(env[name])) < math.inf:
+            return number
     raise InputError(f"{name} should be a number above 0, not {env[name]!r}.")
 
 

@@ -20,9 +20,7 @@ class ExtractSetup(Setup):
     limit: NonNegativeInt | None = None
     parallel: Parallel | None = None
     round: NonNegativeInt = 0  # inputs so far that asked for failures to be read again
-    answers: bool = (
-        False  # whether the latest input calls for one to be written, after the `base` that there are
-    )
+    answers: bool = False  # whether the latest input calls for an answer, after the `base` that there are
 
     @property
     def order(self) -> Order:

@@ -76,14 +76,9 @@ def _whole(value: Any) -> Any:
 
 def _listed(value: Any, info: ValidationInfo) -> Any:
     # One guest in a list may be "King, Jr.", but one option is never enough.
-    alone = (
-        value[0] if info.field_name == "options" and isinstance(value, list) and len(value) == 1 else value
-    )
-    if (
-        info.field_name in ("guests", "options")
-        and isinstance(alone, str)
-        and (found := SEPARATOR.search(alone))
-    ):
+    name = info.field_name
+    alone = value[0] if name == "options" and isinstance(value, list) and len(value) == 1 else value
+    if name in ("guests", "options") and isinstance(alone, str) and (found := SEPARATOR.search(alone)):
         raise ValueError(
             f'"{alone[:60]}" is one item, since "{found[0]}" does not divide a text. '
             "Give each as an item of a list, or with a flag of its own"
@@ -146,9 +141,8 @@ class Fields(BaseModel, allow_inf_nan=False, defer_build=True):
             place, line = first["loc"], _explain(first, first["loc"])
             source = origin(str(place[0]) if place else "")
             field = str(place[0]) if place else getattr(first.get("ctx", {}).get("error"), "field", None)
-            raise InputError(
-                f"{source}: {line}" if source else line, field, _explain(first, place[1:])
-            ) from None
+            message = f"{source}: {line}" if source else line
+            raise InputError(message, field, _explain(first, place[1:])) from None
 
 
 def is_blank(value: Any) -> bool:

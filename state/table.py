@@ -82,8 +82,8 @@ def rows_of(document: str, reading: Reading, keys: Mapping[str, str], per: Per) 
     for number, found in enumerate(reading["rows"], 1):
         cells = {name: found["cells"].get(key, NOT_READ) for name, key in keys.items()}
         cells |= {name: _corrected(value) for name, value in found["corrected"].items() if name in keys}
-        row = Row(document=document, cells=cells)
-        rows.append(Row(document=document, item=number, cells=cells) if per == "item" else row)
+        item = {"item": number} if per == "item" else {}
+        rows.append(Row(document=document, **item, cells=cells))
     return rows
 
 

@@ -16,9 +16,8 @@ def memo_lines(memo: Memo) -> list[Line | Prose]:
     lines: list[Line | Prose] = [*(Line(caveat, "yellow") for caveat in memo.caveats), Prose(text)]
     lines += [Line(""), Line(memo.coverage, "dim")] if memo.coverage else []
     for note in memo.notes:
-        lines.append(
-            Line(memo.sentence(note), STYLES.get(note.status or "", "dim"), 2, f"[{note.number}] ", "dim")
-        )
+        style = STYLES.get(note.status or "", "dim")
+        lines.append(Line(memo.sentence(note), style, 2, f"[{note.number}] ", "dim"))
     return [*lines, Line(""), Prose(memo.appendix)] if memo.appendix else lines
 
 
@@ -30,7 +29,6 @@ def earlier_lines(earlier: Sequence[Answer], queries: Sequence[Query] = ()) -> l
         lines += [Line(f"Warning: {warning}", "yellow") for warning in each.get("warnings", [])]
         if vote := each["vote"]:
             lines.append(Line(wording.outcome(vote), indent=2, lead="Vote: "))
-            lines += [
-                Line(f"{name}: {b['option'] or 'no vote'}", indent=4) for name, b in vote["after"].items()
-            ]
+            for name, ballot in vote["after"].items():
+                lines.append(Line(f"{name}: {ballot['option'] or 'no vote'}", indent=4))
     return lines

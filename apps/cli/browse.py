@@ -99,7 +99,7 @@ def clear_memory(name: str) -> None:
 def _memories() -> "Memories":
     from ...services.retrieval import Memories, connect
 
-    settings = Settings.read({"CONVENER_MODEL": "local", "CONVENER_EMBEDDINGS": "local"})
+    settings = Settings.for_storage()
     return Memories(connect(settings) if settings.qdrant_url else None, home())
 
 

@@ -51,7 +51,7 @@ def changes(saved: "Saved", again: Sequence[Path]) -> list[str]:
             newer = (name for name in texts if files[name].is_file() and files[name].stat().st_ctime > when)
             changed += [name for name in newer if _texts_of(files[name]) != texts[name]]
     cure = "The run goes on with the text that it read. To add the new one, give it with --docs."
-    return [f"Changed since the run read it: {wording.names(changed)}. {cure}"] * bool(changed)
+    return [f"Changed since the run read it: {wording.names(changed)}. {cure}"] if changed else []
 
 
 def _texts_of(file: Path) -> list[str]:
@@ -80,10 +80,8 @@ def search(queries: Sequence[str], paths: Sequence[Path], options: Options, as_j
     with Terminal(stderr=True) as view:
         documents = load(paths, view.show, view.warn)
         if settings.embeddings != "local":
-            view.say(
-                f"Passages are embedded by {settings.embeddings}, at {public_url(settings.base_url or '')}.",
-                "dim",
-            )
+            server = public_url(settings.base_url or "")
+            view.say(f"Passages are embedded by {settings.embeddings}, at {server}.", "dim")
         from ...nodes.common.evidence import BEST, FITS
         from ...services.budget import Account
         from ...services.retrieval import Embedder, Index, Library, Search

@@ -29,9 +29,8 @@ class ExtractLines:
             cells = (cell for row in event["rows"] for cell in row["cells"].values())
             if why := next((cell.get("why") for cell in cells if cell["status"] == "failed"), None):
                 self._failures += 1
-                return [Line(f"{event['document']} failed, as {why}.", "red", 2)] * (
-                    self._failures <= MOST_FAILURES
-                )
+                if self._failures <= MOST_FAILURES:
+                    return [Line(f"{event['document']} failed, as {why}.", "red", 2)]
         return []
 
 

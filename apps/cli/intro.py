@@ -9,6 +9,7 @@ from ...state.inputs import TasksInput
 from ..views import privacy, wording
 from .lines import Line
 
+LEADS = {"panel": "Topic: ", "tasks": "Objective: ", "extract": "Extract: "}
 SMALL = "This is a small model, so expect simple answers and check its facts."
 BETTER = (
     "For a better one, set OPENAI_API_KEY, or use --model PROVIDER:NAME, or --base-url with Ollama or vLLM."
@@ -20,9 +21,7 @@ def heading(run: Run) -> Line:
 
 
 def subject(run: Run) -> Line:
-    return Line(
-        run.subject, lead={"panel": "Topic: ", "tasks": "Objective: ", "extract": "Extract: "}[run.kind]
-    )
+    return Line(run.subject, lead=LEADS[run.kind])
 
 
 def models(run: Run) -> list[Line]:

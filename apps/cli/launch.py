@@ -18,14 +18,13 @@ from .terminal import Terminal
 if TYPE_CHECKING:
     from ...runs.job import Job
 
-SHEETS = (".xlsx", ".csv", ".tsv")
 EXIT = {"finished": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
 def start_run(request: Request, options: Options, flags: Mapping[str, Any]) -> int:
+    path, form = flags["output"], _checked_output(flags)
     # An extraction's spreadsheet is its table, and not its answer.
-    is_table = request.kind == "extract" and flags["output"] and flags["output"].suffix.lower() in SHEETS
-    if (form := _checked_output(flags)) and not is_table:
+    if form and not (request.kind == "extract" and path.suffix.lower() in output.TABLES):
         request.input.setdefault("form", form)
     with Terminal(stderr=flags["json"]) as view:
         if flags["docs"] or flags.get("critique"):
@@ -48,10 +47,12 @@ def resume_run(flags: Mapping[str, Any]) -> int:
     options, paths = options_of(flags), flags["docs"] or []
     _checked_output(flags)
     run = find(flags["run"])  # before the documents are read
-    given = {name: value for name in ("column", "limit") if (value := flags[name])}
-    for name in given if run.kind != "extract" else ():
-        raise InputError(f"--{name} does not apply to a {run.kind} run. Leave it out.")
-    more = Request(run.kind, {name.replace("column", "columns"): value for name, value in given.items()})
+    more = Request(run.kind, {})
+    for flag, field in (("column", "columns"), ("limit", "limit")):
+        if flags[flag] and run.kind != "extract":
+            raise InputError(f"--{flag} does not apply to a {run.kind} run. Leave it out.")
+        if flags[flag]:
+            more.input[field] = flags[flag]
     if run.paths or (flags["output"] and flags["output"].exists()):
         saved = load(run.id)
         more.warnings += changes(saved, paths)
@@ -85,7 +86,10 @@ def _follow(begin: Callable[..., "Job"], view: Terminal, flags: Mapping[str, Any
         if job.estimate:
             view.say(wording.forecast(job.estimate), "dim")
         for event in job.events():
-            job.answer(view.ask(event["waiting"])) if event["event"] == "asked" else view.show(event)
+            if event["event"] == "asked":
+                job.answer(view.ask(event["waiting"]))
+            else:
+                view.show(event)
     except KeyboardInterrupt:
         pass
     finally:

@@ -76,11 +76,9 @@ def content(saved: "Saved", path: Path, warn: Callable[[str], None]) -> bytes:
     if format := FORMATS.get(suffix := path.suffix.lower()):
         return export.render(saved, format, with_record=False)
     if saved.run.kind == "extract" and suffix in TABLES:
-        return (
-            table.as_xlsx(saved)
-            if suffix == ".xlsx"
-            else table.as_csv(saved, "\t" if suffix == ".tsv" else ",")
-        )
+        if suffix == ".xlsx":
+            return table.as_xlsx(saved)
+        return table.as_csv(saved, "\t" if suffix == ".tsv" else ",")
     return deliverable.deliverable(Memo.of(saved), path, warn)
 
 

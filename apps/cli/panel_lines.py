@@ -20,7 +20,7 @@ class PanelLines:
         self.run: Run | None = None
         self._styles: dict[str, str] = {}
         self._drafts: dict[str, str] = {}  # by speaker; the openings are all written at once
-        self._points: list[Point] = []
+        self._statuses: dict[int, str] = {}  # of the points, by number
         self._opened = self._found = 0
 
     def take(self, event: Event) -> Sequence[Line | Prose]:
@@ -57,70 +57,55 @@ class PanelLines:
     def _style(self, speaker: str) -> str:
         return self._styles.get(speaker, "bold")
 
+    def _by(self, speaker: str, text: str, style: str = "", indent: int = 0) -> Line:
+        return Line(text, style, indent, lead=speaker, lead_style=self._style(speaker))
+
     def _cast(self, event: Cast) -> list[Line]:
-        self._styles = {
-            guest["name"]: f"bold {colour}" for guest, colour in zip(event["guests"], cycle(COLOURS))
-        }
+        names = [guest["name"] for guest in event["guests"]]
+        self._styles = {name: f"bold {colour}" for name, colour in zip(names, cycle(COLOURS))}
         lines = [Line(event["question"], lead="Question: "), Line(""), Line("Cast", "bold")]
-        models = wording.seats(self.run, event["director"]["name"], [*self._styles]) if self.run else {}
+        models = wording.seats(self.run, event["director"]["name"], names) if self.run else {}
         for person in (event["director"], *event["guests"]):
             who = ", ".join(filter(None, (position(person), models.get(person["name"]))))
             about = f" ({who})" * bool(who) + (person["description"] and f": {person['description']}")
-            lines.append(Line(about, indent=2, lead=person["name"], lead_style=self._style(person["name"])))
+            lines.append(self._by(person["name"], about, indent=2))
         return lines
 
     def _opening(self, opening: Opening) -> list[Line | Prose]:
         name, self._opened = opening["guest"], self._opened + 1
         self._drafts.pop(name, None)
-        first = [Line(""), Line(": each guest answers alone", lead="Openings")] * (self._opened == 1)
-        return [*first, *_said(Line(" [opening]", "dim", lead=name, lead_style=self._style(name)), opening)]
+        first = [Line(""), Line(": each guest answers alone", lead="Openings")] if self._opened == 1 else []
+        return [*first, *_said(self._by(name, " [opening]", "dim"), opening)]
 
     def _new_points(self, points: list[Point]) -> list[Line]:
         """The whole list at first, and then each that is new or has another status."""
-        before, self._points = [point["status"] for point in self._points], points
-        changed = [
-            Line(
-                f"{point['text']} ({point['status']})",
-                "",
-                2,
-                f"{wording.POINT_MARKS[point['status']]} {at + 1}. ",
-            )
-            for at, point in enumerate(points)
-            if before[at : at + 1] != [point["status"]]
-        ]
-        return changed and [
-            Line(""),
-            Line("Points" if before else "The points on which it turns", "bold"),
-            *changed,
-        ]
+        before = self._statuses
+        self._statuses = {number: point["status"] for number, point in enumerate(points, 1)}
+        lines = []
+        for number, point in enumerate(points, 1):
+            if (status := point["status"]) != before.get(number):
+                lead = f"{wording.POINT_MARKS[status]} {number}. "
+                lines.append(Line(f"{point['text']} ({status})", indent=2, lead=lead))
+        heading = "Points" if before else "The points on which it turns"
+        return [Line(""), Line(heading, "bold"), *lines] if lines else []
 
     def _turn(self, turn: Turn) -> list[Line | Prose]:
         self._drafts.clear()
-        name = turn["speaker"]
-        lines = _said(Line(f" [{turn['turn']}]", "dim", lead=name, lead_style=self._style(name)), turn)
+        lines = _said(self._by(turn["speaker"], f" [{turn['turn']}]", "dim"), turn)
         if turn["next_speaker"]:
             lines.append(Line(f"→ {turn['next_speaker']}: {turn['why']}", "dim", 2))
         return lines
 
     def _vote(self, event: Voted) -> list[Line]:
-        return [Line(""), Line(f"Vote {event['when']} the discussion", "bold")] + [
-            Line(
-                f": {ballot['option'] or 'no vote'}. {ballot['reason']}",
-                indent=2,
-                lead=name,
-                lead_style=self._style(name),
-            )
-            for name, ballot in event["ballots"].items()
-        ]
+        lines = [Line(""), Line(f"Vote {event['when']} the discussion", "bold")]
+        for name, ballot in event["ballots"].items():
+            lines.append(self._by(name, f": {ballot['option'] or 'no vote'}. {ballot['reason']}", indent=2))
+        return lines
 
 
 def _said(head: Line, entry: Turn | Opening | Finding) -> list[Line | Prose]:
-    lines = [
-        Line(""),
-        head,
-        *tool_lines(entry.get("tool_calls", [])),
-        Prose(entry["text"] or "(says nothing)", 2),
-    ]
+    text = Prose(entry["text"] or "(says nothing)", 2)
+    lines = [Line(""), head, *tool_lines(entry.get("tool_calls", [])), text]
     if sources := entry.get("sources"):
         lines.append(Line(f"read: {'; '.join(map(cite, sources))}", "dim", 2))
     return lines

@@ -19,8 +19,6 @@ WIDEST = 60  # a longer cell is printed whole, and does not widen its column
 
 
 def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
-    if not paths:
-        raise InputError("There is no table to query. Name a file or a folder with --docs.")
     if sql is not None and not sql.strip():
         raise InputError("The query is empty. Give one SELECT, or leave it out to see the tables.")
     with Terminal(stderr=True) as view, Tables(load(paths, view.show, view.warn)) as tables:
@@ -31,30 +29,30 @@ def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
             )
         for failure in failures:
             view.warn(failure)
-        if sql is None:
-            profiles = {document: tables.profile(document) for document in names.values()}
-            text = (
-                wording.json_text({"tables": names, "profiles": profiles})
-                if as_json
-                else "\n\n".join(profiles.values())
-            )
-        else:
-            try:
-                result = tables.query(sql, most_rows=MOST_ROWS)
-            except QueryFailed as error:
-                raise InputError(one_line(POINTER.sub("", str(error)))) from None
-            for note in result["notes"]:
-                view.say(note, "dim")
-            if (shown := len(result["rows"])) < result["row_count"]:
-                view.warn(
-                    f"Only the first {shown:,} of {result['row_count']:,} rows are shown. OFFSET gives the rest."
-                )
-            text = (
-                wording.json_text({key: result[key] for key in ("columns", "rows")})
-                if as_json
-                else _aligned(result)
-            )
+        text = _profiles(tables, as_json) if sql is None else _result(sql, tables, view, as_json)
     print(wording.safe(text))
+
+
+def _profiles(tables: Tables, as_json: bool) -> str:
+    names = tables.names()
+    profiles = {document: tables.profile(document) for document in names.values()}
+    if as_json:
+        return wording.json_text({"tables": names, "profiles": profiles})
+    return "\n\n".join(profiles.values())
+
+
+def _result(sql: str, tables: Tables, view: Terminal, as_json: bool) -> str:
+    try:
+        result = tables.query(sql, most_rows=MOST_ROWS)
+    except QueryFailed as error:
+        raise InputError(one_line(POINTER.sub("", str(error)))) from None
+    for note in result["notes"]:
+        view.say(note, "dim")
+    if (shown := len(result["rows"])) < (count := result["row_count"]):
+        view.warn(f"Only the first {shown:,} of {count:,} rows are shown. OFFSET gives the rest.")
+    if as_json:
+        return wording.json_text({"columns": result["columns"], "rows": result["rows"]})
+    return _aligned(result)
 
 
 def _aligned(result: QueryResult) -> str:
@@ -64,9 +62,7 @@ def _aligned(result: QueryResult) -> str:
         cells = [one_line(wording.safe(cell_text(value))) for value in (name, *values)]
         width = min(WIDEST, max(map(cell_len, cells)))
         cells.insert(1, "-" * width)
-        gaps = (" " * (width - cell_len(cell)) for cell in cells)
         is_numbers = all(type(value) in (int, float) for value in values if value is not None)
-        columns.append(
-            [gap + cell if is_numbers else cell + gap for gap, cell in zip(gaps, cells, strict=True)]
-        )
+        gaps = [(cell, " " * (width - cell_len(cell))) for cell in cells]
+        columns.append([gap + cell if is_numbers else cell + gap for cell, gap in gaps])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

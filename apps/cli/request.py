@@ -1,16 +1,18 @@
 """A file and flags to one checked input. No engine is imported, so a refusal is quick."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from ...runs import Options, Request, formats
+from ...runs import Options, Request
 from ...runs.request import INPUTS, SUBJECTS
 from ...runs.store import Kind
 from ...state.errors import InputError
 from ...state.fields import SEPARATOR, folded, spelling
 from ...state.inputs import Caps, Person, TasksInput
+
+Warn = Callable[[str], None]
 
 BABYAGI_INPUT = {"initial_task": "first_task", "openai_temperature": "temperature"}
 BABYAGI_SETTINGS = {
@@ -28,24 +30,9 @@ BABYAGI_SETTINGS = {
 
 def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
     """Flags override the file."""
-    request, model, subject, file, env = Request(kind, {}), INPUTS[kind], SUBJECTS[kind], typed["file"], {}
-    data = formats.read(file, request.warnings.append) if file else {}
-    if file and kind == "tasks" and formats.is_env_file(file):
-        data, env = _from_babyagi(data, str(file), request.warnings.append)
-    try:
-        models = _take_models(data)
-        data = model.respelled(data)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    flags = {**typed, "guests": [*map(person, typed.get("guest") or [])], "options": typed.get("option")}
-    flags["columns"] = typed.get("column")
-    for name in (person(text)["name"] for key in ("guest", "human") for text in typed.get(key) or []):
-        if SEPARATOR.search(name):
-            request.warnings.append(
-                f'"{name}" is one guest. For several, repeat the flag. A role follows ":".'
-            )
-    flags["director"] = typed.get("director") and person(typed["director"])
-    flags = model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
+    request, model, subject, file = Request(kind, {}), INPUTS[kind], SUBJECTS[kind], typed["file"]
+    data, models, env = _from_file(file, kind, request.warnings.append) if file else ({}, {}, {})
+    flags = _from_flags(typed, kind, request.warnings.append)
     # The document that this names may be one of --docs, which are read later.
     reviewed = data.pop("under_review", None) if typed.get("docs") or typed.get("critique") else None
     given = model.parse(
@@ -61,9 +48,8 @@ def gather(kind: Kind, typed: Mapping[str, Any]) -> tuple[Request, Options]:
         raise InputError(f"There is no {subject}. Give one: {example}, or use {other}.")
     if humans := typed.get("human"):
         guests = request.input.get("guests", [])
-        request.input.setdefault(
-            "propose_guests", not (guests or typed.get("council"))
-        )  # nobody comes to talk alone
+        is_alone = not (guests or typed.get("council"))  # which nobody comes for
+        request.input.setdefault("propose_guests", is_alone)
         request.input["guests"] = _seated(guests, humans)
     return request, options_of(typed, models, env)
 
@@ -91,9 +77,35 @@ def operator_options(typed: Mapping[str, Any]) -> Options:
     return replace(options_of(typed), caps=caps)
 
 
-def _from_babyagi(
-    env: Mapping[str, Any], file: str, warn: Callable[[str], None]
-) -> tuple[dict[str, Any], dict[str, str]]:
+def _from_flags(typed: Mapping[str, Any], kind: Kind, warn: Warn) -> dict[str, Any]:
+    for text in (*(typed.get("guest") or []), *(typed.get("human") or [])):
+        if SEPARATOR.search(name := _person(text)["name"]):
+            warn(f'"{name}" is one guest. For several, repeat the flag. A role follows ":".')
+    flags = dict(typed) | {
+        "guests": [*map(_person, typed.get("guest") or [])],
+        "director": typed.get("director") and _person(typed["director"]),
+        "options": typed.get("option"),
+        "columns": typed.get("column"),
+    }
+    model = INPUTS[kind]
+    return model.respelled({name: value for name, value in flags.items() if name in model.model_fields})
+
+
+def _from_file(file: Path, kind: Kind, warn: Warn) -> tuple[dict[str, Any], dict[str, str], dict[str, str]]:
+    """Its input, its models and its settings."""
+    from ...runs import formats
+
+    data, env = formats.read(file, warn), {}
+    if kind == "tasks" and formats.is_env_file(file):
+        data, env = _from_babyagi(data, file, warn)
+    try:
+        models = _take_models(data)
+        return INPUTS[kind].respelled(data), models, env
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _from_babyagi(env: Mapping[str, Any], file: Path, warn: Warn) -> tuple[dict[str, Any], dict[str, str]]:
     """The input and the settings in a BabyAGI `.env` file."""
     values = {spelling(name): value for name, value in env.items() if value}
     if len({spelling(name) for name in env}) < len(env):
@@ -121,9 +133,9 @@ def _take_models(data: dict[str, Any]) -> dict[str, str]:
     return models
 
 
-def person(text: str) -> dict[str, str]:
+def _person(text: str) -> dict[str, str]:
     """`NAME[: ROLE[, AFFILIATION]]`"""
-    name, _, position = re.sub("：", ":", text, count=1).partition(":")
+    name, _, position = text.replace("：", ":", 1).partition(":")
     role, _, affiliation = position.partition(",")
     return {"name": name, "role": role, "affiliation": affiliation}
 
@@ -131,7 +143,7 @@ def person(text: str) -> dict[str, str]:
 def _seated(guests: list[dict[str, Any]], humans: Sequence[str]) -> list[dict[str, Any]]:
     seats = {folded(guest["name"]): guest for guest in guests}
     for text in humans:
-        new = Person.parse(person(text)).model_dump(exclude_unset=True)
+        new = Person.parse(_person(text)).model_dump(exclude_unset=True)
         seats.setdefault(folded(text) if folded(text) in seats else folded(new["name"]), new)["human"] = True
     return list(seats.values())
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...state.events import Board, Event
-from ...state.records import Criterion, Task, cite
+from ...state.records import Criterion, Source, Task, cite
 from ..views.wording import count
 from .lines import Line, Prose, tool_lines
 
@@ -56,7 +56,9 @@ class TaskLines:
                 lines.append(self._row(task, depth, clipped=True))
                 if draft := " ".join(self._running.get(task["id"], "").split())[-60:]:
                     lines.append(Line(f"…{draft}", "dim", 2 * depth + 4, clipped=True))
-        return lines + [Line(f"and {len(rows) - len(shown)} more", "dim")] * (len(rows) > len(shown))
+        if hidden := len(rows) - len(shown):
+            lines.append(Line(f"and {hidden} more", "dim"))
+        return lines
 
     def close(self) -> list[Line]:
         lines = [self._row(task, depth) for depth, task in self._tree()]
@@ -75,64 +77,54 @@ class TaskLines:
             lines = [Line(""), Line(summary, lead=when), *(self._checklist() if changed else [])]
         self._wave = event["wave"]
         lines += [self._row(task, 1, new=True) for task in event["tasks"]]
-        return lines + [Line(f"Queue: {', '.join(map(str, event['queue']))}", "dim", 2)] * bool(
-            event["queue"]
-        )
+        if event["queue"]:
+            lines.append(Line(f"Queue: {_listed(event['queue'])}", "dim", 2))
+        return lines
 
     def _checklist(self, clipped: bool = False) -> list[Line]:
+        indent = 0 if clipped else 2
         return [
-            Line(
-                c["text"] + (f" (task {', '.join(map(str, c['evidence']))})" if c["met"] else ""),
-                indent=2 * (not clipped),
-                lead="[x] " if c["met"] else "[ ] ",
-                lead_style="green" if c["met"] else "",
-                clipped=clipped,
-            )
+            Line(f"{c['text']} (task {_listed(c['evidence'])})", "", indent, "[x] ", "green", clipped)
+            if c["met"]
+            else Line(c["text"], "", indent, "[ ] ", "", clipped)
             for c in self._criteria
         ]
 
     def _result(self, task: Task) -> list[Line | Prose]:
-        lines = [
-            Line(""),
-            Line(f": {task['title']}", "bold", lead=f"Task {task['id']}", lead_style="bold cyan"),
-        ]
-        recalled = [
-            cite(source)
-            + (
-                f" ({known['title']})"
-                if source.keys() == {"task"} and (known := self._tasks.get(source.get("task", 0)))
-                else ""
-            )
-            for source in task["sources"]
-        ]
-        lines.append(Line(f"Context: {'; '.join(recalled) or 'none'}", "dim", 2))
-        result = (
-            Prose(task["result"], 2) if task["result"] else Line(f"Failed: {task.get('error')}", "red", 2)
-        )
-        return [*lines, *tool_lines(task["tool_calls"]), result]
+        head = Line(f": {task['title']}", "bold", lead=f"Task {task['id']}", lead_style="bold cyan")
+        context = Line(f"Context: {'; '.join(map(self._cited, task['sources'])) or 'none'}", "dim", 2)
+        failure = Line(f"Failed: {task.get('error')}", "red", 2)
+        result = Prose(task["result"], 2) if task["result"] else failure
+        return [Line(""), head, context, *tool_lines(task["tool_calls"]), result]
+
+    def _cited(self, source: Source) -> str:
+        """A task of this run comes with its title."""
+        task = None if "run" in source else self._tasks.get(source.get("task", 0))
+        return f"{cite(source)} ({task['title']})" if task else cite(source)
 
     def _row(self, task: Task, depth: int, *, clipped: bool = False, new: bool = False) -> Line:
         mark, style = MARKS["running" if task["id"] in self._running else task["status"]]
-        note = f" (after {', '.join(map(str, task['depends_on']))})" if task["depends_on"] else ""
+        note = f" (after {_listed(task['depends_on'])})" if task["depends_on"] else ""
         if task["status"] == "duplicate":
             note = f" (duplicate of {task.get('duplicate_of')})"
         elif task["status"] in ("dropped", "failed"):
             note = f" ({task['status']})"
         mark = "+" if new and task["status"] == "pending" else mark
-        title = " ".join(task["title"].split())
-        return Line(
-            title + note, "dim" if style == "dim" else "", 2 * depth, f"{mark} {task['id']}. ", style, clipped
-        )
+        title, lead = " ".join(task["title"].split()), f"{mark} {task['id']}. "
+        return Line(title + note, "dim" if style == "dim" else "", 2 * depth, lead, style, clipped)
 
     def _tree(self) -> Iterator[tuple[int, Task]]:
         children: dict[int | None, list[Task]] = {}
         for task in self._tasks.values():
             if task["status"] != "duplicate":  # each was shown when it was proposed
-                children.setdefault(task["parent"] if task["parent"] in self._tasks else None, []).append(
-                    task
-                )
+                parent = task["parent"] if task["parent"] in self._tasks else None
+                children.setdefault(parent, []).append(task)
         ahead = [(0, task) for task in reversed(children.get(None, []))]
         while ahead:
             depth, task = ahead.pop()
             yield min(depth, DEEPEST), task
             ahead += [(depth + 1, child) for child in reversed(children.get(task["id"], []))]
+
+
+def _listed(ids: Sequence[int]) -> str:
+    return ", ".join(map(str, ids))

@@ -20,7 +20,7 @@ from rich.text import Text
 
 from ...runs import Run
 from ...services.settings import Settings
-from ...state.events import Event, Waiting, Working
+from ...state.events import Event, Waiting
 from ..views import wording
 from ..views.memo import Memo
 from . import extract_lines, intro
@@ -43,7 +43,7 @@ class Terminal:
         self._panel, self._tasks = PanelLines(), TaskLines()
         self._extract = extract_lines.ExtractLines()
         self.run: Run | None = None
-        self._working: Working | None = None
+        self._working: tuple[str, int, int] | None = None  # at what, how far, and of how much
         self._writing = ""
         self._has_closed = False
         self._warned: set[str] = set()
@@ -104,15 +104,10 @@ class Terminal:
             case "notice":
                 self._aside(event["text"], "dim")
             case "working":
-                self._progress(event, event["text"])
+                self._progress(event["text"], event["done"], event["total"], key=event["text"])
             case "progress" if event["total"]:
-                text = extract_lines.progress(event)
-                self._progress(
-                    Working(event="working", text=text, done=event["done"], total=event["total"]), ""
-                )
-            case "usage" if (
-                event["usage"]["calls"] >= self._calls
-            ):  # events of parallel tasks may pass each other
+                self._progress(extract_lines.progress(event), event["done"], event["total"])
+            case "usage" if event["usage"]["calls"] >= self._calls:  # parallel tasks' may pass each other
                 self._spending = wording.spending(event["usage"], event["ceiling"])
                 self._calls = event["usage"]["calls"]
             case "writing":
@@ -181,12 +176,13 @@ class Terminal:
             lines.append(Line(f"{waiting['speaker'] or 'Review'}: {waiting['prompt']}", "bold"))
         return [Line(""), *lines, *([Line(waiting["problem"], "yellow")] if waiting["problem"] else [])]
 
-    def _progress(self, event: Working, key: str) -> None:
-        self._working = event if event["done"] < event["total"] else None
-        tenth = 10 * event["done"] // max(1, event["total"])
+    def _progress(self, text: str, done: int, total: int, key: str = "") -> None:
+        """Plain lines come at each tenth. With no `key`, the text itself says how far the work is."""
+        self._working = (text, done, total) if done < total else None
+        tenth = 10 * done // max(1, total)
         if self._plain and tenth > self._tenths.get(key, -1):
             self._tenths[key] = tenth
-            self._aside(f"{event['text']}: {tenth * 10}%" if key else event["text"], "dim")
+            self._aside(f"{text}: {tenth * 10}%" if key else text, "dim")
 
     def _print(self, *lines: Line | Prose) -> None:
         if not self._plain:
@@ -205,19 +201,16 @@ class Terminal:
             print(wording.safe(text), file=sys.stderr, flush=True)
 
     def _under_way(self) -> RenderableType:
+        height = max(3, self._out.height - 4)
+        parts: list[RenderableType] = []
         with self._lock:
-            height = max(3, self._out.height - 4)
-            parts: list[RenderableType] = [
-                *self._panel.under_way(self._out, height),
-                *self._tasks.under_way(height),
-            ]
+            parts += [*self._panel.under_way(self._out, height), *self._tasks.under_way(height)]
         if writing := self._writing:
             parts += [Line(""), Line("Writing the answer", "bold"), *tail(writing, self._out, height - 2)]
         if working := self._working:
-            row = Table.grid(padding=(0, 1))
-            share = f"{100 * working['done'] // working['total']}%"
-            bar = ProgressBar(working["total"], working["done"], width=20)
-            row.add_row(bar, share, Text(wording.safe(working["text"]), no_wrap=True))
+            (text, done, total), row = working, Table.grid(padding=(0, 1))
+            label = Text(wording.safe(text), no_wrap=True)
+            row.add_row(ProgressBar(total, done, width=20), f"{100 * done // total}%", label)
             parts.append(row)
         status = Text(self._status(time.monotonic() - self._started), "dim")
         return Group(*parts, Padding(status, (1, 0, 0, 0)))

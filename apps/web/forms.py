@@ -112,12 +112,11 @@ def in_page_words(problem: str) -> str:
 
 def _mistake(error: ErrorDetails) -> tuple[str, str]:
     context = error.get("ctx", {})
-    place = ".".join(map(str, error["loc"])) or getattr(context.get("error"), "field", None) or ""
+    cause = context.get("error", error["msg"])
+    place = ".".join(map(str, error["loc"])) or getattr(cause, "field", None) or ""
     if error["type"] in PROBLEMS:
         return place, PROBLEMS[error["type"]].format(**context)
-    return place, in_page_words(
-        getattr(context.get("error"), "problem", None) or str(context.get("error", error["msg"]))
-    )
+    return place, in_page_words(getattr(cause, "problem", None) or str(cause))
 
 
 def _number(name: str, typed: Any) -> Any:

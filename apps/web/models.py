@@ -104,11 +104,8 @@ def _at_new_server(started: Options, model: str, typed: dict[str, str]) -> Optio
     before = started.settings()
     # Any other address would take the calls of every model, whatever its provider.
     url, key = _held("openai", "", before)
-    typed = {
-        "OPENAI_BASE_URL": (key and url) or "",
-        "OPENAI_API_BASE": "",
-        "OPENAI_API_KEY": key or "",
-    } | typed
+    openai = {"OPENAI_BASE_URL": (key and url) or "", "OPENAI_API_BASE": "", "OPENAI_API_KEY": key or ""}
+    typed = openai | typed
     if typed["OPENAI_BASE_URL"] == before.base_url:
         return replace(started, model=model, typed=typed)
     typed["CONVENER_EMBEDDINGS"] = ""

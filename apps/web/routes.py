@@ -114,12 +114,10 @@ class Routes:
         name = f"{saved.run.kind}-{saved.run.id}{part}.{format}"
         if format != "xlsx":
             data = export.render(saved, format, with_record="record" in asked)
+        elif "table" in asked:
+            data = as_xlsx(saved)
         else:
-            data = (
-                as_xlsx(saved)
-                if "table" in asked
-                else deliverable(Memo.of(saved), Path(name), lambda warning: None)
-            )
+            data = deliverable(Memo.of(saved), Path(name), lambda warning: None)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(data, media_type="application/octet-stream", headers=headers)
 

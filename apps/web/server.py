@@ -18,7 +18,7 @@ from .guard import Guard
 from .routes import Routes
 
 
-def serve(options: Options, port: int = 0, open_browser: bool = True) -> None:
+def serve(options: Options, port: int, open_browser: bool) -> None:
     with listening(options, port) as (guard, serving):
         print(guard.link(guard.token), flush=True)
         print("Open that link in a browser on this machine. Ctrl-C stops the app.", file=sys.stderr)
@@ -35,9 +35,8 @@ def listening(options: Options, port: int = 0) -> Iterator[tuple[Guard, Future[N
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError:
-        raise InputError(
-            f"Port {port} is taken, or not allowed. Give another --port, or 0 for any."
-        ) from None
+        problem = f"Port {port} is taken, or not allowed. Give another --port, or 0 for any."
+        raise InputError(problem) from None
     guard = Guard(Routes(jobs).app(), listener.getsockname()[1], secrets.token_urlsafe(24))
     config = uvicorn.Config(
         guard, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False,
