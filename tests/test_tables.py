@@ -556,11 +556,12 @@ def test_a_query_touches_nothing_but_the_tables(sales, tmp_path, sql):
     ],
 )
 def test_a_query_does_not_outlive_its_limits(sales, monkeypatch, limit, value, sql, said):
+    sales.names()  # loading starts the process that guards the folder
     before = psutil.Process().children()
     with monkeypatch.context() as patch, pytest.raises(QueryFailed, match=said):
         patch.setattr(query, limit, value)
         sales.query(sql)
-    assert psutil.Process().children() == before
+    assert set(psutil.Process().children()) <= set(before)
     assert sales.query("FROM sales_2024")["rows"] == CLEAN
 
 
