@@ -199,6 +199,10 @@ class Cited(TypedDict):
     places: list[str]
 
 
+# Why an answer is less than was asked for: a limit, no reply from the writer, a lost part, or work left to do.
+Gap = Literal["limit", "unwritten", "part", "open"]
+
+
 class Answer(TypedDict):
     """A finished answer with all that belongs to it. It is never changed."""
 
@@ -211,6 +215,7 @@ class Answer(TypedDict):
     sources: NotRequired[list[Cited]]
     coverage: NotRequired[Coverage]
     appendix: NotRequired[str]  # what code adds in the brief or the report, as Markdown
+    gaps: NotRequired[list[Gap]]
     warnings: NotRequired[list[str]]
     stop_reason: NotRequired[str | None]
 

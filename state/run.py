@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NotRequired, Self
 
 from langchain_core.messages import AnyMessage
 from langgraph.managed import RemainingSteps
@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from .channels import append, append_new, by_name, chat, delta
 from .errors import nonsense
 from .inputs import Count, Dollars, Temperature
-from .records import Answer, Claim, Coverage, DocumentText, LeftOut, Query, Range, ToolCall, Usage, Vote
+from .records import Answer, Claim, Coverage, DocumentText, Gap, LeftOut, Query, Range, ToolCall, Usage, Vote
 from .table import Table
 from .usage import add_up, usage
 
@@ -63,6 +63,7 @@ class Draft(TypedDict):
     text: str
     claims: list[Claim]
     tool_calls: list[ToolCall]  # the writer's
+    gaps: NotRequired[list[Gap]]
 
 
 @dataclass(kw_only=True)

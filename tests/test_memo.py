@@ -261,8 +261,8 @@ def test_an_older_answer_keeps_its_citations_and_a_note_for_each_claim(file):
     ("more", "line"),
     [
         ({"stop_reason": "budget"}, "cut short by a limit"),
-        ({"warnings": ["Code put the answer together. The model wrote none."]}, "put together by code"),
-        ({"appendix": "## Still open\n\n- It is priced"}, "Some of the work is still open."),
+        ({"gaps": ["unwritten"]}, "put together by code"),
+        ({"gaps": ["open"]}, "Some of the work is still open."),
         (
             {"coverage": READ | {"read": 0, "partly": 1, "unread": ["a.pdf"]}},
             "0 of 2. Read in part: 1. Not read: a.pdf.",
@@ -447,3 +447,21 @@ def test_an_extractions_whole_table_is_saved_in_every_format(serve, cli):
         text = words(data, suffix)
         assert all(each["name"] in text for each in receipts(SHOWN_ROWS + 2)), suffix
         assert "Total: 1.50" in text and "Nothing here was checked" not in text, suffix
+
+
+@pytest.mark.parametrize(
+    ("replies", "flags", "caveat"),
+    [
+        ({"report": ""}, [], "No answer was written."),
+        (
+            {"part": lambda call: "A part." * ("part 2" not in call.text)},
+            ["--length", 3000],
+            "A part of this answer is missing.",
+        ),
+        ({"create": judged()}, [], "Some of the work is still open."),
+    ],
+)
+def test_a_run_that_falls_short_says_so_at_the_top_of_its_memo(serve, cli, replies, flags, caveat):
+    serve(Script(**{"create": judged(met=[1])} | replies))
+    cli("tasks", "Plan it", "--max-tasks", 2, *flags, "--output", "a.md")
+    assert f"> **{caveat}" in Path("a.md").read_text()

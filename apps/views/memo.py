@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...services.language import PHRASES, Language
-from ...state.records import Answer, Query
+from ...state.records import Answer, Gap, Query
 from . import markup
 from .answer import html
 from .notes import SIGNS, Annotated, Note
@@ -18,13 +18,11 @@ if TYPE_CHECKING:
 TITLE = re.compile(r"\s*# +(\S.*)\n*")
 CAPS = {"budget", "max_tasks", "step_limit"}
 MOST_NAMES = 5
-CUT_SHORT = "The work was cut short by a limit, so this answer may be incomplete."
-# The few warnings that a reader of the answer needs too.
-WARNINGS = {
-    r"^Code put the answer together": "No answer was written. This is a list of the results so far, put together by code.",
-    r"^Part \d+ of the answer is missing": "A part of this answer is missing.",
-    r'^A reply to "(brief|report|answer|part)" reached the token limit': "A part of this answer is missing.",
-    r"^The budget leaves room for an answer": CUT_SHORT,
+CAVEATS: dict[Gap, str] = {
+    "limit": "The work was cut short by a limit, so this answer may be incomplete.",
+    "unwritten": "No answer was written. This is a list of the results so far, put together by code.",
+    "part": "A part of this answer is missing.",
+    "open": "Some of the work is still open.",
 }
 
 
@@ -69,13 +67,8 @@ class Memo(Annotated):
     @cached_property
     def caveats(self) -> list[str]:
         """Why the answer is less than was asked for."""
-        record, reason = self.record, self.record.get("stop_reason")
-        found = [CUT_SHORT] * (reason in CAPS)
-        for pattern, caveat in WARNINGS.items():
-            found += [caveat for warning in record.get("warnings", []) if re.search(pattern, warning)]
-        if _in_any_language("Still open") & {*self._sections}:
-            found.append("Some of the work is still open.")
-        return [*map(self.say, dict.fromkeys(found))]
+        gaps = [*self.record.get("gaps", []), *["limit"] * (self.record.get("stop_reason") in CAPS)]
+        return [self.say(words) for gap, words in CAVEATS.items() if gap in gaps]
 
     @property
     def appendix(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...state.records import Claim
-from ...state.run import Draft, RunState, Update
+from ...state.run import RunState, Update
 from ..common.calls import CallsFor
 from ..common.node import node
 from ..common.step import Step
@@ -25,14 +25,15 @@ def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
     if (failed := _unsupported(claims)) and writer.evidence.exists and writer.reworks_answers:
         call = mend(whole_answer(writer), text, [(claim, checked.elsewhere(claim)) for claim in failed])
         if mended := step.try_call(writer.sharing(call), "The answer stands as first written"):
-            again = checked.claims(mended) if len(mended) >= SHORTEST_MEND * len(text) else None
+            is_whole = len(mended) >= SHORTEST_MEND * len(text) and not step.account.cut_off
+            again = checked.claims(mended) if is_whole else None
             if again is not None and len(_unsupported(again)) < len(failed):
                 text, claims = mended, again
             else:
                 why = "was only a part of it" if again is None else "failed the check no less"
                 step.warn(f"The answer stands as first written, as the writer's mend {why}.")
     step.emit({"event": "claims", "claims": claims})
-    return {"draft": Draft(text=text, claims=claims, tool_calls=state.draft["tool_calls"])}
+    return {"draft": {**state.draft, "text": text, "claims": claims}}
 
 
 def _unsupported(claims: Sequence[Claim]) -> list[Claim]:

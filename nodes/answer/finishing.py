@@ -25,7 +25,8 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
     text, claims, say = draft["text"], draft["claims"], calls.language.say
     cited_sources(text, calls.evidence, calls.record, step, f"The {name}")
     sources = _sources(text, calls, Entry("", tool_calls=draft["tool_calls"]))
-    sections = {heading: _listed(items) for heading, items in calls.outcome().items()} | {
+    outcome = calls.outcome()
+    sections = {heading: _listed(items) for heading, items in outcome.items()} | {
         "Checks": _checks(claims, calls),
         "Sources": _listed([": ".join(filter(None, (s["name"], ", ".join(s["places"])))) for s in sources]),
     }
@@ -39,6 +40,7 @@ def finish(state: RunState, step: Step, *, calls_for: CallsFor, name: str) -> di
         sources=sources,
         coverage=(coverage := calls.evidence.coverage()),
         appendix=appendix,
+        gaps=[*draft.get("gaps", []), *(["open"] if outcome.get("Still open") else [])],
         warnings=[*step.account.warnings],
         stop_reason=state.stop_reason,
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...services.llm import Call
 from ...state.errors import NoReply, RunError
-from ...state.records import ToolCall
+from ...state.records import Gap, ToolCall
 from ...state.run import Draft, RunState, Update
 from ..common.calls import Calls, CallsFor
 from ..common.node import node
@@ -27,8 +27,10 @@ def drafted(calls: Calls[Any]) -> Draft:
     step.account.release()
     if decided := calls.decided():
         return Draft(text=decided, claims=[], tool_calls=[])
-    whole = _within_the_budget(calls)
-    text = _in_parts(calls, whole) if count_parts(calls) > 1 else None
+    asked, whole = calls.answer_words, _within_the_budget(calls)
+    parts = _in_parts(calls, whole) if count_parts(calls) > 1 else []
+    text = "\n\n".join(filter(None, parts))
+    gaps: dict[Gap, bool] = {"limit": calls.answer_words != asked, "part": bool(text) and None in parts}
     used: list[ToolCall] = []
     try:
         text = text or step.call_with_tools(
@@ -36,13 +38,14 @@ def drafted(calls: Calls[Any]) -> Draft:
         )
     except NoReply as why:
         step.warn(f"Code put the answer together. The model wrote none, as {why}.")
+    gaps |= {"unwritten": not text, "part": gaps["part"] or bool(step.account.cut_off)}
     if not text and step.is_out_of_budget:
         step.account.check_losses(tolerated=0)
     if not (text := text or calls.stand_in()) and not step.is_nested:
         cap = step.account.binding_cap if step.is_out_of_budget else None
         cure = f"Give a higher {cap}" if cap else "Try again, or use another model"
         raise RunError(f"The model wrote no answer, and the run has no other work to show. {cure}.", cap)
-    return Draft(text=text, claims=[], tool_calls=used)
+    return Draft(text=text, claims=[], tool_calls=used, gaps=[gap for gap in gaps if gaps[gap]])
 
 
 def _within_the_budget(calls: Calls[Any]) -> Call:
@@ -60,16 +63,16 @@ def _within_the_budget(calls: Calls[Any]) -> Call:
     return replace(whole_answer(calls), max_tokens=whole.max_tokens)
 
 
-def _in_parts(calls: Calls[Any], whole: Call) -> str | None:
+def _in_parts(calls: Calls[Any], whole: Call) -> list[str | None]:
     step = calls.step
     if not (
         plan := step.try_call(calls.sharing(outline(calls, whole)), "The answer is written in one piece")
     ):
-        return None
+        return []
 
     def write_part(number: int) -> str | None:
         return step.try_call(
             calls.sharing(part(calls, whole, plan.parts, number)), f"Part {number} of the answer is missing"
         )
 
-    return "\n\n".join(filter(None, step.account.each(write_part, range(1, len(plan.parts) + 1))))
+    return step.account.each(write_part, range(1, len(plan.parts) + 1))

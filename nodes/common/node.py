@@ -101,6 +101,7 @@ def _step(state: RunState, payload: Any, services: Services, place: Place, cance
         journal=Journal(place.step_log(JOURNAL), place.task),
         warnings=[*state.warnings],
         shown=[],
+        cut_off=[],
     )
     if state.setup:
         state.setup = within_caps(state.setup, services.caps)

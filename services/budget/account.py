@@ -59,6 +59,7 @@ class Account:
     step: str = "run"  # the name under which its calls are counted
     warnings: list[str] = field(default_factory=list)
     shown: list[Range] = field(default_factory=list)  # of the documents, to a model
+    cut_off: list[str] = field(default_factory=list)  # the calls whose replies stand as they were cut
     limit: Amount = field(default_factory=Amount)  # for the whole run
     kept_back: Amount = NOTHING  # of that, for the answer
     binding_cap: str | None = (

@@ -97,6 +97,7 @@ def _attempt(model: Model, call: Call[T], on_text: OnText | None, first: Reply |
         reply = longer
     value = call.read(reply)
     if reply.cut and not call.repair:
+        model.account.cut_off.append(call.name)
         model.account.warn(f'A reply to "{call.name}" reached the token limit, and stands as it was cut.')
     return value
 
