@@ -332,7 +332,7 @@ def test_searxng_gives_plain_lines_in_any_language(site):
 
 def test_a_refusal_of_searxng_or_its_engines_is_a_failure_and_a_warning(site):
     os.environ["SEARX_HOST"] = site.add("Forbidden\nhere", status=403)
-    assert "403: Forbidden here" in failure()
+    assert "error: Forbidden here" in failure()
     refused = {"results": [], "unresponsive_engines": [["brave", "too many requests"]]}
     site.add(json.dumps(refused))
     assert "brave: too many requests" in failure()

@@ -266,8 +266,9 @@ class Annotated:
         text, marks = paragraph[0], [*markup.MARK.finditer(paragraph[0])]
         for first, second in pairwise(marks):
             this, following = self.marks[int(first[1])], self.marks[int(second[1])]
-            is_plain = isinstance(this, Reference) and not this.flag and not this.note.status
-            if is_plain and isinstance(following, Reference) and this.note is following.note:
+            if isinstance(this, Figure) or isinstance(following, Figure):
+                continue
+            if this.note is following.note and not this.note.status:
                 text = text.replace(first[0], "")
         return text
 

@@ -83,13 +83,13 @@ def _engine(searx_url: str) -> Engine:
 
 
 def _searxng(url: str, query: str) -> tuple[list[Hit], str]:
-    import httpx
+    from langchain_community.utilities.searx_search import SearxSearchWrapper
 
-    address = httpx.URL(url).copy_merge_params({"q": query, "format": "json"})
-    reply = httpx.get(address, timeout=SEARCH_SECONDS, follow_redirects=True)
-    if reply.is_error:
-        return [], f"SearXNG answered {reply.status_code}: {reply.text}"
-    found = reply.json()
+    # Its public methods drop the engines that refused, and turn no hits into one.
+    try:
+        found = SearxSearchWrapper(searx_host=url)._searx_api_query({"q": query, "format": "json"})
+    except ValueError as refusal:
+        return [], " ".join(map(str, refusal.args))
     hits = [
         (hit.get("title") or "", hit["url"], hit.get("content") or "")
         for hit in found["results"]
