@@ -33,11 +33,8 @@ def frame(state: PanelState, step: Step) -> PanelUpdate:
         speaker = next(iter(named(agenda.speaker, state.names)), state.names[0])
         update["handover"] = Handover(point=1, speaker=speaker, question=points[0]["text"], is_challenge=True)
     listed = "\n".join(f"{number}. {point['text']}" for number, point in enumerate(points, 1))
-    return (
-        update
-        | announced(points, step)
-        | {"asides": [Aside(after=1, text=f"The director's points:\n{listed}")]}
-    )
+    update["asides"] = [Aside(after=1, text=f"The director's points:\n{listed}")]
+    return update | announced(points, step)
 
 
 def is_settled(points: list[Point]) -> bool:
@@ -61,9 +58,8 @@ def reviewed(state: PanelState, review: Review, step: Step) -> PanelUpdate:
     is_new = terms(review.new_point) and review.new_point not in (point["text"] for point in points)
     if is_new and 0 < len(points) < LONGEST_AGENDA and not state.stop_reason:
         points.append(Point(text=review.new_point, status="open", turns=[]))
-        update["asides"] = [
-            Aside(after=last["turn"], text=f"The director adds point {len(points)}: {review.new_point}")
-        ]
+        text = f"The director adds point {len(points)}: {review.new_point}"
+        update["asides"] = [Aside(after=last["turn"], text=text)]
     return update | (announced(points, step) if points != state.points else {})
 
 

@@ -45,16 +45,12 @@ def cast(state: PanelState, step: Step, *, defaults: Mapping[str, Any], fixed: b
     state, ahead = new_run(received, step)
     state.setup = step.fund(state.setup, ahead, afresh=True)
     if given.open_seats:
-        state.setup = state.setup.but(
-            guests=[*state.setup.guests, *_proposed(state, step)[: given.open_seats]]
-        )
-    setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
-    state.setup = setup
+        proposed = _proposed(state, step)[: given.open_seats]
+        state.setup = state.setup.but(guests=[*state.setup.guests, *proposed])
+    state.setup = setup = _described(state, step, sharpen=given.refine_topic and bool(given.topic))
 
-    guests = [persona(guest) for guest in setup.guests]
-    step.emit(
-        {"event": "cast", "question": setup.question, "director": persona(setup.director), "guests": guests}
-    )
+    director, *guests = map(persona, (setup.director, *setup.guests))
+    step.emit({"event": "cast", "question": setup.question, "director": director, "guests": guests})
     opens = setup.purpose != "show" and steps >= STEPS_FOR_OPENINGS
     if setup.purpose != "show" and not opens:
         step.warn("The guests give no openings, as the step limit leaves no room for them.")
@@ -112,9 +108,8 @@ def new_run(received: Received[PanelInput], step: Step) -> tuple[PanelState, For
 
 def _check_names(given: PanelInput, step: Step) -> None:
     if given.under_review and not given.documents:
-        raise InputError.at(
-            "under_review", f'there is no document "{given.under_review}". Give it in "documents".'
-        )
+        problem = f'there is no document "{given.under_review}". Give it in "documents".'
+        raise InputError.at("under_review", problem)
     names = [guest.name for guest in given.guests]
     for role in step.services.models:
         if role.startswith(GUEST) and (name := role.removeprefix(GUEST)) not in names:
@@ -127,11 +122,8 @@ def _go_on(state: PanelState, received: Received[PanelInput], step: Step) -> Pan
     if state.transcript[-1]["next_speaker"] and state.asked["human"] and received.input.topic:
         # In a chat, the person who was asked answers with a message.
         turn = take_turn(state, step, state.asked["name"], follow_up)
-        return {
-            "setup": state.setup.but(last_message=received.last_message),
-            "transcript": [turn],
-            "library": added,
-        }
+        setup = state.setup.but(last_message=received.last_message)
+        return {"setup": setup, "transcript": [turn], "library": added}
     setup = continued(replace(state, library=[*state.library, *added]), received.caps, follow_up, step)
     words = follow_up or calls_for("director", state, step).language.say("Please go on.")
     update: PanelUpdate = {
@@ -145,9 +137,8 @@ def _go_on(state: PanelState, received: Received[PanelInput], step: Step) -> Pan
         "draft": None,
     }
     if follow_up and state.stop_reason and state.answer:
-        update["asides"] = [
-            Aside(after=len(state.transcript), text=f"The user was sent this answer:\n{state.answer}")
-        ]
+        text = f"The user was sent this answer:\n{state.answer}"
+        update["asides"] = [Aside(after=len(state.transcript), text=text)]
     return update
 
 
@@ -157,13 +148,10 @@ def _from_the_audience(state: PanelState, text: str, step: Step) -> Turn:
 
 
 def _proposed(state: PanelState, step: Step) -> list[Guest]:
-    found = step.try_call(
-        calls_for("director", state, step).propose(), "Stand-ins take the seats. The model proposed no guests"
-    )
+    call = calls_for("director", state, step).propose()
+    found = step.try_call(call, "Stand-ins take the seats. The model proposed no guests")
     views = {guest.job: guest.outlook for guest in found.guests} if found else STAND_INS
-    guests = [
-        seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), view) for job, view in views.items()
-    ]
+    guests = (seat(clip(one_line(job[0].upper() + job[1:]), limits.NAME), views[job]) for job in views)
     taken = set(map(folded, [*state.names, state.director_name]))
     return [guest for guest in guests if folded(guest["name"]) not in taken]
 
@@ -177,10 +165,8 @@ def _described(state: PanelState, step: Step, *, sharpen: bool) -> PanelSetup:
             return person["description"]
         if person is setup.director and setup.purpose != "show":
             return calls.language.say("Chairs the discussion, and takes no side.")
-        return (
-            step.try_call(calls.persona(person), f"{person['name']} has no persona. The model wrote none")
-            or ""
-        )
+        otherwise = f"{person['name']} has no persona. The model wrote none"
+        return step.try_call(calls.persona(person), otherwise) or ""
 
     def sharpened() -> str:
         question = sharpen and step.try_call(calls.sharpen(), "The topic stands as it was given")

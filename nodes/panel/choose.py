@@ -34,16 +34,13 @@ def choose_speaker(state: PanelState, step: Step, *, selector: Selector | None) 
         elif selector:
             speaker, why = _by_selector(state, selector)
         elif state.handover.get("is_challenge") and way == "director":
-            speaker, why = (
-                state.handover.get("speaker", speaker),
-                "the guests agree, so their answer is tested",
-            )
+            speaker = state.handover.get("speaker", speaker)
+            why = "the guests agree, so their answer is tested"
         elif len(names) > 1 and way != "round-robin":
             speaker, why = (_by_bids if way == "bid" else _by_director)(names, state, step)
     except NoReply as problem:
-        step.warn(
-            f"{speaker}, who has waited longest, takes turn {state.next_turn + 1}. No choice was made, as {problem}."
-        )
+        turn = state.next_turn + 1
+        step.warn(f"{speaker}, who has waited longest, takes turn {turn}. No choice was made, as {problem}.")
     return {"handover": state.handover | {"speaker": speaker, "why": why or _plain_reason(state, speaker)}}
 
 
@@ -108,9 +105,8 @@ def eligible(state: PanelState) -> list[str]:
     """Those who may speak next, the one who has waited longest first."""
     if name := asked_by_name(state):
         return [name]
-    last_spoke = dict.fromkeys(state.names, -1) | {
-        turn["speaker"]: at for at, turn in enumerate(state.speeches)
-    }
+    last_spoke = dict.fromkeys(state.names, -1)
+    last_spoke |= {turn["speaker"]: at for at, turn in enumerate(state.speeches)}
     queue = sorted(state.names, key=last_spoke.__getitem__)
     if unheard := [name for name in queue if last_spoke[name] < 0]:
         return unheard

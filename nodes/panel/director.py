@@ -37,22 +37,17 @@ def respond(state: PanelState, step: Step) -> PanelUpdate:
         return update | _close(replace(state, stop_reason="budget"), step)
     update |= reviewed(state, review, step)
 
-    is_looking = (
-        terms(review.research) and state.research_left and state.remaining_steps >= STEPS_FOR_RESEARCH
-    )
-    has_heard = state.transcript[-1]["kind"] == "guest" and state.transcript[-1]["text"]
-    if (
-        has_heard
-        and is_settled(update.get("points", state.points))
-        and may_close_early(state)
-        and not is_looking
-    ):
+    points, last = update.get("points", state.points), state.transcript[-1]
+    may_look = state.research_left and state.remaining_steps >= STEPS_FOR_RESEARCH
+    is_looking = may_look and terms(review.research)
+    has_heard = last["kind"] == "guest" and last["text"]
+    if has_heard and is_settled(points) and may_close_early(state) and not is_looking:
         words = "" if review.press else review.comment  # else it leads to a point
         return update | {"stop_reason": "agreed", "transcript": [_farewell(words, state, step)]}
 
     handover = Handover(comment=review.comment if terms(review.comment) else "")
-    follows_up = state.transcript[-1]["kind"] == "audience" and state.speeches
-    point = to_press(update.get("points", state.points), review.press)
+    follows_up = last["kind"] == "audience" and state.speeches
+    point = to_press(points, review.press)
     if point and (point == review.press or not follows_up):  # a follow-up goes before the points that wait
         handover["point"] = point
     if is_looking:
@@ -79,13 +74,10 @@ def prompt_speaker(state: PanelState, step: Step) -> PanelUpdate:
     if not _names(question, speaker, state):
         question = f"{speaker} — {question}"
     text = f"{comment} {question}" if "\n" not in comment + question else f"{comment}\n\n{question}"
-    turn = take_turn(
-        state, step, state.director_name, text.strip(), next_speaker=speaker, why=handover.get("why")
-    )
-    return mark_point_asked(state, handover.get("point"), step) | {
-        "transcript": [turn],
-        "handover": Handover(),
-    }
+    why = handover.get("why")
+    turn = take_turn(state, step, state.director_name, text.strip(), next_speaker=speaker, why=why)
+    update = mark_point_asked(state, handover.get("point"), step)
+    return update | {"transcript": [turn], "handover": Handover()}
 
 
 def _close(state: PanelState, step: Step) -> PanelUpdate:

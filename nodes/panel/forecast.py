@@ -1,6 +1,7 @@
 """The calls that a panel has before it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...services.bundle import GUEST
@@ -29,10 +30,8 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     setup, director = state.setup, calls_for("director", state, step)
     guests = [calls_for(GUEST + guest["name"], state, step) for guest in setup.guests if not guest["human"]]
     words, start, grown = director.language.bytes, [], 0.0
-    early, size = [], len(guests)
-    votes = [
-        Planned(c.vote(), words(20 * len(setup.options) + 35), at_once=size) for c in guests if setup.options
-    ]
+    early, size, ballot = [], len(guests), words(20 * len(setup.options) + 35)
+    votes = [Planned(calls.vote(), ballot, at_once=size) for calls in guests if setup.options]
     if given:
         blank = [guest for guest in setup.guests if not (guest["description"] or guest["human"])]
         start += [Planned(director.sharpen(), words(20), times=given.refine_topic)]
@@ -42,11 +41,8 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
         grown = words(25) * (len(blank) + 1)
         if setup.purpose != "show":
             said = words(setup.word_limit)
-            start += [
-                each
-                for c in guests
-                for each in with_tools(Planned(c.open(), said, at_once=size), c, SPEECH_ROUNDS)
-            ]
+            for calls in guests:
+                start += with_tools(Planned(calls.open(), said, at_once=size), calls, SPEECH_ROUNDS)
             start += [Planned(director.frame(), 2 * SHORT_REPLY, said * len(guests))]
             grown += said * len(guests) + 2 * SHORT_REPLY
             state = replace(state, points=[Point(text="", status="open", turns=[])] * 4)
@@ -59,41 +55,36 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     turns = fewest + sum((1 - setup.stop_probability) ** extra for extra in range(1, most - fewest + 1))
     # In groups of exchanges, so that a forecast of thousands of turns is quick.
     group, exchange = turns / min(math.ceil(turns), 50), _exchange(director, guests)
-    middle = [
-        replace(
-            planned, grown=planned.grown + grown + growth * group * (at + 0.3), times=planned.times * group
-        )
-        for at in range(round(turns / group))
-        for planned in exchange
-    ]
+    middle = []
+    for at in range(round(turns / group)):
+        middle += _later(exchange, grown + growth * group * (at + 0.3), times=group)
     # Research is as much work as a few speeches with tools, and is ordered half as often as it may be.
     looking = with_tools(speech, director, TASK_ROUNDS)
-    middle += [replace(each, times=each.times * state.research_left * RESEARCH_TASKS / 2) for each in looking]
+    middle += _later(looking, 0, times=state.research_left * RESEARCH_TASKS / 2)
     writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
 
     def end(after: float) -> list[Planned]:
         return ending(writer, checker, ANSWER_WORDS, grown + growth * after)
 
     if given and setup.purpose == "decide" and director.settles_points and not setup.min_turns_given:
-        challenge = [
-            *with_tools(speech, director, SPEECH_ROUNDS),
-            Planned(director.respond(), SHORT_REPLY),
-            *votes,
-        ]
-        early = [*start, *(replace(each, grown=each.grown + grown) for each in challenge), *end(1)]
-    closing = [
-        replace(each, grown=grown + growth * turns)
-        for each in (Planned(director.close(), SHORT_REPLY), *votes)
-    ]
+        challenge = with_tools(speech, director, SPEECH_ROUNDS)
+        review = Planned(director.respond(), SHORT_REPLY)
+        early = [*start, *_later([*challenge, review, *votes], grown), *end(1)]
+    closing = _later([Planned(director.close(), SHORT_REPLY), *votes], grown + growth * turns)
     spare = possible_extraction(director.evidence) if state.research_left else []
     return Forecast(
-        spare=[replace(each, times=2 * each.times) for each in spare],  # research gets only a share
+        spare=_later(spare, 0, times=2),  # research gets only a share
         work=[*start, *middle, *closing],
         ending=end(turns),
         least=speech,
         embedded=0 if director.evidence.fits("guests") else 2 * (turns + len(guests)) * SEARCH_BYTES,
         early=early,
     )
+
+
+def _later(calls: Sequence[Planned], grown: float, times: float = 1) -> list[Planned]:
+    """The same calls, with prompts that have gained more bytes, and made several times as often."""
+    return [replace(each, grown=each.grown + grown, times=each.times * times) for each in calls]
 
 
 def _speech(calls: PanelCalls) -> Planned:
@@ -104,11 +95,8 @@ def _speech(calls: PanelCalls) -> Planned:
 def _exchange(director: PanelCalls, guests: list[PanelCalls]) -> list[Planned]:
     setup, names = director.setup, director.state.names
     has_choice = 0.8 if len(names) > 2 else 0.1
-    bids = [
-        Planned(c.bid(), 20, times=has_choice * (1 - 1 / len(names)))
-        for c in guests
-        if setup.selection == "bid"
-    ]
+    bidders = guests if setup.selection == "bid" else []
+    bids = [Planned(calls.bid(), 20, times=has_choice * (1 - 1 / len(names))) for calls in bidders]
     speeches = [
         replace(each, times=each.times / len(names))
         for calls in guests

@@ -56,10 +56,7 @@ class Agenda(Form):
 
 class Verdict(Form):
     number: Number = Field(validation_alias=AliasChoices("number", "point", "id"))
-    status: Annotated[
-        Literal["agreed", "disputed", "open", "parked"],
-        BeforeValidator(lambda status: str(status).strip().lower()),
-    ]
+    status: Annotated[Status, BeforeValidator(lambda status: str(status).strip().lower())]
 
 
 class Review(Form):
@@ -109,7 +106,7 @@ class Bid(Form):
         return {"bid": text}
 
 
-class Vote(Form):
+class VoteReply(Form):
     """Asked for its choice alone, a model picks what sounds best and overlooks what rules it out."""
 
     against: Any = None

@@ -17,10 +17,9 @@ from ..common.people import ask_person
 from ..common.step import Step
 from .calls import PanelCalls
 from .small import calls_for
-from .speech import drafts, take_turn
+from .speech import LOOK_BACK, drafts, take_turn
 from .voting import ballot_in, ballot_of
 
-LOOK_BACK = 60  # turns in which a repeat is looked for
 TOOL_ROUNDS = 4  # for a speech, at most
 
 
@@ -31,9 +30,8 @@ def open_(state: PanelState, step: Step, *, name: str) -> PanelUpdate:
     update, text = PanelUpdate(), ""
     try:
         text, _ = _speak(calls, calls.open, state.setup.topic, used)
-        update["openings"] = [
-            opening := Opening(guest=name, text=text, **({"tool_calls": used} if used else {}))
-        ]
+        opening = Opening(guest=name, text=text, **({"tool_calls": used} if used else {}))
+        update["openings"] = [opening]
         step.emit({"event": "opening", "opening": opening})
     except NoReply as why:
         step.warn(f"{name} gives no opening, as {why}.")

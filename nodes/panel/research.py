@@ -39,10 +39,8 @@ def research(state: PanelState, step: Step, *, loop: Runnable[Any, Any]) -> Pane
         finding["tool_calls"] = used
     step.emit({"event": "finding", "finding": finding})
     text = f"[finding {number}] Research on: {question}\n{work.answer}"
-    return update | {
-        "findings": [finding],
-        "asides": [Aside(after=len(state.transcript), text=text, finding=number)],
-    }
+    aside = Aside(after=len(state.transcript), text=text, finding=number)
+    return update | {"findings": [finding], "asides": [aside]}
 
 
 def _run(

@@ -8,9 +8,10 @@ takes the first or the last, so a choice counts only if it holds in several orde
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
-from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, choice, one_of, record
+from ...services.llm import Call, ModelRetry, Part, Prompt, Reply, between, one_of, record
 from ...services.retrieval import Excerpt
 from ...services.text import (
     clip,
@@ -26,15 +27,14 @@ from ...services.text import (
 from ...state.panel import Guest
 from ..common.evidence import parts_of
 from ..common.small import SmallModel, by_model
-from .calls import ASKS, PanelCalls
-from .forms import Agenda, Choice, Review, Vote
+from .calls import ASKS, TEXT, PanelCalls, among, as_key
+from .forms import Agenda, Choice, Review, VoteReply
 from .notes import Fact, as_notes, holding_back, untold
+from .speech import LOOK_BACK, NUMBER, either
 
 # In llama.cpp's grammar. Left free, a small model often copies out the transcript, from "[turn 1]" on.
 ONE_PARAGRAPH = r"root ::= [^\[\n] [^\n]*"
-LOOK_BACK = 60  # turns in which a repeat is looked for
 TELLING = 300  # words of notes that one speech tells
-TEXT = {"type": "string"}
 ORDERS = 3  # in which it is shown the positions, at most
 UNDECIDED = (
     "No recommendation: the small model's choice changed with the order in which it saw the choices. "
@@ -94,24 +94,18 @@ JSON: {"required": "...", "option": "..."}""",
     }
 
     def sharpen(self) -> Call | None:
-        def first_question(text: str) -> str:
-            return within_words(next((s for s in sentences(text) if ASKS.search(s)), text).strip(), 60)
-
         call = None if ASKS.search(self.setup.topic) else super().sharpen()
-        return call and self._repaired(call, "Question", 45, first_question)
+        return call and self._repaired(call, "Question", 45, partial(_first_question, words=60))
 
     def persona(self, person: Guest) -> Call | None:
-        call = (
-            None if person["notes"] else super().persona(person)
-        )  # it would invent what the notes then contradict
+        """For a guest with notes, it would invent what they then contradict."""
+        call = None if person["notes"] else super().persona(person)
         return call and self._repaired(call, person["name"], 30, lambda text: within_words(text, 40))
 
     def frame(self) -> Call[Agenda] | None:
         call = None if self.setup.options else super().frame()  # the options are the points
-        return call and replace(
-            call,
-            schema=record(points={"type": "array", "items": TEXT} | between(1, min(3, self.setup.max_turns))),
-        )
+        points = {"type": "array", "items": TEXT} | between(1, min(3, self.setup.max_turns))
+        return call and replace(call, schema=record(points=points))
 
     def respond(self, named: str | None = None) -> Call[Review] | Call | None:
         """Its comment would only repeat the last speech."""
@@ -131,8 +125,8 @@ JSON: {"required": "...", "option": "..."}""",
         """It would put a claim of its own in a first question, and the guest would go along with it."""
         if not self.state.speeches_of(speaker) or speaker in holding_back(self.state):
             return None
-        call = super().prompt_speaker(speaker)
-        return call and self._repaired(call, self.state.director_name, 30, self._one_question, to=speaker)
+        call, finish = super().prompt_speaker(speaker), partial(_first_question, words=40)
+        return call and self._repaired(call, self.state.director_name, 30, finish, to=speaker)
 
     def stock_question(self, speaker: str) -> str:
         if self.setup.options and speaker not in holding_back(self.state):
@@ -158,7 +152,7 @@ JSON: {"required": "...", "option": "..."}""",
         prompt = Prompt(self.shared.system) if facts else self.shared
         return self._speech("speak", prompt, facts, passages, self._speak(unshared=bool(facts)))
 
-    def vote(self, passages: Sequence[Excerpt] = ()) -> Call[Vote]:
+    def vote(self, passages: Sequence[Excerpt] = ()) -> Call[VoteReply]:
         """Each seat sees the options in another order."""
         options = _turned(self.setup.options, self._models.index(self.guest["name"]))
         if not any(guest["notes"] for guest in self.setup.guests):
@@ -176,8 +170,7 @@ JSON: {"required": "...", "option": "..."}""",
             after = self.state.minutes.get("after", {})
             is_split = len({after[name]["option"] for name in self._models if name in after} - {None}) > 1
             return self._with_views(self.language.say(UNDECIDED), views) if is_split else None
-        # In a grammar's choice there can be no quotation mark.
-        positions = {re.sub(r'["\\\s]+', " ", view).strip(): view for view in views.values()}
+        positions = {as_key(view).strip(): view for view in views.values()}
         if len(positions) < 2:
             return None
         chosen: set[str] = set()
@@ -196,9 +189,8 @@ JSON: {"required": "...", "option": "..."}""",
             return super().write(passages)
         state, question = self.state, clip(self.state.goal, 600)
         instruction = self.say("brief", question=question, winner=state.winner, tally=state.tally("after"))
-        call = Call(
-            "brief", self.role, self.shared.then(instruction), self.room_for(self.answer_words or 120)
-        )
+        tokens = self.room_for(self.answer_words or 120)
+        call = Call("brief", self.role, self.shared.then(instruction), tokens)
         return replace(call, repair=lambda reply: Reply(self._with_views(_tidy(reply), self._views())))
 
     @property
@@ -207,6 +199,10 @@ JSON: {"required": "...", "option": "..."}""",
 
     def _is_wanted(self, template: str) -> bool:
         return True
+
+    @property
+    def _cool(self) -> float:
+        return min(self.setup.temperature, 0.2)
 
     @property
     def _models(self) -> list[str]:
@@ -221,12 +217,8 @@ JSON: {"required": "...", "option": "..."}""",
         told += [t["text"] for t in state.transcript[1:] if t["text"] and t["speaker"] not in models]
         return [Part(f"- {text}", "facts") for text in (*told, *(aside["text"] for aside in state.asides))]
 
-    def _weighing(self, name: str, options: Sequence[str], passages: Sequence[Excerpt]) -> Call[Vote]:
+    def _weighing(self, name: str, options: Sequence[str], passages: Sequence[Excerpt]) -> Call[VoteReply]:
         """The bare question and facts. Given a role or a cast, it goes by those."""
-
-        def check(vote: Vote) -> Vote:
-            return Vote(reason=vote.reason, option=choice(vote.option, options))
-
         facts = [Part(f"- {fact}", "facts") for fact in self.setup.background] + self._told
         if not facts and self.setup.options:
             facts = [Part(f"- {guest['description']}", "facts") for guest in self.setup.guests]
@@ -235,7 +227,7 @@ JSON: {"required": "...", "option": "..."}""",
             [Part(f"Question: {clip(self.state.goal, 600)}"), Part("Facts:" * bool(facts)), *facts],
         ).then(*parts_of(passages), self.say("_weigh", options=options))
         return Call(
-            name, self.role, prompt, self.room_for(60) + max(map(len, options)), Vote, check,
+            name, self.role, prompt, self.room_for(60) + max(map(len, options)), VoteReply, among(options),
             record(required=TEXT, option=one_of(options)), temperature=0,
             repair=lambda reply: Reply(reply.text.replace('"required"', '"reason"', 1), reply.cut),
         )  # fmt: skip
@@ -243,11 +235,8 @@ JSON: {"required": "...", "option": "..."}""",
     def _views(self) -> dict[str, str]:
         """Each guest's first words on the latest question."""
         state = self.state
-        first = {
-            turn["speaker"]: turn["text"]
-            for turn in reversed(state.speeches[self.setup.base :])
-            if turn["text"]
-        }
+        latest = state.speeches[self.setup.base :]
+        first = {turn["speaker"]: turn["text"] for turn in reversed(latest) if turn["text"]}
         if not self.setup.base:
             first |= {opening["guest"]: opening["text"] for opening in state.openings if opening["text"]}
         return {name: within_words(first[name], 60) for name in state.names if name in first}
@@ -255,9 +244,8 @@ JSON: {"required": "...", "option": "..."}""",
     def _with_views(self, answer: str, views: dict[str, str]) -> str:
         """In its own words it would turn a view round, so code quotes the guests."""
         quoted = "\n".join(f"- {name}: “{view}”" for name, view in views.items())
-        return (
-            f"{answer}\n\n### {self.language.say('Where each guest stands')}\n\n{quoted}" if views else answer
-        )
+        heading = self.language.say("Where each guest stands")
+        return f"{answer}\n\n### {heading}\n\n{quoted}" if views else answer
 
     def _to_tell(self) -> list[Fact]:
         """One speech's worth of the untold facts. Those that did not come out wait for the others."""
@@ -287,30 +275,27 @@ JSON: {"required": "...", "option": "..."}""",
     ) -> Call:
         notes, limit = as_notes(facts), self.setup.word_limit
         words = max(limit, int(1.3 * count_words(" ".join(notes))) + 10) if notes else limit
-        call = Call(name, self.role, prompt.then(self.notes(notes), *parts_of(passages), instruction), 0)
+        prompt = prompt.then(self.notes(notes), *parts_of(passages), instruction)
         # Warmer, it strays from its notes, and from the view that it is to open with.
-        temperature = (
-            self.setup.temperature if name == "speak" and not notes else min(self.setup.temperature, 0.2)
-        )
+        temperature = self.setup.temperature if name == "speak" and not notes else self._cool
 
         def finish(text: str) -> str:
             return within_words(text if notes or name == "open" else self._new_part(text), words)
 
-        return self._repaired(replace(call, temperature=temperature), self.guest["name"], words, finish)
+        call = Call(name, self.role, prompt, 0, temperature=temperature)
+        return self._repaired(call, self.guest["name"], words, finish)
 
     def _directing(self, name: str, instruction: str) -> Call:
         def finish(text: str) -> str:
             return within_words("".join(s for s in sentences(text) if not ASKS.search(s)).strip() or text, 30)
 
-        call = Call(
-            name, self.role, self.shared.then(instruction), 0, temperature=min(self.setup.temperature, 0.2)
-        )
+        call = Call(name, self.role, self.shared.then(instruction), 0, temperature=self._cool)
         return self._repaired(call, self.state.director_name, 30, finish, to=self._last_guest)
 
     def _repaired(
         self, call: Call, speaker: str, words: int, finish: Callable[[str], str], to: str | None = None
     ) -> Call:
-        others = [name for name in (*self._silent, self.state.director_name) if name not in (speaker, to)]
+        others = self._other_than(speaker, to)
 
         def repair(reply: Reply) -> Reply:
             text = _own_words(reply.text, speaker, others)
@@ -327,16 +312,11 @@ JSON: {"required": "...", "option": "..."}""",
     def _new_part(self, text: str) -> str:
         """Without the long sentences that it copies from earlier turns."""
         recent = [turn["text"] for turn in self.state.transcript[-LOOK_BACK:]]
-        fresh = "".join(
-            s for s in sentences(text) if count_words(s) < 8 or not repeats(s, recent, 0.9)
-        ).strip()
+        kept = (each for each in sentences(text) if count_words(each) < 8 or not repeats(each, recent, 0.9))
+        fresh = "".join(kept).strip()
         if repeats(text, recent, 0.7) or not terms(fresh):
             raise ModelRetry("it repeated what was said before. Say something new")
         return fresh
-
-    def _one_question(self, text: str) -> str:
-        said = sentences(text)
-        return within_words(next((sentence for sentence in said if ASKS.search(sentence)), text).strip(), 40)
 
 
 calls_for = by_model(PanelCalls, SmallCalls)
@@ -347,22 +327,25 @@ def _turned(choices: Sequence[str], by: int) -> list[str]:
     return [*choices[by:], *choices[:by]]
 
 
+def _first_question(text: str, words: int) -> str:
+    return within_words(next(filter(ASKS.search, sentences(text)), text).strip(), words)
+
+
 def _tidy(reply: Reply) -> str:
     return without_loops(whole_sentences(reply.text) if reply.cut else reply.text)
 
 
 def _own_words(text: str, speaker: str, others: Sequence[str]) -> str:
     """The speaker's part of a reply, without a name label and without lines written for others."""
-    names = "|".join(map(re.escape, sorted([speaker, *others], key=len, reverse=True)))
-    number = r"\[(?:turn |opening )?\d+\]"
-    opening = rf"(?:^|(?<=[.!?。！？]) )[ \t>#-]{{0,8}}(?:{number} ?)?"  # of a line or a sentence
+    names = either([speaker, *others])
+    opening = rf"(?:^|(?<=[.!?。！？]) )[ \t>#-]{{0,8}}(?:{NUMBER} ?)?"  # of a line or a sentence
     label = rf"{opening}[*_\[]{{0,3}}({names})[*_\]]{{0,3}}(?: ?\([^()\n]*\))?[*_]{{0,3}} ?[:：](?:\*\*|__)?"
     before, *labelled = re.split(label, text, flags=re.IGNORECASE | re.MULTILINE)
     pairs = zip(labelled[::2], labelled[1::2], strict=True)
     own = [words for name, words in pairs if name.casefold() == speaker.casefold()]
     introduced = own and before.rstrip().endswith(":")  # "Here is my answer:"
     words = before if before.strip() and not introduced else own[0] if own else ""
-    words = re.sub(rf"^{number}\s*|\n{number}.*", "", words.strip(), flags=re.DOTALL).strip()
+    words = re.sub(rf"^{NUMBER}\s*|\n{NUMBER}.*", "", words.strip(), flags=re.DOTALL).strip()
     words = re.sub(rf"^As (?:an? |the )?{re.escape(speaker)}, (?=I\b)", "", words, flags=re.IGNORECASE)
     if len(words) > 1 and words[0] in '"“「' and not re.search('["“”「」]', words[1:-1]):
         words = words[1:].rstrip('"”」')

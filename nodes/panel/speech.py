@@ -9,6 +9,8 @@ from ...state.panel import PanelState
 from ...state.records import Turn
 from ..common.step import Step
 
+LOOK_BACK = 60  # turns in which a repeat is looked for
+NUMBER = r"\[(?:turn |opening )?\d+\]"  # as the prompts label a speech
 HONORIFIC = "(?: ?(?:님|씨|さん|先生|様))?"
 
 
@@ -45,13 +47,13 @@ def own_question(text: str, state: PanelState, speaker: str) -> str:
 
 def put_to_another(question: str, speaker: str, names: Sequence[str]) -> str | None:
     """The guest whose name opens a question that never turns to the speaker."""
-    opening = re.match(f"({_either(names)}){HONORIFIC}[,，、]", question, re.IGNORECASE)
+    opening = re.match(f"({either(names)}){HONORIFIC}[,，、]", question, re.IGNORECASE)
     return opening[1] if opening and speaker not in addressed_in(question, names) else None
 
 
 def addressed_in(text: str, names: Sequence[str]) -> list[str]:
     """Who is spoken to, as in "Bo, why?" and "Why, Bo?", and not only spoken of."""
-    name = f"({_either(names)}){HONORIFIC}"
+    name = f"({either(names)}){HONORIFIC}"
     pattern = rf"(?:^|[.!?,] |[。！？、，]|\b(?:and|so) ){name}(?=[,:，、：])|, {name}(?=[?.!])|@{name}"
     found = re.findall(pattern, text, re.IGNORECASE | re.MULTILINE)
     return [who for groups in dict.fromkeys(found) for who in named("".join(groups), names)]
@@ -79,10 +81,10 @@ def take_turn(state: PanelState, step: Step, speaker: str, text: str, **more: ob
     return turn
 
 
-def _either(names: Sequence[str]) -> str:
+def either(names: Sequence[str]) -> str:
     return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
 
 def _label(names: Sequence[str]) -> str:
-    number = r"(?:\[(?:turn |opening )?\d{1,9}\] )?"
-    return rf"{number}[*_]{{0,2}}({_either(names)})[*_]{{0,2}}(?: \([^()\n]{{1,80}}\))?[*_]{{0,2}}[:：](?:\*\*|__)?"
+    name = rf"[*_]{{0,2}}({either(names)})[*_]{{0,2}}"
+    return rf"(?:{NUMBER} )?{name}(?: \([^()\n]{{1,80}}\))?[*_]{{0,2}}[:：](?:\*\*|__)?"

@@ -38,9 +38,8 @@ def vote(state: PanelState, step: Step) -> PanelUpdate:
 def ballot_of(calls: PanelCalls, when: str) -> Ballot:
     """The call is the guest's own, so no other's ballot sways it, and its reason gives no note away."""
     passages = calls.passages(" ".join([calls.setup.question, *calls.setup.options]))
-    reply = calls.step.try_call(
-        calls.vote(passages), f"{calls.guest['name']} casts no vote {when} the discussion"
-    )
+    otherwise = f"{calls.guest['name']} casts no vote {when} the discussion"
+    reply = calls.step.try_call(calls.vote(passages), otherwise)
     return Ballot(option=reply.option, reason=reply.reason) if reply else Ballot(option=None, reason="")
 
 

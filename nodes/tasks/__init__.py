@@ -8,14 +8,5 @@ from .reviewing import review
 from .small import calls_for
 
 __all__ = [
-    "calls_for",
-    "continued",
-    "create",
-    "execute",
-    "extract",
-    "new_run",
-    "plan",
-    "prioritize",
-    "review",
-    "store",
-]
+    "calls_for", "continued", "create", "execute", "extract", "new_run", "plan", "prioritize", "review", "store",
+]  # fmt: skip

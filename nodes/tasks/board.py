@@ -84,19 +84,15 @@ class Board:
         """Tell those who watch where the run stands."""
         state = self.state
         met = [number for number, criterion in enumerate(state.criteria, 1) if criterion["met"]]
-        at_most = 0 if state.stop_reason else state.tasks_left
+        wave, queue, at_most = state.waves, state.queue, 0 if state.stop_reason else state.tasks_left
+        known, criteria = len(state.tasks), len(state.criteria)
         progress = Progress(
-            wave=state.waves,
-            known=len(state.tasks),
-            criteria=len(state.criteria),
-            met=met,
-            queue=[*state.queue],
-            at_most=at_most,
+            wave=wave, known=known, criteria=criteria, met=met, queue=[*queue], at_most=at_most
         )
-        self.note(f"progress:{state.waves}", progress)
+        self.note(f"progress:{wave}", progress)
         self._step.emit({
-            "event": "board", "wave": state.waves, "criteria": state.criteria,
-            "tasks": list(self._changed.values()), "queue": list(state.queue), "at_most": at_most,
+            "event": "board", "wave": wave, "criteria": state.criteria,
+            "tasks": [*self._changed.values()], "queue": [*queue], "at_most": at_most,
         })  # fmt: skip
 
     def _known_titles(self) -> Titles:

@@ -1,6 +1,7 @@
 """Every call that the task loop makes on a capable model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -57,16 +58,13 @@ class TaskCalls(Calls[TasksState]):
         def check(plan: Plan) -> Plan:
             if not (self.may_extract and plan.extract.columns and plan.extract.valid()):
                 plan = plan.model_copy(update={"extract": Proposed()})
-            is_at_hand = (
-                plan.extract.columns or self.evidence.fits("writer") or self.evidence.documents.extracted
-            )
+            evidence = self.evidence
+            is_at_hand = plan.extract.columns or evidence.fits("writer") or evidence.documents.extracted
             is_direct = may_be_direct and is_at_hand and "tasks" in plan.model_fields_set
             if with_tasks and not (plan.tasks or is_direct):
                 raise ModelRetry("it held no task")
             listed = plan.criteria or ([] if with_tasks else [proposal.title for proposal in plan.tasks])
-            return plan.model_copy(
-                update={"criteria": [text for text in dict.fromkeys(listed) if terms(text)]}
-            )
+            return plan.model_copy(update={"criteria": [*filter(terms, dict.fromkeys(listed))]})
 
         first_id = len(self.state.tasks) + 1 if with_tasks else None
         instruction = self.say(
@@ -74,9 +72,8 @@ class TaskCalls(Calls[TasksState]):
             direct=may_be_direct, column_rules=COLUMN_RULES if self.may_extract else "",
         )  # fmt: skip
         shown = samples(self, SAMPLE_BYTES) if self.may_extract else []
-        prompt = (self._results if self.state.tasks or self.state.answer else self._outset).then(
-            *parts_of(passages), *shown, instruction
-        )
+        start = self._results if self.state.tasks or self.state.answer else self._outset
+        prompt = start.then(*parts_of(passages), *shown, instruction)
         schema = Plan.asked_as(
             criteria=None if criteria else between(int(not may_be_direct), self.most_criteria),
             tasks=between(int(not may_be_direct), self.most) if with_tasks else None,
@@ -88,9 +85,8 @@ class TaskCalls(Calls[TasksState]):
     def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
         recalled = [Part(f"[{cite(result['source'])}] {result['text']}\n", "facts") for result in results]
         instruction = self.say("execute", task=title, length=self.language.length(self.result_words))
-        prompt = self._briefed.then(
-            self.say("context") if recalled else "", *recalled, *parts_of(passages), instruction
-        )
+        context = [self.say("context"), *recalled] if recalled else []
+        prompt = self._briefed.then(*context, *parts_of(passages), instruction)
         tokens, temperature = self.room_for(self.result_words), self.setup.temperature
         return Call("execute", self.role, prompt, tokens, temperature=temperature, continues=CONTINUATIONS)
 
@@ -105,14 +101,8 @@ class TaskCalls(Calls[TasksState]):
             first_id=len(self.state.tasks) + 1,
         )  # fmt: skip
         tokens = self.room_for(20 * len(unmet) + TITLE_WORDS * self.most)
-        return Call(
-            "create",
-            self.role,
-            self._results.then(instruction),
-            tokens,
-            Judgement,
-            reused=bool(self.state.tasks_left),
-        )
+        prompt = self._results.then(instruction)
+        return Call("create", self.role, prompt, tokens, Judgement, reused=bool(self.state.tasks_left))
 
     def prioritize(self) -> Call[Ranking]:
         def check(ranking: Ranking) -> Ranking:
@@ -122,28 +112,13 @@ class TaskCalls(Calls[TasksState]):
 
         unmet = [criterion["text"] for criterion in self.state.criteria if not criterion["met"]]
         prompt = Prompt(self._rules).then(self.say("prioritize", criteria=unmet, pending=self._pending))
-        return Call(
-            "prioritize",
-            self.role,
-            prompt,
-            self.room_for(10 + 2 * len(self._pending)),
-            Ranking,
-            check,
-            reused=False,
-        )
+        tokens = self.room_for(10 + 2 * len(self._pending))
+        return Call("prioritize", self.role, prompt, tokens, Ranking, check, reused=False)
 
     def write(self, passages: Sequence[Excerpt] = ()) -> Call:
         prompt = self._results.then(*parts_of(passages), self._to_cover, self._report())
-        temperature = self.setup.temperature
-        return Call(
-            "report",
-            self.role,
-            prompt,
-            self.answer_room,
-            temperature=temperature,
-            continues=CONTINUATIONS,
-            reused=False,
-        )
+        call = Call("report", self.role, prompt, self.answer_room, continues=CONTINUATIONS, reused=False)
+        return replace(call, temperature=self.setup.temperature)
 
     def stand_in(self) -> str:
         results = [f"**{one_line(t['title'])}** [task {t['id']}]\n\n{t['result']}" for t in self.state.done]
@@ -192,12 +167,10 @@ class TaskCalls(Calls[TasksState]):
     @property
     def _to_cover(self) -> str:
         """The criteria may hold wishes of the user's that the objective lacks. A follow-up sets them aside."""
+        if self.setup.follow_up or not self.state.criteria:
+            return ""
         listed = "".join(f"- {criterion['text']}\n" for criterion in self.state.criteria)
-        return (
-            f"The answer must cover these, as far as the results allow:\n{listed}"
-            if listed and not self.setup.follow_up
-            else ""
-        )
+        return f"The answer must cover these, as far as the results allow:\n{listed}"
 
     def _report(self) -> str:
         length = self.answer_words and self.language.length(self.answer_words)
@@ -213,10 +186,8 @@ class TaskCalls(Calls[TasksState]):
 
     @property
     def _rules(self) -> list[Part]:
-        return [
-            Part(self.say("rules", objective=self.setup.objective, follow_up=self.setup.follow_up)),
-            *self.circumstances,
-        ]
+        rules = self.say("rules", objective=self.setup.objective, follow_up=self.setup.follow_up)
+        return [Part(rules), *self.circumstances]
 
     @cached_property
     def _outset(self) -> Prompt:
@@ -239,15 +210,13 @@ class TaskCalls(Calls[TasksState]):
         ]
         answer = self.state.answer if self.setup.follow_up else ""
         sent = Part(answer and f"The user was sent this answer:\n{answer}\n", "facts")
-        return Prompt(
-            self._briefed.system, [sent, Part("Finished tasks and their results:" * bool(done)), *results]
-        )
+        heading = Part("Finished tasks and their results:" if done else "")
+        return Prompt(self._briefed.system, [sent, heading, *results])
 
     def _entry(self, task: Task) -> str:
         return f"[task {task['id']}] {finding(task)}"
 
     @cached_property
     def _pending(self) -> list[dict[str, Any]]:
-        return [
-            {"id": at, "title": clip(self.state.task(at)["title"], TITLE_BYTES)} for at in self.state.queue
-        ]
+        tasks = map(self.state.task, self.state.queue)
+        return [{"id": task["id"], "title": clip(task["title"], TITLE_BYTES)} for task in tasks]

@@ -29,13 +29,11 @@ def judge(board: Board, step: Step) -> None:
         step.warn(f"Wave {state.waves} was not judged and led to no new task, as {why}.")
     criteria = dict(enumerate(state.criteria, 1))
     met = judgement.met([number for number, criterion in criteria.items() if not criterion["met"]])
-    board.state.criteria = [
-        _judged(n, criterion, met.get(n), state, step) for n, criterion in criteria.items()
-    ]
-    if not all(criterion["met"] for criterion in board.state.criteria):
+    state.criteria = [_judged(n, criterion, met.get(n), state, step) for n, criterion in criteria.items()]
+    if not all(criterion["met"] for criterion in state.criteria):
         parent = next((at for at in reversed(state.wave) if state.task(at)["status"] == "done"), None)
         board.admit(judgement.tasks, parent=parent)
-    board.state.stop_reason = "budget" if step.is_out_of_budget else ending(board.state)
+    state.stop_reason = "budget" if step.is_out_of_budget else ending(state)
 
 
 @node

@@ -27,9 +27,7 @@ def execute(state: TasksState, step: Step, *, task_id: int) -> TasksUpdate:
         if other["status"] != "done":
             step.warn(f"Task {task_id} runs without the result of task {other['id']} ({other['status']}).")
     results, passages = recall(state, task, step), calls.passages(task["title"])
-    task["sources"] = distinct(
-        [*(result["source"] for result in results), *(passage.source for passage in passages)]
-    )
+    task["sources"] = distinct([result["source"] for result in results] + [each.source for each in passages])
     task["tool_calls"] = []
     step.emit({"event": "started", "task": task_id, "sources": task["sources"]})
 

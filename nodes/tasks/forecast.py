@@ -31,9 +31,8 @@ def forecast(state: TasksState, step: Step, *, is_open: bool = False) -> Forecas
     group = width * math.ceil(tasks / width / 50)
     for before in range(0, tasks, group):
         count = min(group, tasks - before)
-        recalled = (
-            setup.context_size if setup.memory else min(before + len(state.done), setup.context_size + 1)
-        )
+        own = min(before + len(state.done), setup.context_size + 1)
+        recalled = setup.context_size if setup.memory else own
         rounds = with_tools(replace(task, grown=passages + recalled * result), worker, TOOL_ROUNDS)
         waves = math.ceil(count / width)
         work += [replace(each, times=each.times * count) for each in rounds]

@@ -35,9 +35,8 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         setup = step.fund(state.setup, ahead, afresh=True)
     else:
         state = replace(state, library=[*state.library, *received.documents])
-        setup = continued(state, received.caps, received.follow_up, step).but(
-            last_message=received.last_message
-        )
+        setup = continued(state, received.caps, received.follow_up, step)
+        setup = setup.but(last_message=received.last_message)
     open_memory(setup, step)
 
     was_cut = state.stop_reason == "budget"
@@ -52,9 +51,8 @@ def plan(state: TasksState, step: Step, *, defaults: Mapping[str, Any]) -> Tasks
         is_long = (state.deliverable["words"] or 0) > LONG_PIECE
         if (is_large or is_long) and not (setup.token_budget or setup.max_cost):
             state.setup = step.fund(setup, forecast(state, step))  # only now is it known what is asked for
-    elif (
-        was_cut and state.criteria and not state.queue
-    ):  # the cap may have come before the last wave's judgement
+    elif was_cut and state.criteria and not state.queue:
+        # The cap may have come before the last wave's judgement.
         state.wave = [task["id"] for task in state.tasks if task["status"] == "done"][-setup.parallel :]
         judge(board, step)
     board.announce()
@@ -105,10 +103,8 @@ def _plan(board: Board, given: TasksInput, step: Step) -> None:
         return
     if not (criteria := given.done_when or made.criteria[: limits.CRITERIA]):
         step.warn("The model gave no criteria, so the objective itself is the only one.")
-    state.criteria = [
-        *state.criteria,
-        *(Criterion(text=text, met=False, evidence=[]) for text in criteria or [state.goal]),
-    ]
+    new = [Criterion(text=text, met=False, evidence=[]) for text in criteria or [state.goal]]
+    state.criteria = [*state.criteria, *new]
     waiting = set(state.queue)
     board.admit(first or made.tasks or [Proposal(title=state.goal)])
     board.reorder([task_id for task_id in state.queue if task_id not in waiting])

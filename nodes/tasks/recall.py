@@ -23,24 +23,18 @@ def open_memory(setup: TasksSetup, step: Step) -> None:
 
 def recall(state: TasksState, task: Task, step: Step) -> list[Passage]:
     setup, vector = state.setup, state.log[f"title:{task['id']}"]
-    needed = [
-        _stored(state, state.task(other))
-        for other in task["depends_on"]
-        if state.task(other)["status"] == "done"
-    ]
-    count = setup.context_size
-    hits = (
-        step.services.index.nearest(setup, "result", _own(state), vector, count + len(needed))
-        if count
-        else []
-    )
+    index, count = step.services.index, setup.context_size
+    awaited = map(state.task, task["depends_on"])
+    needed = [_stored(state, other) for other in awaited if other["status"] == "done"]
+    hits = index.nearest(setup, "result", _own(state), vector, count + len(needed)) if count else []
     hits = [hit for hit in hits if hit[1]["source"].get("task") not in task["depends_on"]]
     if setup.memory:
         hits += step.memories.nearest(setup.memory, setup, vector, count)
-    nearest = [item for _, item in sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]]
+    best = sorted(hits, key=lambda hit: hit[0], reverse=True)[:count]
+    # What it depends on comes whole.
     nearest = [
-        Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for item in nearest
-    ]  # what it depends on comes whole
+        Passage(source=item["source"], text=clip(item["text"], RECALLED), vector="") for _, item in best
+    ]
     # In the order of their ids, tasks that recall the same results share a prefix.
     return sorted(
         [*needed, *nearest], key=lambda item: (item["source"].get("run", "~"), item["source"].get("task"))
@@ -78,9 +72,8 @@ def _own(state: TasksState) -> list[Passage]:
 
 
 def _stored(state: TasksState, task: Task) -> Passage:
-    return Passage(
-        source={"task": task["id"]}, text=finding(task), vector=state.log.get(f"result:{task['id']}", "")
-    )
+    vector = state.log.get(f"result:{task['id']}", "")
+    return Passage(source={"task": task["id"]}, text=finding(task), vector=vector)
 
 
 def _probe(step: Step) -> str:

@@ -69,11 +69,8 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
 
     def plan(self, criteria: Sequence[str], with_tasks: bool, passages: Sequence[Excerpt] = ()) -> Call[Plan]:
         call = super().plan(criteria, with_tasks, passages)
-        wanted = {
-            key: value
-            for key, value in (call.schema or {})["properties"].items()
-            if key not in ("form", "words")
-        }
+        fields = (call.schema or {})["properties"]
+        wanted = {key: value for key, value in fields.items() if key not in ("form", "words")}
         return replace(call, schema=record(**wanted))
 
     def execute(self, title: str, results: Sequence[Passage] = (), passages: Sequence[Excerpt] = ()) -> Call:
@@ -93,15 +90,12 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
             # Its yes is too weak to end a run whose planned tasks can still be done.
             awaited |= bool(state.queue and state.tasks_left) and len(verdicts) == len(unmet) - 1
             if evidence and not awaited and "yes" in terms(self.step.call(self._check(criterion, evidence))):
-                verdicts.append(
-                    Verdict(criterion=number, evidence=[task["id"] for task in evidence], met=True)
-                )
+                verdicts.append(Verdict(criterion=number, evidence=[t["id"] for t in evidence], met=True))
             else:
                 missing.append(criterion)
         wants_more = missing and state.tasks_left and not state.queue
-        return Judgement(
-            criteria=verdicts, tasks=self.step.call(self._next_tasks(missing)).tasks if wants_more else []
-        )
+        tasks = self.step.call(self._next_tasks(missing)).tasks if wants_more else []
+        return Judgement(criteria=verdicts, tasks=tasks)
 
     def prioritize(self) -> Call[Ranking]:
         return replace(super().prioritize(), schema=Ranking.asked_as(order=between(1, len(self._pending))))
@@ -112,17 +106,13 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
         if read := self._best_read():
             notes = [*(finding(task) for task in self.state.done if task["tool_calls"]), *read]
             prompt = Prompt(self._rules, [Part(f"{note}\n", "facts") for note in notes])
-        tokens = self.room_for(2 * (self.answer_words or 140))
-        call = Call(
-            "report", self.role, prompt.then(self._report()), tokens, temperature=self.setup.temperature
-        )
+        prompt, tokens = prompt.then(self._report()), self.room_for(2 * (self.answer_words or 140))
+        call = Call("report", self.role, prompt, tokens, temperature=self.setup.temperature)
         return replace(call, repair=lambda reply: Reply(self._cited(_tidy(reply).text)))
 
     def outcome(self) -> dict[str, list[str]]:
         outcome = super().outcome()
-        if (
-            outcome["Still open"] and self.state.done
-        ):  # `judge` passes over a result that is worded differently
+        if outcome["Still open"] and self.state.done:  # `judge` passes over a result in other words
             self.step.warn(
                 "With a small model a criterion may stay open though the answer meets it. Compare the two."
             )
@@ -141,9 +131,8 @@ At most {{ length or "120 words" }}.{{ in_language }}""",
         # Offered the choice, it never proposes one.
         schema = record(tasks={"type": "array", "items": {"type": "string"}} | between(1, self.most))
         prompt = self._results.then(self.say("_next_tasks", criteria=criteria, goal=self._goal))
-        return Call(
-            "next_tasks", self.role, prompt, self.room_for(25 * self.most), Judgement, None, schema, 0.5
-        )
+        tokens = self.room_for(25 * self.most)
+        return Call("next_tasks", self.role, prompt, tokens, Judgement, schema=schema, temperature=0.5)
 
     def _near_the_goal(self) -> tuple[list[Excerpt], list[Excerpt]]:
         """The passages that bear most on the objective: those that a task has read, and the others."""
