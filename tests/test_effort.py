@@ -171,3 +171,6 @@ def test_the_estimate_gives_money_and_time_for_an_early_close_and_a_whole_discus
     assert (
         "Expected: about $0.0" in (said := cli("panel", "Move?", "--estimate").out) and "soon settled" in said
     )
+    for purpose, may_close_early in (("critique", True), ("show", False)):
+        figures = cli("panel", "Move?", "--purpose", purpose, "--estimate", "--json").json
+        assert ("early" in figures) == may_close_early

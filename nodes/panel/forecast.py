@@ -66,7 +66,7 @@ def forecast(state: PanelState, step: Step, given: PanelInput | None = None) -> 
     def end(after: float) -> list[Planned]:
         return ending(writer, checker, ANSWER_WORDS, grown + growth * after)
 
-    if given and setup.purpose == "decide" and director.settles_points and not setup.min_turns_given:
+    if given and setup.purpose != "show" and director.settles_points and not setup.min_turns_given:
         challenge = with_tools(speech, director, SPEECH_ROUNDS)
         review = Planned(director.respond(), SHORT_REPLY)
         early = [*start, *_later([*challenge, review, *votes], grown), *end(1)]
