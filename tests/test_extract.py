@@ -12,8 +12,10 @@ from datetime import datetime
 import openpyxl
 import pytest
 from convener import runs
+from convener.apps.hosting import Jobs
 from convener.apps.views.table import as_csv, as_xlsx
 from convener.apps.web.listing import listing
+from convener.apps.web.watching import news
 from convener.graphs import ExtractOutput, InputError, RunError, build_extract
 from convener.nodes.extract import extraction
 from convener.nodes.extract.cells import stands_in
@@ -322,7 +324,9 @@ def test_each_export_of_a_partial_table_says_what_was_not_read(cli, serve, folde
 )
 def test_the_lists_call_no_table_with_gaps_finished(cli, serve, folder, broken, flags, cure, word, words):
     def listed():
-        return cli("runs").out.splitlines()[1].split()[2], listing("")["runs"][0]["state"]["words"]
+        (run,) = listing("")["runs"]
+        assert news(run["id"], "", Jobs(runs.Options()))["events"][-1]["state"] == run["state"]
+        return cli("runs").out.splitlines()[1].split()[2], run["state"]["words"]
 
     failing = {*broken}
     serve(Reading(lambda text: document_of(text) in failing and "No."))
