@@ -534,3 +534,24 @@ def test_the_days_between_two_dates_are_worked_out(one, days, status):
     verify = checker(plan, sums=["2027-09-04 - 2027-07-01"])
     claim = one.claim(f"The plan allows {days} days.", verify, documents=[{"name": "plan.md", "text": plan}])
     assert claim["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "quotes", "status"),
+    [
+        (
+            "The deposit is 20 euros, and support $90 [rules.md, line 1].",
+            ["| Support | $90 a month |"],
+            "supported",
+        ),
+        ("The deposit is 20 euros, and support $90 [rules.md, line 1].", [], "unsupported"),
+        (
+            "The deposit is 20 euros, and support $95 [rules.md, line 1].",
+            ["| Support | $90 a month |"],
+            "unsupported",
+        ),
+        ("Support is $90 [rules.md, line 1].", ["| Support | $90 a month |"], "unsupported"),
+    ],
+)
+def test_a_further_fact_may_come_from_another_source_that_the_checker_quotes(one, answer, quotes, status):
+    assert one.claim(answer, checker(*quotes))["status"] == status

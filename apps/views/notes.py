@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from markdown_it.token import Token
 
 from ...services.language import Language
-from ...services.text import clip, one_line
+from ...services.text import clip, one_line, overlap
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
 from .phrases import phrase
@@ -185,7 +185,7 @@ class Annotated:
             documents = self._queries.get(place["query"], {}).get("documents", [])
             extracted = self.say("the values that were extracted from the documents")
             documents = {extracted if re.fullmatch(r"extracted\w*", name) else name: 0 for name in documents}
-            return ", ".join(documents) if 0 < len(documents) <= 3 else self.say("query {}", place["query"])
+            return "; ".join(documents) if 0 < len(documents) <= 3 else self.say("query {}", place["query"])
         name = place.get("document") or place.get("url") or place.get("entry")
         return name or self.say("the tool {}", place.get("tool"))
 
@@ -196,11 +196,12 @@ class Annotated:
     def _reference(self, places: Sequence[Mapping[str, Any]], number: int | None) -> str:
         claim = self._claims[number - 1] if number else None
         evidence = claim["evidence"] if claim and claim["status"] == "supported" else []
-        quotes = [quote for quote in evidence if any(_holds(place, quote) for place in places)]
+        quotes = [q for q in evidence if any(_holds(place, q) for place in places) and q["quote"][:1] != "#"]
+        quotes.sort(key=lambda quote: -overlap(claim["text"] if claim else "", quote["quote"]))
         place = {key: value for key, value in places[0].items() if key not in ("start", "end", "quote")}
         key = self.place([{**each, "heading": None, "ocr": False} for each in places])
         note = self._notes.setdefault(key, Note(place=place, query=self._queries.get(place.get("query", 0))))
-        note.quotes += quotes
+        note.quotes += quotes[:1]  # the record has the rest
         # A page or a long range has many clauses, and the quotes tell which is meant.
         headings = {quote.get("heading") for quote in note.quotes}
         note.source = self.place(places, headings.pop() if len(headings) == 1 else None)

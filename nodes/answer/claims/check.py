@@ -12,7 +12,7 @@ from ...common.calls import Calls
 from .audit import Audit, other_rows
 from .case import Case, Doubt
 from .checker import judge
-from .figures import Figure, stated
+from .figures import Figure, figures_in, stated
 from .grounds import Grounds, SourceText, Tracer, best
 from .quotes import quotations, reverses
 from .scope import gaps
@@ -121,6 +121,7 @@ class Check:
             _verified(offered, grounds.said),
         )
         proof = [*quoted, *(q for q in case.proof if not any(own["quote"] in q["quote"] for own in quoted))]
+        proof += self._further_facts(case) if _verified(offered, grounds.near) or case.hits else []
         doubts = [*self._of_words(case), *self._of_figures(case)]
         for figure, row in other_rows(case):
             doubts.append(
@@ -171,6 +172,21 @@ class Check:
         return _record(
             statement, doubts, proof or hearsay or _nearest(grounds.cited or grounds.said, statement.words)
         )
+
+    def _further_facts(self, case: Case) -> list[Quote]:
+        """Beside what the cited place says may stand a figure from elsewhere, if the checker quotes it."""
+        if not (case.lacking and case.verdict and case.verdict.verdict == "supported"):
+            return []
+        quotes = _verified(case.verdict.quotes[:MOST_QUOTES], self._tracer.anywhere(case.statement))
+        results = {each.result.start for each in case.sums if each.result}
+        found = {
+            figure: quote
+            for quote in quotes
+            for figure in case.lacking
+            if figure in figures_in(quote["quote"]) and figure.start not in results
+        }
+        case.lacking = [figure for figure in case.lacking if figure not in found]
+        return [*found.values()]
 
     def _of_words(self, case: Case) -> Iterator[Doubt]:
         statement, grounds = case.statement, case.grounds
