@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -195,6 +196,106 @@ def test_the_key_of_the_mooring():
     [fee] = whole(metres * figure("was for £#", job.files["special-meeting-2025-04.txt"]))
     assert job.key.faults(" ".join(job.files.values())) == [f"lacks {fee}"]
     stale = job.files["rules-2019.md"] + job.files["welcome-leaflet.md"]
+    assert len(job.key.faults(stale)) == len(job.key.values + job.key.says)
+
+
+def test_the_key_of_the_wedding():
+    job = jobs.make("wedding")
+    barn, food, hotel = (
+        job.files[f] for f in ("larchfield-contract.md", "caterer-quote.txt", "bellwether-offer.md")
+    )
+    rows = re.findall(r"\| \d+ \| (\d+) \| (.*) \|", job.files["guest-list.md"])
+    adults = sum(int(coming) for coming, _ in rows) + 2 - 2  # the couple, and the two who pulled out
+    ages = [int(age) for _, children in rows for age in re.findall(r"\d+", children)]
+
+    def aged(least, most=17):
+        return sum(least <= age <= most for age in ages)
+
+    assert 91 <= (date(2026, 9, 12) - date(2026, 3, 18)).days <= 180
+    paid = figure("deposit of £#", barn) + figure("instalment of £#", barn)
+    leaving = figure(r"estimate \| £#", barn) * figure(r"to 180 \| #%", barn) / 100 - paid
+    meals = (adults + aged(13)) * figure("meal, 100 at £#", barn) + aged(3, 12) * figure(
+        "inclusive, is £#", barn
+    )
+    stay = figure(r"orchard \| £#", barn) + meals * (1 + figure("no more than #%", barn) / 100)
+    stay += adults * figure("Drinks, 100 at £#", barn) - paid
+    catering = (adults + aged(10)) * figure("over: £#", food) + aged(3, 9) * figure("to 9: £#", food)
+    hall = (catering + figure("day: £#", food)) * 1.2 + figure(
+        r"Saturday \| £#", job.files["corn-exchange.md"]
+    )
+    hall += adults * figure("fixed £#", job.files["messages.txt"]) + leaving
+    extra = (adults + aged(13) - 70) * figure("over is £#", hotel) + aged(3, 12) * figure(
+        "are £# each", hotel
+    )
+    river = (figure(r"\*\*£#", hotel) + extra) * 1.1 + leaving
+    assert job.key.values == whole(stay, hall, river)
+    assert hall - leaving < stay < hall < river
+    rest = f"The totals are {', '.join(job.key.values)}."
+    assert job.key.faults(f"Stay at Larchfield Barn. {rest}") == []
+    assert job.key.faults(f"Move to the Corn Exchange. {rest}")
+
+
+def test_the_key_of_the_pottery():
+    job = jobs.make("pottery")
+    meter = job.files["meter-readings.md"]
+    used = figure(r"# \| Engineer, on removal", meter) - figure(r"# \| Meter reader", meter)
+    used += figure(r"Nov 2025 \| S208 \| #", meter) - figure(r"# \| Engineer, on fitting", meter)
+    firings = sum(map(int, re.findall(r"2025: (\d+)", job.files["kiln-book.txt"])))
+    each = figure("uses # kWh", job.files["energy-survey.md"])
+    shares = [int(share) / 100 for share in re.findall(r"(\d+)% \|", job.files["energy-survey.md"])]
+    other = used - firings * each
+    units = used + each * figure("only to #", job.files["emails.txt"])
+    night = other * (shares[0] + shares[2])
+    weekend = other * sum(shares[2:]) + each * figure("# working weeks", job.files["members-meeting.md"])
+    week, flat, dark = (
+        job.files[f] for f in ("sandpiper-quote.md", "ardent-renewal.txt", "noctua-offer.txt")
+    )
+    sandpiper = weekend * figure(r"hours \| #p", week) + (units - weekend) * figure(r"Friday \| #p", week)
+    sandpiper += 1200 * figure(r"charge \| £#", week)
+    ardent = units * figure("times: #p", flat) + 365 * figure("charge: #p", flat)
+    noctua = night * figure("day: #p", dark) + (units - night) * figure("hours: #p", dark)
+    noctua += 365 * figure("charge: #p", dark)
+    assert job.key.values == whole(sandpiper / 100, ardent / 100, noctua / 100)
+    assert sandpiper < ardent < noctua
+    rest = f"The year costs {', '.join(job.key.values)}."
+    assert job.key.faults(f"Sign with Sandpiper. {rest}") == []
+    assert job.key.faults(f"Sign with Noctua. {rest}")
+
+
+def test_the_key_of_the_swimming():
+    job = jobs.make("swimming")
+    register, ledger = job.files["register-summary.md"], job.files["grant-ledger.md"]
+    children = figure(r"Total \| 36 \| #", register) - figure(r"412 \| #", register)
+    learned = figure(r"Passed \| #", register) - figure(r"joining \| #", register)
+    owed = figure(r"Motors \| £#", ledger) + figure("in advance, £#", ledger)
+    *sums, total = (int(each.replace(",", "")) for each in re.findall(r"£([\d,]+) \|", ledger))
+    assert sum(sums) == total
+    assert len(job.key.faults(job.files["draft-report.md"])) == 1 + len(job.key.says)
+    right = (
+        f"You taught {children:.0f}, of whom {learned / children:.0%} learned. Return £{owed:,.0f}. A girl went to "
+        "hospital. One certificate had lapsed. The mother has withdrawn her consent."
+    )
+    assert job.key.faults(right) == []
+    assert len(job.key.faults(right.replace("40%", "53%").replace("4,650", "2,900"))) == 2
+
+
+def test_the_key_of_the_thesis():
+    job = jobs.make("thesis")
+    draft, limit = (
+        job.files["emails.txt"],
+        figure("registered, the limit is #", job.files["faculty-boards.txt"]),
+    )
+    cut = figure("come to # words", draft) + figure("another #", draft) - limit
+    fee = figure("will be £#", job.files["graduate-office-notices.txt"])
+    years, month = divmod(9 + 6 * 12 + 4 + 3, 12)  # from October, with the interruption and the extension
+    due = date(2019 + years, month + 1, 1) - timedelta(days=1)
+    right = (
+        f"Give notice by {due - timedelta(weeks=6):%d %B}, and upload to Lodestar by noon on {due:%d %B}. Cut "
+        f"{cut:,.0f} words to reach {limit:,.0f}. Pay £{fee:.0f}. Minor corrections may take four months."
+    )
+    assert job.key.faults(right) == []
+    assert job.key.faults(right.replace("four months", "three months"))
+    stale = job.files["regulations-2018.md"] + job.files["history-handbook.md"]
     assert len(job.key.faults(stale)) == len(job.key.values + job.key.says)
 
 

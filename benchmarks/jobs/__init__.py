@@ -2,7 +2,7 @@
 
 from random import Random
 
-from . import folders, more_papers, papers, sheets, tuning
+from . import choices, folders, more_papers, papers, sheets, tuning, writings
 
 TUNING = {
     "contracts": tuning.contracts,
@@ -13,13 +13,17 @@ TUNING = {
     "vans": papers.vans,
     "critique": papers.critique,
     "guide": papers.guide,
-}
-# These measure the product only for as long as nothing is tuned on them.
-HELD_OUT = {
     "care": more_papers.care,
     "barley": more_papers.barley,
     "article": more_papers.article,
     "mooring": more_papers.mooring,
+}
+# These measure the product only for as long as nothing is tuned on them.
+HELD_OUT = {
+    "wedding": choices.wedding,
+    "pottery": choices.pottery,
+    "swimming": writings.swimming,
+    "thesis": writings.thesis,
     "orders": sheets.orders,
     "hours": sheets.hours,
     "suppliers": folders.suppliers,
