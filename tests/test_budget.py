@@ -59,7 +59,7 @@ def test_the_default_ceiling_starves_no_dear_run(kind, workload):
 
 
 @pytest.mark.parametrize("kind", WANTS_MORE)
-@pytest.mark.parametrize(("cap", "least_share"), [(10_000, 0.5), (30_000, 0.6)])
+@pytest.mark.parametrize(("cap", "least_share"), [(9_500, 0.5), (10_300, 0.5), (30_000, 0.6)])
 def test_a_run_that_wants_more_uses_most_of_its_cap_and_ends_in_a_whole_answer(kind, cap, least_share):
     _, result, server = Workload().run(kind, WANTS_MORE[kind] | {"token_budget": cap})
     assert result["stop_reason"] == "budget" and least_share * cap <= server.tokens <= cap

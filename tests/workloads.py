@@ -69,7 +69,8 @@ def lifelike(rounds=0, thinking=0, words=450, korean=False, **replies):
         }
 
     def answer(call):
-        return prose(call, 200 if "a short finding" in call.text else words)
+        asked = int(call.find(r"(?:Write|length:) about (\d+) words") or words)
+        return prose(call, 200 if "a short finding" in call.text else min(words, asked))
 
     def vote(call):
         against = {option: prose(call, 20, option) for option in PANEL["options"]}

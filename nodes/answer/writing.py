@@ -13,6 +13,8 @@ from ..common.step import Step
 from .calls import PART_WORDS, count_parts, outline, part, whole_answer
 
 TOOL_ROUNDS = 8
+USUAL_WORDS = 600  # where no length is asked for
+SAFE_SHARE = 0.9  # of the room, as a model keeps to a length only roughly
 
 
 @node
@@ -51,14 +53,15 @@ def drafted(calls: Calls[Any]) -> Draft:
 def _within_the_budget(calls: Calls[Any]) -> Call:
     """A shorter answer that is whole beats one that breaks off, or lacks parts."""
     whole, asked, model = whole_answer(calls), calls.answer_words, calls.step.model(calls.role)
-
-    parts, reply_tokens = count_parts(calls), calls.language.bytes(asked or 0) // 4
-    if not asked or model.affords(whole.request, reply_tokens // parts, parts + (parts > 1)):
+    wanted, parts = asked or USUAL_WORDS * calls.reworks_answers, count_parts(calls)
+    reply_tokens = calls.language.bytes(wanted) // 4
+    if not wanted or model.affords(whole.request, reply_tokens // parts, parts + (parts > 1)):
         return whole
-    fitting = asked * model.room_for_reply(whole.request) // reply_tokens
-    words = min(asked, PART_WORDS, max(100, fitting // 100 * 100))
-    if words < asked:
-        calls.step.warn(f"The budget leaves room for an answer of about {words:,} words, not {asked:,}.")
+    fitting = int(SAFE_SHARE * wanted * model.room_for_reply(whole.request) / reply_tokens)
+    words = min(wanted, PART_WORDS, max(100, fitting // 50 * 50))
+    if words < wanted:
+        instead = f", not {asked:,}" if asked else ""
+        calls.step.warn(f"The budget leaves room for an answer of about {words:,} words{instead}.")
         calls.state.setup = calls.state.setup.but(length=words)
     return replace(whole_answer(calls), max_tokens=whole.max_tokens)
 
