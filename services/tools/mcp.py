@@ -14,7 +14,8 @@ from ...state.errors import InputError
 from ..extras import missing
 
 LONGEST_NAME = 64
-BUILT_IN = ("calculate", "query_tables", "read_document", "read_page", "search_documents", "web_search")
+LOCAL_TOOLS = {"calculate", "query_tables", "read_document", "search_documents"}
+BUILT_IN = {*LOCAL_TOOLS, "read_page", "web_search"}
 
 
 def connections(config: Any, file: str) -> dict[str, dict[str, Any]]:
