@@ -1,10 +1,12 @@
 """Scans and photos."""
 
 import stat
+from types import SimpleNamespace
 
 import pytest
 from convener.services.readers import forget_scans, ocr
 from convener.services.readers.layout import Word, scanned_text
+from convener.services.readers.source import Source
 from convener.services.settings import home
 from convener.state.errors import InputError
 from PIL import Image, ImageDraw, ImageFont
@@ -44,6 +46,39 @@ def test_a_scan_is_read_once_kept_private_and_forgotten(monkeypatch):
     assert kept.exists()
     forget_scans(pages)
     assert not kept.exists()
+
+
+@needs_ocr
+def test_a_page_in_an_unknown_script_is_not_read():
+    """Pillow's font draws a box for each of these letters, of which the model can make nothing."""
+    image = Image.new("RGB", (520, 500), "white")
+    lines = "임대차 계약서 제3조 보증금\n보증금은 5,000원으로 하며 지급한다\n임차인은 건물을 빌려줄 수 없다"
+    ImageDraw.Draw(image).text((20, 20), lines, "black", ImageFont.load_default(28), spacing=14)
+    with pytest.raises(InputError, match="script that OCR does not know"):
+        documents_of("a.png", saved(lambda file: image.save(file, "PNG")))
+
+
+@needs_ocr
+@pytest.mark.parametrize(
+    ("good", "last", "read"),
+    [
+        (4, ("", 0), ["A line that is sure"] * 4 + ["[illegible]"]),
+        (9, (",00,0000", 0.99), ["A line that is sure"] * 9 + ["[illegible]"]),
+        (9, ("A line that is faint", 0.8), ["A line that is sure"] * 9 + ["A line that is faint"]),
+        (0, ("faRRT 3Fae faRRRfRR", 0.85), []),
+        (0, ("Ngưi thuê phi trå tin mi tháng", 0.98), []),
+    ],
+)
+def test_lines_that_the_model_doubts_are_marked_and_said(monkeypatch, good, last, read):
+    import numpy as np
+
+    texts, scores = zip(*[("A line that is sure", 0.99)] * good, last, strict=True)
+    boxes = [np.array([[0, y], [400, y], [400, y + 20], [0, y + 20]]) for y in range(0, 22 * len(texts), 22)]
+    steps = SimpleNamespace(boxes=boxes), None, SimpleNamespace(txts=texts, scores=scores), None
+    monkeypatch.setattr(ocr._engine(), "run_ocr_steps", lambda *_: steps)
+    source = Source("a.png", b"", id)
+    assert ocr.image_text(Image.new("RGB", (64, 64)), source, lambda: None).splitlines() == read
+    assert ("does not know" in str(source.left_out)) == ("faint" not in last[0])
 
 
 def test_without_the_extra_the_message_gives_its_command(monkeypatch):

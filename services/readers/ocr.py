@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LONGEST_SIDE = 2400  # pixels; A4 at 200 to the inch
-SURE, LEGIBLE = 0.9, 0.8  # of the model's confidence in a page
+CERTAIN, SURE, LEGIBLE = 0.95, 0.9, 0.75  # of the model's confidence
+ILLEGIBLE = "[illegible]"
+WHY = "too blurred, or in a script that OCR does not know, such as Korean"
+# The model knows only some letters of Vietnamese and Greek, and drops the others with confidence.
+HALF_KNOWN = re.compile("[ươƯƠ]|[α-ω]{3}")
 
 Phrase = tuple[Any, str, float]  # four corners, the text and the confidence
 
@@ -70,10 +75,15 @@ def image_text(image: "Image", source: Source, waiting: Callable[[], None]) -> s
             waiting()
             draft = folder / "draft.txt"
             draft.touch(mode=0o600)
-            draft.write_bytes(_text(_upright(image, waiting)).encode())
+            draft.write_bytes(_text(_legible(_upright(image, waiting))).encode())
             draft.replace(file)
     if not (text := file.read_bytes().decode()):
-        source.left_out.add("pictures in which OCR found no text that it knows")
+        source.left_out.add("pictures in which OCR found no text")
+    elif text == ILLEGIBLE:
+        source.left_out.add(f"scanned pages that are {WHY}")
+        return ""
+    elif ILLEGIBLE in text:
+        source.left_out.add(f"lines marked {ILLEGIBLE}, which are {WHY}")
     return text
 
 
@@ -104,27 +114,53 @@ def _engine() -> Any:
 
 def _upright(image: "Image", waiting: Callable[[], None]) -> list[Phrase]:
     """The boxes of the turn of the page that reads best."""
-    best, best_score = [], LEGIBLE
+    best, best_score = [], -1.0
     turns = [0, 180]
     while turns and best_score < SURE:
         waiting()
         turn = turns.pop(0)
-        found = _engine()(image.rotate(turn, expand=True))
-        boxes = (
-            list(zip(found.boxes, found.txts, found.scores, strict=True))
-            if getattr(found, "txts", None)
-            else []
-        )
-        if not boxes:
+        if not (boxes := _phrases(image.rotate(turn, expand=True))):
             break
         tall = sum(math.dist(c[0], c[3]) > 1.5 * math.dist(c[0], c[1]) for c, _, _ in boxes)
         if not turn and tall > len(boxes) / 2:
             turns = [90, 270]
-            continue
-        widths = [math.dist(corners[0], corners[1]) for corners, _, _ in boxes]
-        if (score := statistics.fmean([sure for _, _, sure in boxes], widths)) > best_score:
+        elif (score := _mean(boxes, float)) > best_score:
             best, best_score = boxes, score
-    return [box for box in best if box[2] >= 0.5 and box[1].strip()]
+    return best
+
+
+def _phrases(image: "Image") -> list[Phrase]:
+    """To call the engine itself would drop, unsaid, each line of which it can read nothing."""
+    engine = _engine()
+    found, _, read, _ = engine.run_ocr_steps(*engine.preprocess_img(engine.load_img(image)))
+    if not read.txts:
+        return []
+    # Its confidence is in the letters that it gives, however few they are for so long a line.
+    return [
+        (corners, text, 0 if _length(corners) > 1.5 * len(text) + 2 or HALF_KNOWN.search(text) else sure)
+        for corners, text, sure in zip(found.boxes, read.txts, read.scores, strict=True)
+    ]
+
+
+def _length(corners: Any) -> float:
+    """Of a line, in its own heights."""
+    return math.dist(corners[0], corners[1]) / max(math.dist(corners[0], corners[3]), 1)
+
+
+def _mean(boxes: list[Phrase], of: Callable[[float], float]) -> float:
+    return statistics.fmean([of(sure) for _, _, sure in boxes], [_length(c) for c, _, _ in boxes])
+
+
+def _legible(boxes: list[Phrase]) -> list[Phrase]:
+    """Where much of a page is in doubt, so is each line that is less than certain. A speck is no line."""
+    boxes = [box for box in boxes if _length(box[0]) > 2.5 or (box[2] >= 0.5 and box[1].strip())]
+    if not boxes or _mean(boxes, float) >= SURE:
+        return [
+            (c, ILLEGIBLE if sure < LEGIBLE and _length(c) > 2.5 else text, sure) for c, text, sure in boxes
+        ]
+    if _mean(boxes, lambda sure: sure >= CERTAIN) < 0.5:
+        return [(boxes[0][0], ILLEGIBLE, 0)]
+    return [(corners, text if sure >= CERTAIN else ILLEGIBLE, sure) for corners, text, sure in boxes]
 
 
 def _text(boxes: list[Phrase]) -> str:
