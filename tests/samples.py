@@ -153,8 +153,8 @@ def compound(tree):
     )
 
 
-def doc(runs):
-    """Word 97, from each run's text and the bytes of its properties."""
+def doc(runs, paragraphs=()):
+    """Word 97, from each run's text and the bytes of its properties, and those of each paragraph."""
     text, head, page = "".join(words for words, _ in runs).encode(), bytearray(1024), bytearray(512)
     edges = [1024 + sum(len(words) for words, _ in runs[:n]) for n in range(len(runs) + 1)]
     struct.pack_into(f"<{len(edges)}I", page, 0, *edges)
@@ -165,6 +165,13 @@ def doc(runs):
     tables = struct.pack("<3I", edges[0], edges[-1], 3) + struct.pack(
         "<B3IHIH", 2, 16, 0, len(text), 0, 2048 | 1 << 30, 0
     )
+    ends = [1024, *(1025 + at for at, letter in enumerate(text) if letter in b"\r\a")][: len(paragraphs) + 1]
+    second = bytearray(struct.pack(f"<{len(ends)}I", *ends).ljust(511, b"\0") + bytes([len(paragraphs)]))
+    for n, properties in enumerate(paragraphs):
+        second[4 * len(ends) + 13 * n] = (place := 128 + 64 * n) // 2
+        odd = bytes(2) + properties + bytes(1 - len(properties) % 2)
+        second[place : place + 1 + len(odd)] = bytes([(len(odd) + 1) // 2]) + odd
+    tables += struct.pack("<3I", ends[0], ends[-1], 4)
     fields = {
         0: 0xC1A5EC,
         10: 0x200,
@@ -173,12 +180,14 @@ def doc(runs):
         0x4C: len(text),
         0x98: 0x5D,
         0xFE: 12,
+        0x102: 33,
+        0x106: 12 * bool(paragraphs),
         0x1A2: 12,
         0x1A6: 21,
     }
     for place, value in fields.items():
         struct.pack_into("<I", head, place, value)
-    return compound({"WordDocument": bytes(head + text.ljust(512, b"\0") + page), "1Table": tables})
+    return compound({"WordDocument": bytes(head + text.ljust(512, b"\0") + page + second), "1Table": tables})
 
 
 def msg(subject, body, attachments):

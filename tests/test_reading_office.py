@@ -1,6 +1,7 @@
 """Documents, sheets and slides read as their own programs show them."""
 
 import io
+import re
 import zipfile
 from datetime import date, datetime, time, timedelta
 
@@ -89,6 +90,49 @@ def test_white_text_on_a_shade_is_read():
         text_of("a.docx", docx(f"<w:p><w:pPr>{shade}</w:pPr>{run('Band', WHITE)}</w:p>{cell}"))
         == "Band\n\nCell"
     )
+
+
+INK = rb"{\rtf1{\colortbl;\red255\green255\blue255;\red0\green51\blue102;}"
+ROW = rb"\trowd\clcbpat2\cellx900\cellx1800\clcbpat1\cellx2700"
+CELLS = rb"\pard\intbl\cf1 Seen\cell bare\cell pale\cell"
+
+
+def doc_row(shades, colour=b"\x70\x68\xff\xff\xff\x00"):
+    """One run crosses all its cells."""
+    cell, edges = b"\x16\x24\x01", b"\x08\xd6\x0a\x00\x03\x00\x00\x00\x04\x00\x08\x00\x0c"
+    return doc(
+        [("Seen\abare\apale\a\a", colour), ("End\r", b"")],
+        [cell] * 3 + [cell + b"\x17\x24\x01" + edges + shades, b""],
+    )
+
+
+SHADED = {
+    "rtf": INK + ROW + CELLS + rb"\row\pard\plain End\par}",
+    "rtf, with the row defined last": INK + CELLS + ROW + rb"\row\pard\plain End\par}",
+    "doc": doc_row(
+        b"\x12\xd6\x1e"
+        + b"".join(
+            b"\0\0\0\xff" + bytes.fromhex(back) + b"\0\0" for back in ("00336600", "000000ff", "ffffff00")
+        )
+    ),
+    "doc of Word 97": doc_row(b"\x09\xd6\x06\x20\x01\x00\x00\x00\x01", colour=b"\x42\x2a\x08"),
+}
+
+
+@pytest.mark.parametrize("way", SHADED)
+def test_white_text_in_an_old_table_is_read_only_on_a_shade(way):
+    text, warnings = warned("a.doc", SHADED[way])
+    assert re.findall(r"\w+", text) == ["Seen", "End"] and "hidden text" in warnings
+
+
+def test_white_text_whose_shade_is_not_known_is_left_out_and_said():
+    text, warnings = warned("a.doc", doc_row(b"\x3a\x56\x0f\x00"))
+    assert text == "End" and "may or may not shade it" in warnings
+
+
+def test_a_shade_in_rtf_lasts_for_its_paragraph_or_its_group():
+    body = rb"\cf1\cbpat2 Band {\cf2 navy}\par\pard white {\highlight2 Marked} white\par}"
+    assert warned("a.rtf", INK + body)[0] == "Band\n\nMarked"
 
 
 def test_words_signs_and_wrappers_lose_nothing_and_deleted_rows_go():

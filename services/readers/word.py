@@ -103,13 +103,10 @@ class _Writer:
         match inline.kind:
             case "text":
                 text, style = inline.text, inline.style
-                if (
-                    self.is_legacy and style.italic
-                ):  # see word_legacy. White text in a table has a shade behind it
-                    if not (style.bold and self.tables):
-                        self.source.hidden.update(["hidden text"] * bool(text.strip()))
-                        return ""
-                elif self.is_legacy and style.bold:
+                if self.is_legacy and style.italic:  # see word_legacy
+                    self.source.hidden.update(["hidden text"] * bool(text.strip()))
+                    return ""
+                if self.is_legacy and style.bold:
                     text = raised(text)
                 return struck(text) if style.strike else text
             case "link":

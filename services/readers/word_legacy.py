@@ -1,19 +1,28 @@
 """Hidden, white and raised text in .doc and .rtf.
 
 anydoc reports none of these, but it does report italic and bold, for which we have no use. So those are
-taken out of the file. Then hidden or deleted text is made italic, raised text bold, and white text both.
+taken out of the file. Then text that cannot be seen is made italic, and raised text bold.
 """
 
 import re
 import struct
+from collections import deque
 from io import BytesIO
 
 from olefile import OleFileIO
 
 from .source import Source
+from .word_colours import GREY, RUNS, VALUE_BYTES, blends, erase_unseen, pages
 from .word_xml import Prepared
 
-RTF_TOKEN = re.compile(rb"\\(?:(v|deleted|cf|super|nosupersub|sub|plain|i|b)(?![a-z])(\d*) ?|[\\{}])|[{}]")
+RTF_TOKEN = re.compile(
+    rb"\\(?:(v|deleted|cf|super|nosupersub|sub|plain|i|b|highlight|chcbpat|cb|cbpat|shading|pard|intbl|itap|cell|nestcell)"
+    rb"(?![a-z])(\d*) ?|[\\{}])|[{}]"
+)
+RTF_ROW = re.compile(
+    rb"\\(?:(trowd|trcbpat|clcbpat|clcfpat|clshdng|cellx|(?:nest)?(?:cell|row))(?![a-z])(\d*)|\\)"
+)
+OF_A_PARAGRAPH = (b"cbpat", b"shading", b"intbl", b"itap")
 # A property in a .doc is two bytes and a value, whose length they give. A shadow changes nothing for us.
 BOLD, ITALIC, SHADOW, HIDDEN, DELETED = b"\x35\x08", b"\x36\x08", b"\x39\x08", b"\x3c\x08", b"\x00\x08"
 SWAPS = {
@@ -22,36 +31,48 @@ SWAPS = {
     HIDDEN: ITALIC,
     DELETED: ITALIC,
     b"\x48\x2a\x01": BOLD + b"\x01",  # raised
-    b"\x70\x68\xff\xff\xff\x00": ITALIC + b"\x01" + BOLD + b"\x01",  # white
 }
 IN_A_STYLE = re.compile(rb"[\x35\x36\x3c]\x08(?=[\x00\x01\x80\x81])|\x48\x2a\x01")
-VALUE_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)  # 0 where the value's first byte says
 
 
 def rtf(source: Source) -> Prepared:
-    colours = b"".join(re.findall(rb"\\colortbl([^}]*)", source.data)[:1]).split(b";")
-    whites = {b"%d" % at for at, colour in enumerate(colours) if len(re.findall(rb"\D2[45]\d", colour)) == 3}
-    groups: list[dict[bytes, bool]] = [{}]
+    colours = _colours(source.data)
+    cells = _cell_shades(source.data, colours)
+    groups: list[dict[bytes, int]] = [{}]
+
+    def marks(state: dict[bytes, int]) -> int:
+        """1 for italic, and 2 for bold."""
+        depth = state.get(b"itap", state.get(b"intbl", 0))
+        behind = [colours.get(state.get(word, -1)) for word in (b"highlight", b"chcbpat", b"cb", b"cbpat")]
+        behind.append(GREY if state.get(b"shading") else None)
+        behind += [cells[kind][0] for kind in (b"cell", b"nestcell")[:depth][::-1] if cells[kind]]
+        is_unseen = blends(colours.get(state.get(b"cf", -1)), behind)
+        return 1 if is_unseen or state.get(b"v") or state.get(b"deleted") else 2 * state.get(b"super", 0)
 
     def swap(token: re.Match[bytes]) -> bytes:
-        word, value, state = token[1], token[2], groups[-1]
-        if not word:
-            if token[0] == b"{":
-                groups.append(dict(state))
-            elif token[0] == b"}" and groups[1:]:
-                groups.pop()
-            return token[0]
-        if word == b"plain":
-            state.clear()
-            return token[0]
-        if word in (b"super", b"sub", b"nosupersub"):
-            state[b"super"] = word == b"super"
-        else:
-            state[word] = value in whites if word == b"cf" else value != b"0"
-        if state.get(b"v") or state.get(b"deleted"):
-            return b"\\i1\\b0 "
-        is_white = state.get(b"cf", False)
-        return b"\\i%d\\b%d " % (is_white, is_white or state.get(b"super", False))
+        word, state, kept = token[1], groups[-1], token[0]
+        if kept == b"{":
+            groups.append(dict(state))
+        elif kept == b"}" and groups[1:]:
+            groups.pop()
+            state = groups[-1]
+        elif word in (b"plain", b"pard"):
+            for key in [
+                key for key in state if key != b"marks" and (key in OF_A_PARAGRAPH) == (word == b"pard")
+            ]:
+                del state[key]
+        elif word in cells:
+            if cells[word]:
+                cells[word].popleft()
+        elif word in (b"super", b"sub", b"nosupersub"):
+            state[b"super"], kept = word == b"super", b""
+        elif word:
+            state[word] = int(token[2][:9] or 1)
+            kept = kept if word in OF_A_PARAGRAPH else b""
+        now, before = marks(state), state.get(b"marks", 0)
+        state[b"marks"] = now
+        # anydoc may also take italic and bold from the paragraph's style.
+        return kept + b"\\i%d\\b%d " % (now & 1, now >> 1) if word or now != before else kept
 
     for what, word in {
         "page headers and footers": rb"\\(header|footer)[lrf]?\b",
@@ -59,6 +80,39 @@ def rtf(source: Source) -> Prepared:
     }.items():
         source.left_out.update([what] * bool(re.search(word, source.data)))
     return Prepared(RTF_TOKEN.sub(swap, source.data), "rtf")
+
+
+def _colours(data: bytes) -> dict[int, str]:
+    """By their numbers. The automatic colour has none."""
+    entries = b"".join(re.findall(rb"\\colortbl([^}]*)", data)[:1]).split(b";")
+    parts = (re.findall(rb"\\(?:red|green|blue)(\d{1,3})", entry) for entry in entries)
+    return {at: "".join(f"{int(part):02x}" for part in rgb) for at, rgb in enumerate(parts) if rgb}
+
+
+def _cell_shades(data: bytes, colours: dict[int, str]) -> dict[bytes, deque[str | None]]:
+    """Of each cell in turn, by the word that ends it. A row may be defined before its cells, or after."""
+    shades: dict[bytes, deque[str | None]] = {b"cell": deque(), b"nestcell": deque()}
+    waiting, look = dict.fromkeys(shades, 0), dict[bytes, int]()
+    row: list[str | None] = []
+    outer = row
+    for word, value in RTF_ROW.findall(data):
+        if word == b"trowd":
+            row, look = [], {}
+            outer = outer if waiting[b"nestcell"] else row
+        elif word == b"cellx":
+            back = colours.get(look.get(b"clcbpat", look.get(b"trcbpat", -1)))
+            fore = colours.get(look.get(b"clcfpat", -1), "000000")
+            row.append({0: back, 10_000: fore}.get(look.get(b"clshdng", 0), GREY))
+            look = {b"trcbpat": look.get(b"trcbpat", -1)}
+        elif word in waiting:
+            waiting[word] += 1
+        elif word in (b"row", b"nestrow"):
+            kind, defined = (b"cell", outer) if word == b"row" else (b"nestcell", row)
+            shades[kind] += (defined + [None] * waiting[kind])[: waiting[kind]]
+            waiting[kind] = 0
+        else:
+            look[word] = int(value[:9] or 0)
+    return shades
 
 
 def doc(source: Source) -> Prepared:
@@ -70,14 +124,13 @@ def doc(source: Source) -> Prepared:
         return Prepared(source.data, "doc")
     name = "1Table" if flags & 0x200 else "0Table"
     tables = bytearray(ole.openstream(name).read())
+    erase_unseen(text, bytes(tables), ole.openstream("Data").read() if ole.exists("Data") else b"", source)
 
     start, size = struct.unpack_from("<II", text, 0xA2)  # the styles
     tables[start : start + size] = IN_A_STYLE.sub(
         lambda found: SWAPS[found[0]], bytes(tables[start : start + size])
     )
-    start, size = struct.unpack_from("<II", text, 0xFA)  # the list of the pages that hold runs' properties
-    count = (size - 4) // 8
-    for page in (512 * number for number in struct.unpack_from(f"<{count}I", tables, start + 4 * count + 4)):
+    for page in pages(text, tables, RUNS):
         runs = text[page + 511]
         for place in set(text[page + 4 * runs + 4 : page + 5 * runs + 4]) - {0}:
             _swap(text, page + 2 * place)
