@@ -18,7 +18,9 @@ from pathlib import Path
 import duckdb
 import psutil
 import pytest
+import xlwt
 from convener.apps.cli import query as command
+from convener.services.readers import read_data
 from convener.services.tables import QueryFailed, Tables, as_text, child, query
 from convener.services.threads import Cancel, Cancelled
 from convener.state import limits
@@ -27,6 +29,7 @@ from convener.state.limits import is_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from openpyxl.styles import Font
 
 from samples import documents_of, saved
 
@@ -258,6 +261,75 @@ def test_two_tables_one_below_the_other(read, between):
 def test_two_tables_of_words():
     tables = table("Name,Team\n" + "Al,Red\n" * 5 + "\nRooms\nRoom,Floor,Use\nA,Top,Talks\nB,Low,Food\n")
     assert (len(rows(tables)), rows(tables, "FROM t_2")[0]) == (5, ["A", "Top", "Talks"])
+
+
+PEOPLE = "Name,Team\nAl,Red\nBo,Blue\n"
+
+
+@pytest.mark.parametrize("read", [table, sheet])
+@pytest.mark.parametrize(
+    ("upper", "lower"),
+    [
+        (PEOPLE, "Birds\nSpecies,Home\nOwl,Barn\nTit,Hedge\n"),
+        (PEOPLE, "Birds\n\nSpecies,Home\nOwl,Barn\nTit,Hedge\n"),
+        (PEOPLE, "Name,Home\nAl,Barn\nBo,Hedge\n"),
+        (PEOPLE, "City,Country\nRome,Italy\nOslo,Norway\n"),
+        (PEOPLE + "Cy,Pink\nDi,Grey\n", "Species,Eggs\nOwl,4\nTit,9\n"),
+        (PEOPLE + "Cy,Red\nDi,Blue\n", "Species,Home\nOwl,Barn\nTit,Hedge\n"),
+        ("name,score\nal,3\nbo,4\n", "item,price\nsaw,5\naxe,6\n"),
+    ],
+)
+def test_two_tables_of_one_width_are_parted_by_any_sign(read, upper, lower):
+    tables = read(f"{upper}\n{lower}")
+    assert (rows(tables), len(rows(tables, "FROM t_2"))) == (rows(read(upper)), 2)
+
+
+def test_a_bold_row_heads_another_table():
+    book, old = Workbook(), xlwt.Workbook()
+    page = old.add_sheet("A")
+    for n, line in enumerate((PEOPLE + "\nSpecies,Home\nOwl,Barn").splitlines()):
+        for at, word in enumerate(line.split(",")):
+            book.active.cell(n + 1, at + 1, word).font = Font(bold=n == 4)
+            page.write(n, at, word, xlwt.easyxf(f"font: bold {int(n == 4)}"))
+    for name, data in {"t.xlsx": saved(book.save), "t.xls": saved(old.save)}.items():
+        assert rows(Tables(documents_of(name, data)), "FROM lined.t_2") == [[6, "Owl", "Barn"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (PEOPLE + "\nSpecies,Home\nOwl,Barn\n", 5),
+        ("Amount\n1\n2\n\nPending\n3\n", 5),
+        ("Name,Team\n" + "Al,Red\nBo,Red\n\n" * 202 + "Species,Home\nOwl,Barn\n", 608),
+    ],
+    ids=["two columns", "one column", "after many gaps"],
+)
+def test_what_may_be_two_tables_is_said_to_the_user_and_the_model(text, line):
+    warnings = []
+    read_data("t.csv", text.encode(), warnings.append)
+    tables = table(text)
+    assert len(rows(tables)) == len(text.split()) - 1
+    for said in (*warnings[:1], tables.profile("t.csv"), tables.schema("t.csv")):
+        assert "may be several tables" in said and str(line) in said
+    assert len(warnings) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PEOPLE + "\nCy,Red\nDi,Green\n",
+        PEOPLE + "Cy,Red\nDi,Blue\n\nEd,Green\nFay,Green\n",
+        "Name,Team\n\nAl,Red\n\nBo,Blue\n\nCy,Green\n\nDi,Pink\n",
+        "Name,Mail\nAl,al@a.example\n\nBo,bo@a.example\nCy,cy@a.example\n",
+        "Name,Role,Manager\nAl,Cook,Di\n\nBo,Manager,Di\nCy,Porter,Bo\n",
+        "Team\nRed\nBlue\n\nRed\nGreen\n",
+        PEOPLE + "\nSeniors,\nCy,Red\nDi,Green\n",
+    ],
+)
+def test_one_table_of_words_with_empty_rows_is_the_clean_one(text):
+    tables = table(text)
+    assert rows(tables) == rows(table(text.replace("\n\n", "\n")))
+    assert "several tables" not in tables.schema("t.csv")
 
 
 def test_two_tables_side_by_side():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ...state import limits
 from ...state.errors import InputError
 from ...state.events import Emit
+from ..tables import doubts
 from ..text import clip
 from .files import LeaveOut, Warn, read_bytes
 from .folders import IGNORED, walk
@@ -124,6 +125,9 @@ def _read(workers: Workers, name: str, data: bytes, was_named: bool, progress: P
 def _reported(reading: Reading, warn: Warn, leave_out: LeaveOut) -> list[dict[str, Any]]:
     for warning in dict.fromkeys(reading.warnings):
         warn(warning)
+    for document in reading.documents:
+        for doubt in doubts(document):
+            warn(doubt)
     for name, why in reading.unread:
         leave_out(name, why)
         warn(f"Left out {name}: {why}")

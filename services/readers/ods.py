@@ -39,6 +39,8 @@ def ods(source: Source, archive: ZipFile) -> Iterator[Sheet]:
                 if not (cell := _cell(element, look, epoch if styles.is_date(look) else None)):
                     continue
                 check_cells(count := count + len(rows) * len(columns), source)
+                if not sheet.rows[rows[0]] and look.get("font-weight") == "bold":
+                    sheet.bold.add(rows[0])
                 for at, column in product(rows, columns):
                     sheet.rows[at][column] = cell
                 high, wide = (

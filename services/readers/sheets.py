@@ -77,7 +77,8 @@ def _part(sheet: Sheet, source: Source) -> Part:
         source.check_length(characters := characters + len(lines[-1]), limits.TABLE_TEXT)
         records.writerows([["", ""]] * empty)
         if values := {n: _value(cell) for n, cell in row.items() if not cell.is_struck}:
-            records.writerow([at + 1, *(values.get(n, "") for n in columns)])
+            stands_out = at in sheet.bold and at + 1 not in sheet.bold
+            records.writerow(["+" * stands_out + str(at + 1), *(values.get(n, "") for n in columns)])
     return Part("\n".join(lines), sheet=sheet.name, cells=cells.getvalue())
 
 

@@ -38,6 +38,7 @@ class Sheet:
     rows: dict[int, dict[int, Cell]] = field(default_factory=lambda: defaultdict(dict))
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
+    bold: set[int] = field(default_factory=set)  # the rows whose first value is
     merged: list[tuple[range, range]] = field(default_factory=list)
 
 
@@ -63,6 +64,7 @@ def xlsx(source: Source, archive: ZipFile) -> Iterator[Sheet]:
     shared = next((name for name in members.values() if name.lower().endswith("sharedstrings.xml")), None)
     strings = [_string(item) for item in _stream(archive, shared, "si")] if shared else []
     looks = _looks(xml(archive, "xl/styles.xml"))
+    bold = {at for at, look in looks.items() if look[3]}
 
     def read(cell: Element, is_painted: bool) -> Cell | None:
         kind, value, formula = cell.get("t", "n"), None, None
@@ -73,7 +75,7 @@ def xlsx(source: Source, archive: ZipFile) -> Iterator[Sheet]:
                 formula = f"={child.text or ''}"
             elif child.tag.endswith("}is"):
                 value = _string(child)
-        style, is_struck, is_unseen = looks.get(cell.get("s", "0"), ("General", False, False))
+        style, is_struck, is_unseen, _ = looks.get(cell.get("s", "0"), ("General", False, False, False))
         style = UNSEEN if is_unseen and not is_painted else style
         if not value and formula and kind != "str":  # a program that writes a formula seldom saves its result
             source.left_out.add("formulas' results, which were not saved")
@@ -108,6 +110,8 @@ def xlsx(source: Source, archive: ZipFile) -> Iterator[Sheet]:
                 for each in element.iterchildren("{*}c"):
                     column = _column(place.rstrip("0123456789")) if (place := each.get("r")) else column + 1
                     if len(each) and (cell := read(each, is_painted)):
+                        if not sheet.rows[at] and each.get("s") in bold:
+                            sheet.bold.add(at)
                         sheet.rows[at][column] = cell
             elif corners := re.fullmatch(r"([A-Z]+)(\d+):([A-Z]+)(\d+)", element.get("ref", "")):
                 left, top, right, bottom = corners.groups()
@@ -136,8 +140,8 @@ def _string(item: Element) -> str:
     return re.sub("\r\n?", "\n", text)
 
 
-def _looks(styles: Element) -> dict[str, tuple[str, bool, bool]]:
-    """Each style's number format, whether it is struck out, and whether it is white on white."""
+def _looks(styles: Element) -> dict[str, tuple[str, bool, bool, bool]]:
+    """Each style's number format, and whether it is struck out, white on white, and bold."""
     own = {int(each.get("numFmtId")): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
     fonts, fills, looks = dict(enumerate(styles.findall("{*}fonts/*"))), styles.findall("{*}fills/*"), {}
 
@@ -158,6 +162,7 @@ def _looks(styles: Element) -> dict[str, tuple[str, bool, bool]]:
             own.get(code) or FORMATS.get(code, "General"),
             is_on(font.find("{*}strike")),
             is_unseen,
+            is_on(font.find("{*}b")),
         )
     return looks
 
@@ -185,6 +190,11 @@ def xls(source: Source) -> Iterator[Sheet]:
         sheet = Sheet(found.name, bool(found.visibility))
         for at, row in enumerate(found.get_rows()):
             sheet.rows[at] = {column: read(cell) for column, cell in enumerate(row) if cell.value != ""}
+            if (
+                sheet.rows[at]
+                and book.font_list[book.xf_list[row[min(sheet.rows[at])].xf_index].font_index].weight > 400
+            ):
+                sheet.bold.add(at)
         for (at, column), runs in found.rich_text_runlist_map.items():
             if cell := sheet.rows[at].get(column):
                 fonts = {0: cell.is_struck} | {start: book.font_list[font].struck_out for start, font in runs}

@@ -1,6 +1,7 @@
 """The documents that are tables: loaded into DuckDB, described, and queried."""
 
 from .extracted import sql_entries
+from .load import doubts
 from .query import QueryFailed, QueryResult, as_text, cell_text, markdown
 from .scratch import scratch_folder
 from .sql import connect
@@ -14,6 +15,7 @@ __all__ = [
     "as_text",
     "cell_text",
     "connect",
+    "doubts",
     "markdown",
     "read_values",
     "scratch_folder",

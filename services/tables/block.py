@@ -40,6 +40,7 @@ class Block:
     tidy: bool = False
     aside: list[tuple[str, Row]] = field(default_factory=list)  # each with what it is
     notes: list[str] = field(default_factory=list)
+    doubt: str = ""  # the note that it may be several tables
 
     def where(self, *without: Row) -> str:
         """The condition in SQL that its rows meet, empty ones too."""

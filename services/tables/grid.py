@@ -23,6 +23,7 @@ class Grid(NamedTuple):
     width: int
     exact: Container[int]  # the columns whose numbers a program wrote, so that 1.234 is a fraction
     tidy: bool  # it is a header and rows, and nothing else
+    bold: Container[int] = ()  # the lines of a sheet that stand out as a header does
 
 
 def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
@@ -46,7 +47,10 @@ def load_grid(db: Database, entry: Mapping[str, Any], file: Path) -> Grid:
 
 
 def _load_cells(db: Database, cells: str, tidy: bool, file: Path) -> Grid:
-    """Those of a sheet or of an extracted table: CSV, with each record's line first."""
+    """Those of a sheet or of an extracted table: CSV, with each record's line first.
+
+    A line's number has a plus sign if its row is bold, and the next is not.
+    """
     lines = (found[0] for found in re.finditer(r".*\n|.+", cells))
     width = _load_numbered(db, csv.reader(lines), file)
     exact = set(range(width))
@@ -55,7 +59,7 @@ def _load_cells(db: Database, cells: str, tidy: bool, file: Path) -> Grid:
             marked = f"regexp_full_match(c{n}, {literal(AS_TEXT.pattern)})"
             if first(db, f"UPDATE grid SET c{n} = c{n}[2:] WHERE {marked}") != (0,):
                 exact.remove(n)
-    return Grid(width, exact, tidy)
+    return Grid(width, exact, tidy, {int(line) for line in re.findall(r"\n\+(\d+),", cells)})
 
 
 def _separator(head: str, choices: str) -> str:

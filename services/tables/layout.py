@@ -8,8 +8,10 @@ from .block import HEAD, YEAR, Block, Row, fetch, figure_columns
 from .grid import Grid
 from .sql import Database, first
 from .values import look
+from .words import judge
 
 MOST_TABLES = 100  # in one document
+MOST_GAPS = 200  # in one table, at which another is looked for
 
 
 def find_tables(db: Database, grid: Grid) -> Iterator[Block]:
@@ -23,7 +25,7 @@ def find_tables(db: Database, grid: Grid) -> Iterator[Block]:
         if not (head := fetch(db, f"rowid >= {start} AND coalesce({cells}) IS NOT NULL", HEAD)):
             return
         block = _below_header(head, end, grid.exact)
-        start = block.end = _end(db, block, [row for row in head if row.at >= block.start])
+        start = block.end = _end(db, block, [row for row in head if row.at >= block.start], grid.bold)
         yield from _side_by_side(db, block)
     raise ValueError(f"it holds over {MOST_TABLES} tables. Give them as one, or in several files")
 
@@ -102,26 +104,48 @@ def _are_years(cells: list[str]) -> bool:
     return len(years) > 1 and all(abs(b - a) == 1 for a, b in pairwise(years))
 
 
-def _end(db: Database, block: Block, body: list[Row]) -> int:
+def _end(db: Database, block: Block, body: list[Row], bold: Container[int]) -> int:
     """Another table begins after an empty row, with a header of its own."""
     gaps = f"SELECT rowid + 1 FROM grid WHERE rowid > {block.start} AND NOT {block.is_filled}"
     if not first(db, f"{gaps} LIMIT 1"):
         return block.end
     cells = ", ".join(f"c{n}" for n in block.names)
     has_figure = rf"regexp_matches(concat_ws('|', '', {cells}, ''), '\|(\d{{1,3}}|\d+[-/.,][-/.,\d]+)\|')"
-    for start in block.fetch(db, f"rowid IN ({gaps}) AND NOT {has_figure}", 200):
-        rows = block.fetch(db, f"rowid BETWEEN {start.at} AND {start.at + 8}")
-        top, *below = [row for row in rows if len(row.filled) > 1] or [start]
-        above = [row for row in body if row.at < start.at]
-        if above and below and _is_new_header(top, block, above, below, is_titled=top != start):
-            return start.at
-    return block.end
-
-
-def _is_new_header(row: Row, block: Block, above: list[Row], below: list[Row], is_titled: bool) -> bool:
+    starts = f"rowid IN ({gaps}) AND NOT {has_figure}"
     header = [name for name in block.names.values() if name]
-    if not row.is_words or row.filled == header:
-        return False
+    judged, end, unsure = block.fetch(db, starts, MOST_GAPS), block.end, []
+    for start in judged:
+        rows = block.fetch(db, f"rowid BETWEEN {start.at} AND {start.at + HEAD}")
+        top, *below = [row for row in rows if len(row.filled) > 1] or (rows if len(header) == 1 else [start])
+        above = [row for row in body if row.at < start.at]
+        if not (above and below and top.is_words) or top.filled == header or top.at > start.at + 7:
+            continue
+        if top.filled[1:] and _is_new_header(top, header, above, below[:8], is_titled=top != start):
+            end = start.at
+            break
+        above += block.fetch(db, f"rowid BETWEEN {max(above[-1].at + 1, start.at - HEAD)} AND {start.at - 1}")
+        verdict = judge(top, block, above, below, is_titled=top != start, bold=bold)
+        if verdict == "header":
+            block.notes.append(f"It ends before line {top.line}, which is read as another table's header.")
+            end = start.at
+            break
+        unsure += [top.line] * (verdict == "unsure")
+    else:
+        if len(judged) == MOST_GAPS:
+            rest = f"{starts} AND rowid > {judged[-1].at} AND rowid + 2 NOT IN ({gaps}) AND rowid + 1 < {end}"
+            unsure += [row.line for row in block.fetch(db, rest, MOST_GAPS) if row.is_words]
+    if lines := [*map(str, dict.fromkeys(unsure))]:
+        block.doubt = (
+            f"It may be several tables: an empty row comes before line {', '.join(lines[:5])}"
+            f"{' and others' * (len(lines) > 5)}, and nothing shows whether the words there are data or a new "
+            "header. They are counted as data. Give each table a file or sheet of its own, or delete the empty row."
+        )
+        block.notes.append(block.doubt)
+    return end
+
+
+def _is_new_header(row: Row, header: list[str], above: list[Row], below: list[Row], is_titled: bool) -> bool:
+    """By its width, or by the figures around it."""
     if _are_years(row.filled) and not any(each.is_words for each in above):
         return True
     if min(len(row.filled), len(below[0].filled)) > len(header):

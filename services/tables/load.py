@@ -9,16 +9,19 @@ from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ...state.limits import is_table
 from ..text import clip, one_line
 from .aside import tidy
 from .block import Block
 from .grid import load_grid
 from .layout import find_tables
 from .profile import Table
+from .scratch import scratch_folder
 from .sql import Database, connect, first, identifier, unique
 from .values import MACROS, Column
 
 SHEET = re.compile(r"(.*?\.\w+(?: \(\d+\))?), sheet (.*)", re.DOTALL)
+WORDS_AFTER_A_GAP = re.compile(r'\n[,;|"\t\r ]*\n.*[^\W\d]')
 
 
 @dataclass
@@ -66,6 +69,21 @@ def load(entries: Mapping[str, Mapping[str, Any]], folder: Path) -> Loaded:
                 loaded.failures[document] = f"{document} cannot be queried: {cause}."
     scratch.unlink(missing_ok=True)
     return loaded
+
+
+def doubts(entry: Mapping[str, Any]) -> list[str]:
+    """Warnings for whoever gave this document, which may hold more tables than can be told apart."""
+    text = entry.get("cells") or entry["text"]
+    if not is_table(entry) or not WORDS_AFTER_A_GAP.search(text, text.find("\n", text.find("\n") + 1) + 1):
+        return []
+    import duckdb
+
+    with scratch_folder() as folder, connect(str(folder / "grid.duckdb")) as db:
+        try:
+            blocks = list(find_tables(db, load_grid(db, entry, folder / "grid.csv")))
+        except (duckdb.Error, csv.Error, ValueError):  # which a query reports
+            return []
+    return [f"{entry['name']}: {block.doubt}" for block in blocks if block.doubt]
 
 
 def _declared(block: Block, entry: Mapping[str, Any]) -> list[Column]:
