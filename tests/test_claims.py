@@ -550,6 +550,8 @@ def test_the_days_between_two_dates_are_worked_out(one, days, status):
             ["| Support | $90 a month |"],
             "unsupported",
         ),
+        ('The deposit is 20 euros, yet "prices may rise by" a lot [rules.md, line 1].', [], "supported"),
+        ('"Prices may rise by" a lot [rules.md, line 1].', [], "unconfirmed"),
         ("Support is $90 [rules.md, line 1].", ["| Support | $90 a month |"], "unsupported"),
     ],
 )

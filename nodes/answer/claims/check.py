@@ -121,8 +121,12 @@ class Check:
             _verified(offered, grounds.said),
         )
         proof = [*quoted, *(q for q in case.proof if not any(own["quote"] in q["quote"] for own in quoted))]
-        proof += self._further_facts(case) if _verified(offered, grounds.near) or case.hits else []
-        doubts = [*self._of_words(case), *self._of_figures(case)]
+        # Beside what the cited place bears out may stand a figure or a quotation from another source.
+        is_agreed = verdict and verdict.verdict == "supported"
+        is_borne_out = is_agreed and statement.citations and (case.hits or _verified(offered, grounds.near))
+        further = self._tracer.anywhere(statement) if is_borne_out else []
+        proof += _account_for(case, _verified(offered, further) if case.lacking else [])
+        doubts = [*self._of_words(case, further), *self._of_figures(case)]
         for figure, row in other_rows(case):
             doubts.append(
                 Doubt(
@@ -173,24 +177,9 @@ class Check:
             statement, doubts, proof or hearsay or _nearest(grounds.cited or grounds.said, statement.words)
         )
 
-    def _further_facts(self, case: Case) -> list[Quote]:
-        """Beside what the cited place says may stand a figure from elsewhere, if the checker quotes it."""
-        if not (case.lacking and case.verdict and case.verdict.verdict == "supported"):
-            return []
-        quotes = _verified(case.verdict.quotes[:MOST_QUOTES], self._tracer.anywhere(case.statement))
-        results = {each.result.start for each in case.sums if each.result}
-        found = {
-            figure: quote
-            for quote in quotes
-            for figure in case.lacking
-            if figure in figures_in(quote["quote"]) and figure.start not in results
-        }
-        case.lacking = [figure for figure in case.lacking if figure not in found]
-        return [*found.values()]
-
-    def _of_words(self, case: Case) -> Iterator[Doubt]:
+    def _of_words(self, case: Case, further: Sequence[SourceText]) -> Iterator[Doubt]:
         statement, grounds = case.statement, case.grounds
-        places = [*grounds.near, *grounds.said, self._tracer.user, *grounds.around]
+        places = [*grounds.near, *grounds.said, self._tracer.user, *grounds.around, *further]
         for quotation in quotations(statement.words) if statement.cites else ():
             # Marks around a citation quote the one who made it, and not the source.
             is_cited = quotation.end() <= statement.cited_until and quotation[0] in statement.text
@@ -249,6 +238,15 @@ def _record(statement: Statement, doubts: Sequence[Doubt], evidence: Sequence[Qu
     return Claim(
         text=statement.text, status=status, why=why, evidence=quotes, start=statement.start, end=statement.end
     )
+
+
+def _account_for(case: Case, quotes: Sequence[Quote]) -> list[Quote]:
+    """Those that hold a figure which it lacked. No quote can excuse a wrong sum."""
+    results = {each.result.start for each in case.sums if each.result}
+    lacking = [figure for figure in case.lacking if figure.start not in results]
+    found = {figure: quote for quote in quotes for figure in lacking if figure in figures_in(quote["quote"])}
+    case.lacking = [figure for figure in case.lacking if figure not in found]
+    return [*found.values()]
 
 
 def _is_unread(case: Case) -> bool:
