@@ -31,6 +31,7 @@ class PanelSetup(Setup):
     purpose: Purpose = "decide"
     under_review: str | None = None
     guests: list[Guest] = Field(default=[])
+    guests_given: bool = False  # the user chose them, and so wants to hear each one's view
     director: Guest = seat("Director")
     setting: str = ""
     background: list[str] = Field(default=[])

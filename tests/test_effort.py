@@ -174,3 +174,11 @@ def test_the_estimate_gives_money_and_time_for_an_early_close_and_a_whole_discus
     for purpose, may_close_early in (("critique", True), ("show", False)):
         figures = cli("panel", "Move?", "--purpose", purpose, "--estimate", "--json").json
         assert ("early" in figures) == may_close_early
+
+
+@pytest.mark.parametrize("guests", [[], [{"name": "Nurse"}, {"name": "Banker"}]])
+def test_the_writer_is_asked_for_the_views_that_the_user_chose_and_no_others(guests):
+    script = agreeing()
+    build_panel(model=script.model).invoke({"topic": "Go?", "guests": guests, "max_turns": 1})
+    assert ("the user asked for (Nurse; Banker)" in script.of("brief")[0].text) == bool(guests)
+    assert ("points of view" in script.of("brief")[0].text) == bool(guests)

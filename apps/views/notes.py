@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from markdown_it.token import Token
 
 from ...services.language import Language
-from ...services.text import clip, one_line, overlap
+from ...services.text import clip, one_line
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
 from .phrases import phrase
@@ -197,11 +197,10 @@ class Annotated:
         claim = self._claims[number - 1] if number else None
         evidence = claim["evidence"] if claim and claim["status"] == "supported" else []
         quotes = [q for q in evidence if any(_holds(place, q) for place in places) and q["quote"][:1] != "#"]
-        quotes.sort(key=lambda quote: -overlap(claim["text"] if claim else "", quote["quote"]))
         place = {key: value for key, value in places[0].items() if key not in ("start", "end", "quote")}
         key = self.place([{**each, "heading": None, "ocr": False} for each in places])
         note = self._notes.setdefault(key, Note(place=place, query=self._queries.get(place.get("query", 0))))
-        note.quotes += quotes[:1]  # the record has the rest
+        note.quotes += quotes[:1]  # the most telling; the record has the rest
         # A page or a long range has many clauses, and the quotes tell which is meant.
         headings = {quote.get("heading") for quote in note.quotes}
         note.source = self.place(places, headings.pop() if len(headings) == 1 else None)

@@ -17,7 +17,8 @@ class BriefCalls(PanelContext):
         length = self.answer_words and self.language.length(self.answer_words)
         goal = self.state.goal
         question = goal if len(goal) < 2_000 else "the audience's last question, in full"
-        instruction = self.say("brief", question=question, tally=self.state.tally("after"), length=length)
+        tally, views = self.state.tally("after"), self.state.names * self.setup.guests_given
+        instruction = self.say("brief", question=question, tally=tally, length=length, views=views)
         prompt = self.shared.then(*parts_of(passages), instruction)
         return Call("brief", self.role, prompt, self.answer_room, continues=CONTINUATIONS, reused=False)
 

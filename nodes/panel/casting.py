@@ -87,6 +87,7 @@ def new_run(received: Received[PanelInput], step: Step) -> tuple[PanelState, For
         question=topic,
         purpose=given.chosen_purpose,
         director=(given.director or Person(name="Director")).model_dump(),
+        guests_given=bool(given.guests),
         min_turns=least,
         min_turns_given=given.min_turns is not None,
         max_turns=most,

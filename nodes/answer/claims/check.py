@@ -24,7 +24,6 @@ MOST_QUOTES = 8
 PASSAGE = 1_500  # bytes
 LONGEST_WHY = 600  # bytes
 SAME = 0.7  # the share of its telling words that a sentence has in common with one that says the same
-CLOSE = 0.35  # and with one that says a part of it
 
 
 class Check:
@@ -168,10 +167,6 @@ class Check:
                     "unconfirmed",
                     why.format(name=name or say("the documents"), share=f"{min(max(share, 0.01), 0.99):.0%}"),
                 )
-            )
-        if proof and not (doubts or quoted):  # the line of a date or a figure may not be the one that says it
-            proof += (
-                near for g in grounds.cited[:MOST_QUOTES] for near in _nearest([g], statement.words, CLOSE)
             )
         return _record(
             statement, doubts, proof or hearsay or _nearest(grounds.cited or grounds.said, statement.words)

@@ -173,7 +173,8 @@ def _call(facts: dict[str, Any], calls: Calls[Any], batch: Sequence[Exhibit]) ->
                     dict.fromkeys(f"S{passages.index(widest[p]) + 1}" for p in exhibit.passages)
                 ),
                 "lacking": [figure.text for figure in exhibit.case.lacking],
-                "needs_quote": not exhibit.case.proof,
+                # A mark's note shows these words, and the line of a figure may not be the one that says it.
+                "needs_quote": not exhibit.case.proof or (statement.cites and not statement.is_cell),
             }
         )
         last = statement.words
