@@ -557,3 +557,12 @@ def test_the_days_between_two_dates_are_worked_out(one, days, status):
 )
 def test_a_further_fact_may_come_from_another_source_that_the_checker_quotes(one, answer, quotes, status):
     assert one.claim(answer, checker(*quotes))["status"] == status
+
+
+def test_the_checker_is_shown_where_else_a_figure_stands(one):
+    one("The deposit is 20 euros, and support $90 [rules.md, line 1].", checker())
+    assert "| Support | $90 a month |" in one.script.of("verify")[0].text
+
+
+def test_a_law_that_the_writer_names_in_advice_is_no_claim(one):
+    assert one("Ask for an Article 28 agreement.", checker(verdict="own"))["claims"] == []

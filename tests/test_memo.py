@@ -38,7 +38,7 @@ OFFERS = record(
     "| Vendor | Fee | Seats | From |\n|---|--:|--:|---|\n"
     "| Argus<br>Berlin | $124,900 [MSA-1027.txt, lines 1-13] | 575 [harker.md, line 3] | 2025-03-01 |\n"
     "| =Beacon | $96,000 [MSA-1027.txt, lines 1-13] | 40 | 2025-04-01 |\n",
-    claim("It has no break clause [opening 3].", "unconfirmed", "Half of it was read."),
+    claim("It has no break clause [opening 3].", "unconfirmed", "Half of it was read.", **FEE),
     claim("$124,900 [MSA-1027.txt, lines 1-13]", **FEE),
     claim(
         "575 [harker.md, line 3]",

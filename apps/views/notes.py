@@ -254,6 +254,8 @@ class Annotated:
         for number, claim in enumerate(self._claims, 1):
             if (status := claim["status"]) in SIGNS or is_old:
                 quotes = [q for q in claim["evidence"] if self._with_entries or is_old or "entry" not in q]
+                # What is unconfirmed has no words for it, and near misses would read as if it had.
+                quotes = quotes if self._with_entries or is_old else quotes[: 2 * (status == "unsupported")]
                 note = Note(status=status, why=one_line(claim.get("why") or ""), quotes=quotes)
                 note = self._notes.setdefault(self.sentence(note), note)
                 flag = f"{SIGNS[status]} {self.say(status)}" if status in SIGNS else ""

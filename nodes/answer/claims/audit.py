@@ -32,6 +32,7 @@ class Audit:
 
     def __init__(self, cases: Sequence[Case], tracer: Tracer) -> None:
         self._user, self._cases, self._assumed = tracer.user, cases, _own(cases)
+        self._anywhere = tracer.anywhere
         self._cited = [*dict.fromkeys(ground for case in cases for ground in case.grounds.cited)]
         self._sources = [*dict.fromkeys([tracer.user, *self._cited, *(g for c in cases for g in c.others)])]
         sums = [each for case in cases for each in case.sums]
@@ -72,6 +73,8 @@ class Audit:
             if (hit := _best(figure, self._cited, case)) and self._is_repeated(figure, hit[1], case):
                 case.lacking.remove(figure)
                 case.hits.append(hit)
+        elsewhere = self._anywhere(statement) if case.lacking and case.hits and statement.citations else []
+        case.leads = [hit for figure in case.lacking if (hit := _best(figure, elsewhere, case))]
         found = [
             g.around(own.start) for _, g, own in case.hits if g is not self._user or not statement.citations
         ]
@@ -111,7 +114,8 @@ class Audit:
         ):
             return True
         if REFERENCE.search(words[max(0, figure.start - 40) : figure.start]):
-            return any(figure in ground.figures for ground in (*grounds.around, *self._sources))
+            is_known = any(figure in ground.figures for ground in (*grounds.around, *self._sources))
+            return is_known or (not is_cited and figure in _own([case]))  # as of a law that the writer names
         if figure.values[0] == 1 and figure.unit in TIMES:  # "within an hour"
             return True
         if (

@@ -47,6 +47,7 @@ class Case:
     lacking: list[Figure] = field(default_factory=list)  # figures that nothing accounts for
     shaky: list[Figure] = field(default_factory=list)  # results of a right sum that has such an input
     hits: list[tuple[Figure, SourceText, Figure]] = field(default_factory=list)  # each with its source's
+    leads: list[tuple[Figure, SourceText, Figure]] = field(default_factory=list)  # where else one stands
     proof: list[Quote] = field(default_factory=list)
     # What the checker finds
     verdict: Verdict | None = None

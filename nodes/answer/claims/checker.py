@@ -91,7 +91,7 @@ def _exhibit(case: Case, room: int) -> Exhibit:
         is_partial = True
         if case.statement.citations or case.lacking or not case.proof:
             passages += (_passage(*found) for found in best(places, words, max(sample, UNCITED_ROOM)))
-    for _, ground, own in case.hits:
+    for _, ground, own in (*case.hits, *case.leads):
         if ground.kind != "user" and ground not in whole:
             quote = ground.around(own.start)
             line = replace(ground.excerpt, text=quote["quote"], line=quote.get("line"), last_line=None)
