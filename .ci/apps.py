@@ -27,7 +27,9 @@ def ui(command: str) -> None:
             page.get_by_role("link", name="Runs").click()
             page.get_by_role("link", name="Tea or coffee?").click()
             page.locator("#answer").wait_for()
-            assert page.evaluate("import('/static/grid.js').then((grid) => 'tableGrid' in grid)")
+            assert page.evaluate(
+                "import(new URL('../static/grid.js', location)).then((grid) => 'tableGrid' in grid)"
+            )
         finally:
             app.terminate()
     print("The web app opens, and shows the command's run.")

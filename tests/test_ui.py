@@ -6,6 +6,7 @@ import os
 import shutil
 import threading
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import docx
@@ -629,3 +630,37 @@ def test_markup_from_people_files_and_models_stays_text(app, kind):
     page.get_by_role("link", name="<img src=x>.md", exact=True).click()
     expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
     assert page.locator(":is(main, dialog) :is(script, img, [href^=javascript])").count() == 0
+
+
+def test_another_local_server_gets_neither_the_token_nor_the_path(tab, serve):
+    serve()
+    received = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(f"{self.path} {self.headers}")
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(f'<a href="{guard.link(guard.token)}">To the app</a>'.encode())
+
+    with listening(Options()) as (guard, _), ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{other.server_port}/"
+        try:
+            tab.goto(guard.link(guard.ticket()))
+            assert tab.url == f"http://127.0.0.1:{guard.port}{guard.home}/"
+            tab.evaluate("(address) => location.assign(address)", address)  # as by a link in an answer
+            tab.wait_for_url(address)
+            tab.goto(f"{address}api/runs")
+            assert len(received) >= 2
+            assert [each for each in received if guard.token in each or guard.home in each] == []
+
+            tab.get_by_role("link", name="To the app").click()
+            tab.get_by_role("link", name="Runs").click()
+            expect(tab.get_by_text("There are no runs yet.")).to_be_visible()
+            tab.reload()
+            expect(tab.get_by_role("link", name="Runs")).to_have_attribute("aria-current", "page")
+        finally:
+            tab.goto("about:blank")
+            other.shutdown()

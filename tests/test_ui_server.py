@@ -31,9 +31,8 @@ def connect():
 
         def client(**options):
             guard, _ = held.enter_context(listening(Options(**options)))
-            http = held.enter_context(
-                httpx.Client(base_url=f"http://127.0.0.1:{guard.port}", trust_env=False, timeout=60)
-            )
+            home = f"http://127.0.0.1:{guard.port}{guard.home}"
+            http = held.enter_context(httpx.Client(base_url=home, trust_env=False, timeout=60))
             http.get(guard.link(guard.token)).raise_for_status()
             http.guard = guard
             return http
@@ -69,7 +68,7 @@ def test_every_route_refuses_no_token_another_host_and_another_origin(serve, con
     port, table = http.guard.port, http.guard.app.routes
     strangers = [
         {"Cookie": ""},
-        {"Cookie": f"convener-{port}=wrong"},
+        {"Cookie": "convener=wrong"},
         {"Host": f"example.test:{port}"},
         {"Origin": "http://example.test"},
         {"Origin": f"http://127.0.0.1:{port + 1}"},
@@ -97,7 +96,9 @@ def test_the_link_given_to_a_browser_works_once(serve, connect):
     serve()
     http = connect()
     link = http.guard.link(http.guard.ticket())
-    assert [http.get(link, headers={"Cookie": ""}).status_code for _ in range(2)] == [200, 403]
+    first, second = (http.get(link, headers={"Cookie": ""}) for _ in range(2))
+    assert (first.status_code, second.status_code) == (200, 403)
+    assert http.guard.home not in f"{link} {second.headers} {second.text}"
 
 
 @pytest.mark.parametrize("name", ["model", "base_url", "docs", "mcp", "web"])

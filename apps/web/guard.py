@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+COOKIE = "convener"
 # The grid writes its own style sheets, with the nonce. Its icons and the charts are data: images.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{}'; img-src 'self' data:; "
@@ -24,11 +25,16 @@ HEADERS = {
 
 @dataclass
 class Guard:
-    """The link holds the token, and leaves it in a cookie for the requests that follow."""
+    """The link holds the token, and leaves it in a cookie for the requests that follow.
+
+    A browser sends a cookie to every port of a host. So the cookie is for `home` alone, a path that no other
+    server can guess. The link does not name that path, as other users can read a browser's command line.
+    """
 
     app: ASGIApp
     port: int
     token: str
+    home: str = field(default_factory=lambda: f"/{secrets.token_hex(16)}")
     _tickets: set[str] = field(default_factory=set)
 
     def link(self, token: str) -> str:
@@ -45,14 +51,16 @@ class Guard:
         by_link = given in self._tickets or self._is_token(given)
         self._tickets.discard(given)
         refusal = self._refusal(request, by_link)
-        scope["nonce"] = secrets.token_hex(16)
+        scope["nonce"], scope["root_path"] = secrets.token_hex(16), self.home
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS | {"Content-Security-Policy": POLICY.format(scope["nonce"])})
                 if by_link and not refusal:
-                    headers["Set-Cookie"] = f"{self._cookie}={self.token}; Path=/; HttpOnly; SameSite=Strict"
+                    headers["Set-Cookie"] = (
+                        f"{COOKIE}={self.token}; Path={self.home}; HttpOnly; SameSite=Strict"
+                    )
             await send(message)
 
         await (PlainTextResponse(refusal, 403) if refusal else self.app)(scope, receive, send_with_headers)
@@ -65,13 +73,9 @@ class Guard:
         is_foreign = not by_link and headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if is_foreign or headers.get("origin", f"http://{host}") != f"http://{host}":
             return "This app answers only its own page."
-        if not (by_link or self._is_token(request.cookies.get(self._cookie, ""))):
+        if not (by_link or self._is_token(request.cookies.get(COOKIE, ""))):
             return "Open the link that convener ui printed when it started. It holds the token."
         return None
-
-    @property
-    def _cookie(self) -> str:
-        return f"convener-{self.port}"  # a browser shares cookies between ports
 
     def _is_token(self, given: str) -> bool:
         return secrets.compare_digest(given.encode(), self.token.encode())

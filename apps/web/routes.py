@@ -65,7 +65,8 @@ class Routes:
         return Starlette(routes=[Route(path, _endpoint(how), methods=[verb]) for verb, path, how in routes])
 
     def page(self, request: Request, body: bytes) -> Response:
-        return HTMLResponse((STATIC / "index.html").read_text("utf-8").replace("NONCE", request["nonce"]))
+        page = (STATIC / "index.html").read_text("utf-8")
+        return HTMLResponse(page.replace("NONCE", request["nonce"]).replace("HOME", request["root_path"]))
 
     def static(self, request: Request, body: bytes) -> Response:
         if file := self._files.get(request.path_params["file"]):

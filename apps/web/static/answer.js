@@ -1,4 +1,5 @@
 // The answer, what it rests on, and the ways to take it along.
+import { HOME } from "./api.js";
 import { count, fill, h, html, icon, when } from "./dom.js";
 import { prose } from "./prose.js";
 import { queryResult, verdict } from "./sources.js";
@@ -63,7 +64,7 @@ function copyButton(text) {
   return html`<button type="button" class="quiet" aria-label="Copy" @click=${copy}>${icon("copy")}${label}</button>`;
 }
 
-export const exported = (run, format) => `/api/runs/${run.id}/export?format=${format}`;
+export const exported = (run, format) => `${HOME}api/runs/${run.id}/export?format=${format}`;
 
 function downloads(run) {
   const group = (title, formats, more) => html`<div role="group" aria-label=${title}>

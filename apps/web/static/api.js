@@ -1,5 +1,8 @@
 // The server. A refusal is an Error whose `mistakes` are by field, and under "" for the request as a whole.
 
+/** The path that the app is under. The token's cookie goes nowhere else. */
+export const HOME = new URL("..", import.meta.url).pathname;
+
 const GONE = "The app does not answer. Start convener ui again, and open its new link. Your runs are saved.";
 const [BRISK, SLOW, PATIENCE] = [100, 1000, 30_000]; // milliseconds
 
@@ -7,7 +10,7 @@ export const refusal = (mistakes) => Object.assign(new Error(Object.values(mista
 
 export async function api(method, path, body, signal) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(`/api/${path}`, { method, body: content, signal }).catch(() => {
+  const response = await fetch(`${HOME}api/${path}`, { method, body: content, signal }).catch(() => {
     throw Object.assign(refusal({ "": GONE }), { isGone: true });
   });
   if (response.headers.get("Content-Type") !== "application/json") throw refusal({ "": await response.text() });

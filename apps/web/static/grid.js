@@ -1,4 +1,5 @@
 // An extracted table in AG Grid, which draws only the rows in sight. Values and names reach it as text.
+import { HOME } from "./api.js";
 import { h } from "./dom.js";
 import * as grid from "./vendor/ag-grid-community.js";
 
@@ -53,7 +54,7 @@ const definition = ({ name, type }) => ({
 export function tableGrid(holder, open) {
   // Out of reach of the page's own rules, which would be matched again for each row that scrolls in.
   const element = h("div");
-  holder.attachShadow({ mode: "open" }).append(h("link", { rel: "stylesheet", href: "/static/grid.css" }), element);
+  holder.attachShadow({ mode: "open" }).append(h("link", { rel: "stylesheet", href: `${HOME}static/grid.css` }), element);
   const opening = ({ data, column }) => open(data, column.getColId().match(/^cell (.*)/s)?.[1]);
   const api = createGrid(
     element,

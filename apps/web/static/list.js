@@ -1,5 +1,5 @@
 // All the runs, which are the same ones that `convener runs` lists.
-import { api } from "./api.js";
+import { api, HOME } from "./api.js";
 import { button, date, html, iconButton, KINDS, render, status, when } from "./dom.js";
 import { confirmDelete, runAgain } from "./manage.js";
 
@@ -14,7 +14,7 @@ export function listPage(main) {
     );
   const row = (run) => html`<li>
     <div>
-      <a href="/runs/${run.id}" dir="auto">${run.subject}</a>
+      <a href="${HOME}runs/${run.id}" dir="auto">${run.subject}</a>
       <p class="soft">${[KINDS[run.kind], date(run.created), run.model.replace("local:", ""), run.cost].filter(Boolean).join(" · ")}</p>
     </div>
     ${status(run.state)} ${iconButton("again", `Run again with changes: ${run.subject}`, () => runAgain(run))} ${deleting(run)}
@@ -27,7 +27,7 @@ export function listPage(main) {
   function draw() {
     const { runs = [], damaged = [], message } = found ?? {};
     const search = ({ target }) => load((query = target.value));
-    const none = query ? "No run fits that search." : html`There are no runs yet. <a href="/">Start the first one.</a>`;
+    const none = query ? "No run fits that search." : html`There are no runs yet. <a href=${HOME}>Start the first one.</a>`;
     render(
       html`<div class="narrow">
         <h1>Runs</h1>

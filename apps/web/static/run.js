@@ -1,6 +1,6 @@
 // One run, drawn from its events. It looks the same whether it is watched live, reloaded or opened later.
 import { answer, earlierAnswers } from "./answer.js";
-import { api, watch } from "./api.js";
+import { api, HOME, watch } from "./api.js";
 import { dock, meter } from "./dock.js";
 import { button, count, date, fill, h, html, icon, KINDS, render, section, status, when } from "./dom.js";
 import { confirmDelete, runAgain } from "./manage.js";
@@ -69,7 +69,7 @@ export function runPage(main, id) {
         {},
         h("p.soft", {}, status(run.state), `${KINDS[run.kind]} · ${date(run.created)}`),
         button("quiet", () => runAgain(run), icon("again"), "Run again"),
-        button("quiet", () => confirmDelete(run, () => location.assign("/runs")), icon("trash"), "Delete"),
+        button("quiet", () => confirmDelete(run, () => location.assign(`${HOME}runs`)), icon("trash"), "Delete"),
       ),
       h(run.subject.length > 160 ? "h1.long" : "h1", { dir: "auto" }, run.subject),
       view.question,
@@ -153,7 +153,7 @@ export function runPage(main, id) {
 
   function lost(error) {
     if (error && !error.isGone) {
-      const remove = () => confirmDelete({ id, subject: `Run ${id}` }, () => location.assign("/runs"));
+      const remove = () => confirmDelete({ id, subject: `Run ${id}` }, () => location.assign(`${HOME}runs`));
       if (drawn !== error.message) fill(main, unreadable(error.message, remove));
       drawn = error.message;
     } else if (offline.textContent !== (error?.message ?? "")) fill(offline, error?.message);
@@ -175,7 +175,7 @@ const warningList = (warnings) =>
 const unreadable = (cause, remove) => html`<div class="narrow">
   <h1>This run cannot be shown</h1>
   <p class="lead">${cause}</p>
-  <div class="actions"><a class="button plain" href="/runs">See all runs</a>${button("plain", remove, "Delete")}</div>
+  <div class="actions"><a class="button plain" href="${HOME}runs">See all runs</a>${button("plain", remove, "Delete")}</div>
 </div>`;
 
 function sourceList(names) {

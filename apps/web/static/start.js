@@ -1,5 +1,5 @@
 // The first page: one question, and all else when it is wanted.
-import { api, refusal } from "./api.js";
+import { api, HOME, refusal } from "./api.js";
 import { columnEditor, TRIAL } from "./columns.js";
 import { button, fill, h, html, icon, KINDS, render, when } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
@@ -59,7 +59,7 @@ export function startFrom(run) {
   const isOwn = before?.isEdited || before?.files?.length;
   if (isOwn && !(kept.get("undo") && !before.isEdited)) kept.set("undo", before);
   kept.set("draft", valuesOf(run));
-  location.assign("/");
+  location.assign(HOME);
 }
 
 export function startPage(main) {
@@ -124,7 +124,7 @@ export function startPage(main) {
       const { id } = await api("POST", "runs", { ...asked, key });
       kept.drop("undo");
       history.replaceState({ sent: values }, "");
-      location.assign(`/runs/${id}`);
+      location.assign(`${HOME}runs/${id}`);
     } catch (error) {
       throw refusal({ ...placed(error.mistakes), ...missing });
     }
@@ -133,7 +133,7 @@ export function startPage(main) {
   function undo() {
     kept.set("draft", kept.get("undo"));
     kept.drop("undo");
-    location.assign("/");
+    location.assign(HOME);
   }
 
   function note() {
