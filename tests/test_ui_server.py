@@ -143,6 +143,8 @@ def test_a_folder_is_sifted_as_docs_would_before_any_file_is_sent():
         "sub/c.md",
         ".git/d",
         "~$e.docx",
+        "~$old/f.md",
+        "sub/Thumbs.db",
     ]
     ignores = {"top/.gitignore": "*.log\n!keep.log\nbuild/", "top/sub/.gitignore": "/c.md"}
     sifted = uploads.sift(forms.Folder(paths=[f"top/{path}" for path in paths], ignores=ignores))

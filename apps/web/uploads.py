@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...services.readers import WHY, has_secret_name, read_data
+from ...services.readers import WHY, has_secret_name, is_hidden, is_listed, read_data
 from ...state import limits
 from ...state.errors import InputError
 from .forms import Folder, WithFiles
@@ -88,26 +88,18 @@ def sift(folder: Folder) -> dict[str, Any]:
         except ValueError as error:  # to go on without the rules would send what they keep private
             raise InputError(f"{file} cannot be used ({error}). Mend it, or add single files.") from None
 
-    def is_ignored(path: PurePosixPath, slash: str) -> bool:
-        verdicts = (
-            rules[parent].check_file(f"{path.relative_to(parent)}{slash}").include
-            for parent in path.parents
-            if parent in rules
-        )
-        return next((verdict for verdict in verdicts if verdict is not None), False)
-
     wanted, left_out = [], {}
     for given in folder.paths:
         path = PurePosixPath(given)
-        if any(part.startswith(".") for part in path.parts[1:-1]):
+        if any(map(is_hidden, path.parents[:-2])):  # the folder that was chosen may itself be hidden
             continue
-        if ignored := [parent for parent in path.parents if is_ignored(parent, "/")]:
+        if ignored := [parent for parent in path.parents if is_listed(parent, rules, is_folder=True)]:
             left_out[str(ignored[-1])] = IGNORED
         elif has_secret_name(given):
             left_out[given] = SECRET
-        elif path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini"):
+        elif is_hidden(path):
             continue
-        elif is_ignored(path, ""):
+        elif is_listed(path, rules, is_folder=False):
             left_out[given] = IGNORED
         else:
             wanted.append(given)

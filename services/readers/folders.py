@@ -1,16 +1,21 @@
 """Which of a folder's files are read."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, TypeVar
 
 from ...state import limits
 from ...state.errors import InputError
 from .files import Warn, read_text
 from .secrets import WHY, has_secret_name
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 IGNORED = "a .gitignore lists it. To have it read, name it with --docs."
+P = TypeVar("P", bound=PurePath)
 
 
 def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
@@ -35,13 +40,8 @@ def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
         return GitIgnoreSpec([rule for rule in spec.patterns if not rule.match_file(named)])
 
     def is_ignored(path: Path) -> bool:
-        slash = "/" if os.path.isdir(path) else ""  # noqa: PTH112
-        verdicts = (
-            spec.check_file(path.relative_to(parent).as_posix() + slash).include
-            for parent in path.parents[: len(path.parts) - len(top.parts)]
-            if (spec := rules(parent))
-        )
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+        above = {parent: rules(parent) for parent in path.parents[: len(path.parts) - len(top.parts)]}
+        return is_listed(path, above, is_folder=os.path.isdir(path))  # noqa: PTH112
 
     def objection(path: Path) -> str:
         if has_secret_name(path.name) and not path.is_dir():
@@ -53,7 +53,7 @@ def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
             if not target.is_relative_to(root):
                 return "it is a link that leads out of the folder."
             way = [target, *target.parents][: len(target.parts) - len(root.parts)]
-            if has_secret_name(target.name) or any(_is_hidden(each) or is_ignored(each) for each in way):
+            if has_secret_name(target.name) or any(is_hidden(each) or is_ignored(each) for each in way):
                 return "it is a link to something hidden, ignored or secret."
         return "" if path.is_file() or path.is_dir() else "it is not a regular file."
 
@@ -64,7 +64,7 @@ def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
             yield parent, f"{error.strerror}."
             return
         for path in paths:
-            if _is_hidden(path) and (path.is_dir() or not has_secret_name(path.name)):
+            if is_hidden(path) and (path.is_dir() or not has_secret_name(path.name)):
                 continue
             if (why := objection(path)) or path.is_file():
                 yield path, why
@@ -74,6 +74,16 @@ def walk(folder: Path, warn: Warn) -> Iterator[tuple[Path, str]]:
     return ((folder / path.relative_to(root), why) for path, why in inside(root))
 
 
-def _is_hidden(path: Path) -> bool:
+def is_listed(path: P, rules: Mapping[P, "GitIgnoreSpec"], *, is_folder: bool) -> bool:
+    """`rules` has each folder's .gitignore. The nearest that speaks of the path decides."""
+    verdicts = (
+        spec.check_file(path.relative_to(parent).as_posix() + "/" * is_folder).include
+        for parent in path.parents
+        if (spec := rules.get(parent))
+    )
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def is_hidden(path: PurePath) -> bool:
     """With what Windows hides: the lock of an open Office file, and a folder's settings."""
     return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
