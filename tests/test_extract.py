@@ -337,6 +337,21 @@ def test_the_lists_call_no_table_with_gaps_finished(cli, serve, folder, broken, 
     assert listed() == ("finished", "Finished")
 
 
+def test_the_ending_of_a_table_with_failed_cells_says_so(cli, serve, folder):
+    def verdict():
+        return news(listing("")["runs"][0]["id"], "", Jobs(runs.Options()))["events"][-1]["verdict"]
+
+    failing = {"r1.txt"}
+    serve(Reading(lambda text: document_of(text) in failing and "No."))
+    cli("extract", "--docs", folder, "--column", "Shop")
+    assert verdict().startswith(
+        "The table is partial: 4 of 5 documents were read in full (1 with cells that failed)."
+    )
+    failing.clear()
+    cli("resume", "last")
+    assert verdict() == "Finished."
+
+
 def test_an_outage_stops_the_run_and_a_resume_repeats_no_call(cli, serve, folder):
     script = Reading()
 

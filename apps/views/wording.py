@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...state import limits
 from ...state.records import Usage, Vote
+from ...state.table import shortfall as gaps_in
 from ...state.usage import tokens
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ def json_text(document: Any) -> str:
 def ending(saved: "Saved") -> str:
     reason, criteria = saved.state.stop_reason, getattr(saved.state, "criteria", [])
     why = ENDINGS.get(reason or "", "it came to an end")
+    tables = saved.state.extracted if saved.run.kind == "extract" else []
+    if reason not in CUT_SHORT and (gaps := "".join(map(gaps_in, tables))):
+        return "Stopped because the first documents all failed. " * (reason == "stalled") + gaps
     if reason == "done" and not criteria:
         return "Finished."
     if unmet := sum(not criterion["met"] for criterion in criteria):
