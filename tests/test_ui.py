@@ -428,6 +428,7 @@ def test_a_cut_run_says_so_goes_on_and_keeps_a_follow_ups_file(app):
 
     page.get_by_label("Ask a follow-up").fill("And the loft?")
     add_file(page, "mill.md", OFFER + "A line.\n" * 10_000 + "The end.")
+    expect(page.locator(".files")).to_contain_text("1 read")
     page.reload()
     expect(page.locator(".files")).to_contain_text("1 read")
     page.locator(".follow-up").get_by_label("Most tokens").fill("30k")

@@ -7,11 +7,14 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
+from convener.apps.cli import terminal
 from convener.apps.cli.answer_lines import memo_lines
 from convener.apps.cli.terminal import Terminal
 from convener.apps.views.answer import answer_html, html
@@ -335,3 +338,12 @@ def test_the_opening_lines_say_which_text_goes_to_which_provider(cli):
     )
     (rest,) = [line for line in lines if line.startswith("  To api.openai.com: ")]
     assert "(for Bo, director," in rest and "passages, to embed" in rest and "notes" not in rest
+
+
+@pytest.mark.parametrize(("seconds", "printed"), [(0.1, []), (1.5, ["70%", "100%"])])
+def test_a_pipe_gets_the_progress_of_slow_reading_alone(monkeypatch, capsys, seconds, printed):
+    view = Terminal()
+    for done in range(1, 5):
+        monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=partial(float, done * seconds)))
+        view.show({"event": "working", "text": "Reading documents", "done": done, "total": 4})
+    assert capsys.readouterr().err.splitlines() == [f"Reading documents: {share}" for share in printed]

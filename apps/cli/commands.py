@@ -145,7 +145,7 @@ def ui(
 @app.command("mcp")
 @taking(shared.WEB, shared.MCP, *CAPS, *shared.MODELS, shared.COUNCIL)
 def mcp_server(**flags: Any) -> None:
-    """Serve the tools "panel" and "tasks" to an assistant, over standard input and output."""
+    """Serve the tools "panel", "tasks", "extract" and "result" to an assistant, on standard input and output."""
     from ..mcp import serve
     from .request import operator_options
 
@@ -203,7 +203,7 @@ def export(
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: printed.")] = None,
     with_notes: Annotated[bool, Option("--with-notes", help="Include the guests' private notes.")] = False,
 ) -> None:
-    """Write a run as one web page, as Markdown, as a Word file or as JSON."""
+    """Write a run as a web page, Markdown, a Word file or JSON, or its table as .xlsx, .csv or .tsv."""
     from .browse import export_run
 
     export_run(run, format, output, with_notes)

@@ -32,6 +32,8 @@ from .task_lines import TaskLines
 if TYPE_CHECKING:
     from ...runs.saved import Saved
 
+SLOW = 2  # seconds that a piece of work lasts before its progress is worth plain lines
+
 
 class Terminal:
     def __init__(self, *, stderr: bool = False, live: bool = True) -> None:
@@ -48,6 +50,7 @@ class Terminal:
         self._has_closed = False
         self._warned: set[str] = set()
         self._tenths: dict[str, int] = {}
+        self._first_seen: dict[str, float] = {}
         self._spending, self._calls = "", -1
         self._started = time.monotonic()
         self._is_live, self._live = live and not self._plain, None
@@ -154,7 +157,7 @@ class Terminal:
         for name in ("early", "expected", "ceiling"):
             if name in figures:
                 self.say(f"  {name + ':':9} {wording.spending(figures[name])}", "dim")
-        promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost lower that."
+        promise = "The run is stopped before it passes the ceiling. --token-budget and --max-cost set it."
         self.say(promise, "dim")
 
     def ask(self, waiting: Waiting) -> str | None:
@@ -179,8 +182,9 @@ class Terminal:
     def _progress(self, text: str, done: int, total: int, key: str = "") -> None:
         """Plain lines come at each tenth. With no `key`, the text itself says how far the work is."""
         self._working = (text, done, total) if done < total else None
-        tenth = 10 * done // max(1, total)
-        if self._plain and tenth > self._tenths.get(key, -1):
+        tenth, now = 10 * done // max(1, total), time.monotonic()
+        is_brief = key and now - self._first_seen.setdefault(key, now) < SLOW
+        if self._plain and not is_brief and tenth > self._tenths.get(key, -1):
             self._tenths[key] = tenth
             self._aside(f"{text}: {tenth * 10}%" if key else text, "dim")
 
