@@ -149,7 +149,9 @@ class PanelInput(RunInput):
         "Who takes part. Proposed by the model when empty.", []
     )
     propose_guests: bool = about("Whether the model adds three guests even where some are named.", False)
-    director: Person | None = about('Who leads. By default someone called "Director".')
+    director: Person | None = about(
+        'Who leads. By default "Director", or "Moderator" if a guest has that name.'
+    )
     setting: Text = about(
         'The kind of show, such as "a late-night talk show". By default a working panel.', ""
     )
@@ -181,7 +183,7 @@ class PanelInput(RunInput):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        director = self.director or Person(name="Director")
+        director = self.chosen_director
         refuse_repeats([director.name, *(guest.name for guest in self.guests)], "name", "guests")
         refuse_repeats(self.options, "option", "options")
         if len(self.options) == 1:
@@ -208,6 +210,11 @@ class PanelInput(RunInput):
         if self.purpose or self.under_review:
             return self.purpose or "critique"
         return "show" if self.setting and not self.options else "decide"
+
+    @property
+    def chosen_director(self) -> Person:
+        is_taken = any(folded(guest.name) == "director" for guest in self.guests)
+        return self.director or Person(name="Moderator" if is_taken else "Director")
 
     @property
     def open_seats(self) -> int:

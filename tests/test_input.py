@@ -208,7 +208,7 @@ def test_a_bad_file_gets_one_line(cli, name, content, cause):
         (["panel", "x", "--min-turns", 5, "--max-turns", 2], "is above max_turns"),
         (["panel", "x", "--selection", "lottery"], "round-robin"),
         (["panel", "x", "--option", "Only"], "two options"),
-        (["panel", "x", "--guest", "director"], "twice"),
+        (["panel", "x", "--guest", "Ann", "--guest", "ann"], "twice"),
         (["panel", "x", "--guest", ": role"], "name"),
         (["panel", "x", "--max-cost", "nan"], "max_cost"),
         (["panel", "x", "--base-url", "localhost:1"], "not a URL"),
@@ -386,3 +386,9 @@ def test_a_misspelled_cap_is_refused_before_any_call(key):
     with pytest.raises(InputError, match=f'no field "{key}". Did you mean'):
         build_panel(model=script.model).invoke({"topic": "Go?", "max_tokens": 5, key: 1})
     assert not script.calls
+
+
+def test_a_guest_may_be_called_director():
+    given = {"topic": "Go?", "guests": [{"name": "director"}, {"name": "Clerk"}], "max_turns": 1}
+    result = build_panel(model=Script().model).invoke(given)
+    assert (result["director"]["name"], result["guests"][0]["name"]) == ("Moderator", "director")

@@ -11,7 +11,7 @@ from ...services.text import clip, one_line
 from ...state import limits
 from ...state.errors import InputError, suggestion
 from ...state.fields import folded
-from ...state.inputs import PANEL_ROLES, PanelInput, Person
+from ...state.inputs import PANEL_ROLES, PanelInput
 from ...state.panel import Aside, Guest, Handover, PanelSetup, PanelState, PanelUpdate, seat
 from ...state.records import Turn, persona
 from ..common.intake import Received, lowered, receive
@@ -86,7 +86,7 @@ def new_run(received: Received[PanelInput], step: Step) -> tuple[PanelState, For
         topic=topic,
         question=topic,
         purpose=given.chosen_purpose,
-        director=(given.director or Person(name="Director")).model_dump(),
+        director=given.chosen_director.model_dump(),
         guests_given=bool(given.guests),
         min_turns=least,
         min_turns_given=given.min_turns is not None,
