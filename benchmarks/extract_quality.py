@@ -68,9 +68,9 @@ def receipts(records):
     ours = theirs = 0
     for done, record in enumerate(records, 1):
         began, wanted = time.monotonic(), float(re.sub(r"[^\d.]", "", record["total"]))
-        given = {"columns": ["Total (number): what was paid, with tax"], "documents": documents([record])}
+        given = {"columns": ["Total (number): the amount due, with tax"], "documents": documents([record])}
         cell = graph.invoke(given)["table"]["rows"][0]["cells"]["Total"]
-        asked = "What was paid in total, with tax? Reply with the number alone."
+        asked = "What is the total amount due, with tax? Reply with the number alone."
         prompt = Prompt([Part("You fill in a table from a document.")], [Part(record["text"])]).then(asked)
         reply = complete(model, Call("ask", "worker", prompt, 50))
         said = re.findall(r"\d+(?:\.\d+)?", reply.replace(",", ""))
