@@ -75,8 +75,9 @@ class Memo(Annotated):
         """For the full record. The flags and the line of coverage take the place of its checks."""
         if "citations" not in self.record:
             return self.record.get("appendix", "")
-        checks = _in_any_language("Checks")
-        return "".join(f"## {name}\n{body}" for name, body in self._sections.items() if name not in checks)
+        parts = re.split(r"^## (.*)\n", self.record.get("appendix", ""), flags=re.MULTILINE)
+        sections, checks = zip(parts[1::2], parts[2::2], strict=True), ["Checks", *PHRASES["Checks"]]
+        return "".join(f"## {name}\n{body}" for name, body in sections if name not in checks)
 
     def footnotes(self, prefix: str = "") -> str:
         return "\n".join(f"[^{prefix}{note.number}]: {self._footnote(note)}" for note in self.notes)
@@ -87,11 +88,6 @@ class Memo(Annotated):
         # To a renderer without footnotes, one word or a word and an aside would define a link.
         is_link = re.fullmatch(r"\S+( [\"'(].*[\"')])?", " ".join(words.split()))
         return markup.literal(f"{self.say('Source')}: {words}." if is_link else words)
-
-    @cached_property
-    def _sections(self) -> dict[str, str]:
-        parts = re.split(r"^## (.*)\n", self.record.get("appendix", ""), flags=re.MULTILINE)
-        return dict(zip(parts[1::2], parts[2::2], strict=True))
 
     def _read(self) -> list[str]:
         if not (coverage := self.record.get("coverage")):
@@ -125,10 +121,6 @@ class Memo(Annotated):
 def is_table(saved: "Saved") -> bool:
     """An extraction with no question has its table for an answer."""
     return saved.run.kind == "extract" and not (saved.state.setup.question or saved.follow_up)
-
-
-def _in_any_language(heading: str) -> set[str]:
-    return {heading, *(phrases.get(heading, heading) for phrases in PHRASES.values())}
 
 
 def memo_markdown(saved: "Saved", answer: Answer | None = None) -> str:

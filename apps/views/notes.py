@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,6 @@ from ...services.language import Language
 from ...services.text import clip, one_line
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
-from .phrases import phrase
 
 if TYPE_CHECKING:
     from .charts import Chart
@@ -77,7 +76,7 @@ class Annotated:
         language: Language | None = None,
         with_entries: bool = False,
     ) -> None:
-        self.say = partial(phrase, language or Language(None, None))
+        self.say = (language or Language(None, None)).say
         self.marks: list[Reference | Figure] = []
         self._answer, self._claims, self._with_entries = answer, claims, with_entries
         self._queries = {query["id"]: query for query in queries}

@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 from ...services.language import Language
 from ...services.llm import Call, Part, Templates
 from ...services.retrieval import Excerpt
-from ...services.tools import Tool
+from ...services.tools import LOCAL_TOOLS, Tool
 from ...state.run import RunState
 from .citations import Record
 from .evidence import BEST, Evidence
 from .step import Step
-from .tools import BUILT_IN, Toolbox, without_echo
+from .tools import Toolbox, without_echo
 
 T = TypeVar("T")
 State = TypeVar("State", bound=RunState)
@@ -79,7 +79,7 @@ class Calls(ABC, Generic[State]):
     def tools(self) -> list[Tool]:
         def known() -> list[str]:
             used = (call for entry in self.record.values() for call in entry.tool_calls)
-            outside = (call for call in used if call["name"] not in BUILT_IN and not call["failed"])
+            outside = (call for call in used if call["name"] not in LOCAL_TOOLS and not call["failed"])
             # A subgraph's objective is a model's words.
             given = self.state.setup.conversation if self.step.is_nested else self.given
             return [*given, *(without_echo(call["output"], call["args"]) for call in outside)]

@@ -8,11 +8,11 @@ from typing import Literal
 
 from ...services.retrieval import Library
 from ...services.text import clip, without_code
+from ...services.tools import LOCAL_TOOLS
 from ...state.fields import DASHES
 from ...state.records import Mark, Source, ToolCall
 from .evidence import Evidence, address_key, distinct
 from .step import Step
-from .tools import BUILT_IN
 
 IN_A_NAME = r"\[[^\[\]\n]{1,60}\](?=[^\[\],\n]{0,60}\.\w)"  # offer [final].md
 BRACKETS = re.compile(rf"[\[【]((?:[^\[\]【】\n]|{IN_A_NAME}){{1,400}}+)[\]】](?!\()|\(([^()\n]{{1,400}}+)\)")
@@ -110,7 +110,7 @@ class Addresses:
     def _from_tools(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for call in (call for entry in self._record.values() for call in entry.tool_calls):
-            if call["failed"] or call["name"] in BUILT_IN:
+            if call["failed"] or call["name"] in LOCAL_TOOLS:
                 continue
             fetched = [value for value in call["args"].values() if ADDRESS.fullmatch(str(value))]
             for text in call["output"].split("\n\n") if call["name"] == "web_search" else [call["output"]]:

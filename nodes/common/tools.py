@@ -9,14 +9,12 @@ from typing import Any
 from ...services.retrieval import Excerpt
 from ...services.tables import QueryFailed, as_text
 from ...services.tools import Fetched, Tool, ToolFailed, calculate, outside
-from ...services.tools.mcp import LOCAL_TOOLS
 from ...state.errors import suggestion
 from ...state.records import Query
 from .evidence import Evidence
 
 READING = 12_000  # characters that one call shows
 # They give nothing that is not in a document, or in a query that is cited by itself.
-BUILT_IN = LOCAL_TOOLS
 ADDRESS_END = r"[,;:.!?*_']*(?![^\s<>\"`)\]}|。、，）」”’])"
 
 

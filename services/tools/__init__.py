@@ -2,10 +2,10 @@
 
 from .calculator import calculate, evaluate
 from .loop import Fetched, Tool, ToolFailed, complete_with_tools, outside
-from .mcp import connections, tools_of
+from .mcp import LOCAL_TOOLS, connections, tools_of
 from .web import web_tools
 
 __all__ = [
-    "Fetched", "Tool", "ToolFailed", "calculate", "complete_with_tools", "connections", "evaluate", "outside",
-    "tools_of", "web_tools",
+    "LOCAL_TOOLS", "Fetched", "Tool", "ToolFailed", "calculate", "complete_with_tools", "connections",
+    "evaluate", "outside", "tools_of", "web_tools",
 ]  # fmt: skip

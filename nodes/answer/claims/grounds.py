@@ -10,10 +10,10 @@ from typing import Any, Literal
 from ....services.retrieval import Excerpt, Library, match
 from ....services.tables import as_text
 from ....services.text import sentences, size
+from ....services.tools import LOCAL_TOOLS
 from ....state.records import Quote, ToolCall
 from ...common.calls import Calls
 from ...common.citations import Addresses, Citation, Entry, doubt, heading
-from ...common.tools import BUILT_IN
 from .figures import Figures, figures_in, in_digits
 from .quotes import Wording
 from .statements import Statement, blanked, statements_in
@@ -228,7 +228,7 @@ class Tracer:
         return SourceText("query", Excerpt(f"query {number}", text, context=context))
 
     def _outputs(self, entry: Entry) -> list[SourceText]:
-        calls = (call for call in entry.tool_calls if not call["failed"] and call["name"] not in BUILT_IN)
+        calls = (call for call in entry.tool_calls if not call["failed"] and call["name"] not in LOCAL_TOOLS)
         return [self._ground("tool", Excerpt(call["name"], call["output"])) for call in calls]
 
     def _entry(self, name: str) -> tuple[Grounds, list[Citation]]:
