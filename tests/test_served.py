@@ -1,4 +1,4 @@
-"""Both graphs on a real `langgraph dev`, through its SDK."""
+"""The three graphs on a real `langgraph dev`, through its SDK."""
 
 import json
 import os
@@ -13,6 +13,7 @@ import httpx
 import pytest
 from callers import CAP, branches, connect, forged_wave, one_task, run, status_of
 
+from extracting import COLUMNS, Reading, receipts
 from scripted_server import Server
 
 pytestmark = [pytest.mark.server, pytest.mark.xdist_group("served")]
@@ -225,3 +226,9 @@ def test_a_caller_cannot_have_the_server_call_an_address(served, thread):
 def test_too_long_a_chat_is_refused_and_the_thread_stays_usable(client, thread):
     assert "messages: at most" in run(client, thread, "tasks", input=chat("x" * 2_000_001))
     assert client.runs.wait(thread, "tasks", input=chat("Launch", max_tasks=1))["report"]
+
+
+def test_an_extraction_fills_its_table(served, client, thread, monkeypatch):
+    monkeypatch.setattr(served.model, "script", Reading())
+    result = client.runs.wait(thread, "extract", input={"columns": COLUMNS, "documents": receipts(2)})
+    assert [row["cells"]["Total"]["value"] for row in result["table"]["rows"]] == [1.5, 2.5]
