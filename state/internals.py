@@ -1,6 +1,8 @@
 """All that leans on LangGraph's internals. tests/test_internals.py has a test for each assumption."""
 
+from asyncio import AbstractEventLoop, run_coroutine_threadsafe
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Self
 from uuid import UUID, uuid4
@@ -22,13 +24,15 @@ Saver = BaseCheckpointSaver[Any]
 NIL = str(UUID(int=0))  # the task id under which all that a caller writes is stored
 NEVER = 10**9  # steps between snapshots
 
+callers_loop: ContextVar[AbstractEventLoop] = ContextVar("callers_loop")  # where the graph is awaited
+
 
 @dataclass
 class Log:
     """Entries among a checkpoint's pending writes, each under a task id of its own, which LangGraph passes over.
 
     Adding one never replaces another, so two workers lose nothing of each other's. With no checkpointer,
-    or one that has async methods alone, nothing is kept.
+    nothing is kept.
     """
 
     saver: Saver | None = None
@@ -45,11 +49,7 @@ class Log:
         """In no particular order."""
         if not self.saver:
             return []
-        try:
-            saved = self.saver.get_tuple(self.checkpoint)
-        except NotImplementedError:
-            self.saver = None
-            return []
+        saved = self._call("get_tuple", self.checkpoint)
         self._lacks_checkpoint = not saved
         writes = (saved and saved.pending_writes) or []
         return [entry for task, channel, entry in writes if channel == self.channel and task != NIL]
@@ -60,9 +60,16 @@ class Log:
         where = self.checkpoint.get("configurable", {})
         if self._lacks_checkpoint and where["checkpoint_id"] == NIL:
             root = _config(where["thread_id"], where["checkpoint_ns"], None)
-            self.saver.put(root, {**empty_checkpoint(), "id": NIL}, {"step": -1}, {})
+            self._call("put", root, {**empty_checkpoint(), "id": NIL}, {"step": -1}, {})
             self._lacks_checkpoint = False
-        self.saver.put_writes(self.checkpoint, [(self.channel, entry)], str(uuid4()))
+        self._call("put_writes", self.checkpoint, [(self.channel, entry)], str(uuid4()))
+
+    def _call(self, method: str, *args: Any) -> Any:
+        try:
+            return getattr(self.saver, method)(*args)
+        except NotImplementedError:  # a checkpointer may have async methods alone
+            coroutine = getattr(self.saver, f"a{method}")(*args)
+            return run_coroutine_threadsafe(coroutine, callers_loop.get()).result()
 
 
 @dataclass(frozen=True)

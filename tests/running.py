@@ -3,6 +3,8 @@
 import re
 
 from convener.graphs import build_panel, build_tasks
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
 
 from scripted import WordEmbeddings
 
@@ -50,3 +52,9 @@ def assert_well_formed(result):
     assert turns[-1]["text"] and turns[-1]["next_speaker"] is None
     assert result["messages"][-1].text == result["brief"]
     assert result["answer"] and result["answer"] in result["brief"]
+
+
+def async_only():
+    memory = InMemorySaver()
+    lent = ("aget_tuple", "aput", "aput_writes", "aget_delta_channel_history", "get_next_version")
+    return type("AsyncOnly", (BaseCheckpointSaver,), {name: getattr(memory, name) for name in lent})()

@@ -89,17 +89,6 @@ def test_a_threads_log_is_outside_its_history_and_goes_with_the_thread(saver):
     assert Log.of_thread(saver, "1", "log").read() == []
 
 
-def test_a_checkpointer_with_async_methods_alone_keeps_no_log():
-    class AsyncOnly(InMemorySaver):
-        def get_tuple(self, config):
-            raise NotImplementedError
-
-    log = Log.of_thread(saver := AsyncOnly(), "1", "log")
-    assert log.read() == []
-    log.append("one")
-    assert not saver.writes
-
-
 @pytest.mark.parametrize("is_async", [False, True])
 def test_the_stream_writer_tells_calls_apart_and_goes_with_its_call(is_async):
     writers = []

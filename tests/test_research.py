@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 from convener.graphs import RunError, build_panel
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
@@ -12,6 +11,7 @@ from running import (
     THREAD,
     TOPIC,
     assert_well_formed,
+    async_only,
     discuss,
     executed,
     panel_on,
@@ -132,17 +132,5 @@ def test_a_follow_up_may_order_research_again():
 
 
 def test_research_runs_under_a_checkpointer_that_is_async_only():
-    class AsyncOnly(BaseCheckpointSaver):
-        def __getattribute__(self, name):
-            is_async = name in (
-                "aget_tuple",
-                "aput",
-                "aput_writes",
-                "aget_delta_channel_history",
-                "get_next_version",
-            )
-            return getattr(memory, name) if is_async else super().__getattribute__(name)
-
-    memory = InMemorySaver()
-    running = panel_on(curious(), checkpointer=AsyncOnly()).ainvoke(TOPIC | LEASE | {"max_turns": 1}, THREAD)
+    running = panel_on(curious(), checkpointer=async_only()).ainvoke(TOPIC | LEASE | {"max_turns": 1}, THREAD)
     assert [finding["text"] for finding in asyncio.run(running)["findings"]] == [FINDING]

@@ -1,5 +1,6 @@
 """The operator's caps and a memory's owner, against a caller who writes the state. test_served.py does it over HTTP."""
 
+import asyncio
 import threading
 import time
 from contextlib import suppress
@@ -8,7 +9,7 @@ from uuid import uuid4
 
 import pytest
 from callers import FORGOTTEN, IN_THE_LOG, REFUND, forged_wave, overwrite
-from convener.graphs import Caps, InputError, build_panel, build_tasks
+from convener.graphs import Caps, InputError, RunError, build_panel, build_tasks
 from convener.nodes.common.node import JOURNAL
 from convener.services.budget import METER
 from convener.state import limits
@@ -17,6 +18,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, Send
 from qdrant_client import QdrantClient
 
+from running import async_only
 from scripted import Script, WordEmbeddings
 
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -56,6 +58,28 @@ def test_another_worker_knows_what_was_struck_from_the_state(serve, kind, node):
         )
         assert result["stop_reason"] == "budget"
     assert server.tokens <= CAP
+
+
+@pytest.mark.parametrize("kind", ["panel", "tasks"])
+def test_two_workers_on_one_thread_share_its_cap(serve, kind):
+    server, saver = serve(), InMemorySaver()
+
+    def let_another_worker_in(body):
+        if len(server.requests) == 2:
+            later.append(build(kind, None, saver, token_budget=CAP).invoke(None, THREAD))
+
+    later, server.gate = [], let_another_worker_in
+    with pytest.raises(RunError, match="A later request has taken over this thread"):
+        build(kind, None, saver, token_budget=CAP).invoke(LONG[kind], THREAD, durability="sync")
+    assert later[0]["answer"] and CAP / 3 < server.tokens <= CAP
+
+
+def test_a_cap_holds_under_a_checkpointer_with_async_methods_alone(serve):
+    server = serve()
+    graph = build("tasks", None, async_only(), token_budget=CAP)
+    for given in (LONG["tasks"], *[Command(update=FORGOTTEN, goto="prioritize")] * 3):
+        assert asyncio.run(graph.ainvoke(given, THREAD))["stop_reason"] == "budget"
+    assert CAP / 2 < server.tokens <= CAP
 
 
 def test_a_cap_in_dollars_holds_too(serve):

@@ -1,10 +1,11 @@
 """One call of a graph. Between two calls anyone may have edited the state; within one, only nodes write it."""
 
 import threading
+from functools import partial
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from ...services.budget import METER, Meter
+from ...services.budget import LEASE, METER, Meter
 from ...services.bundle import Services
 from ...state.errors import nonsense
 from ...state.internals import Log, Place
@@ -45,6 +46,6 @@ class Invocation:
                 if place.saver:
                     with _lock:
                         meter = services.meters.setdefault((place.thread, place.namespace), meter)
-                log = Log.of_thread(place.saver, place.thread, METER, place.namespace)
-                self._meter = meter.open(log, state.spent_on)
+                log = partial(Log.of_thread, place.saver, place.thread, namespace=place.namespace)
+                self._meter = meter.open(log(METER), state.spent_on, log(LEASE))
             return self._meter

@@ -15,7 +15,7 @@ from ...services.budget import Account, Journal
 from ...services.bundle import Services
 from ...services.threads import Cancel, current_cancel, spawn
 from ...state.errors import MALFORMED, InputError, nonsense
-from ...state.internals import Place, overwrite, read_channels
+from ...state.internals import Place, callers_loop, overwrite, read_channels
 from ...state.run import RunState, Setup
 from .intake import within_caps
 from .invocation import Invocation
@@ -49,6 +49,7 @@ class Node(Runnable[Any, dict[str, Any]]):
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **_: Any) -> dict[str, Any]:
         # LangGraph would give all sync nodes of all runs a handful of threads between them.
         cancel = Cancel()
+        callers_loop.set(asyncio.get_running_loop())
         running = asyncio.wrap_future(spawn(lambda: self._work(input, config, cancel)))
         try:
             return await asyncio.shield(running)

@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 from uuid import uuid4
 
-from ...state.errors import NoReply
+from ...state.errors import Fatal, NoReply
 from ...state.internals import Log
 from ...state.records import Usage
 from ...state.usage import add_up, tokens, total, usage
 from ..threads import Cancel
+from .lease import TAKEN, Lease
 
 METER = "convener:meter"  # the log's name
 
@@ -71,13 +72,14 @@ class Meter:
         self.workers = threading.Semaphore(parallel) if parallel else None
         self._lock = threading.Condition()
         self._log, self._entries, self._request = Log(), list[Entry](), 0
+        self._lease = Lease()
         self._in_flight: dict[str, Amount] = {}
         self._recount()
 
-    def open(self, log: Log, reported: Mapping[str, Usage] = {}) -> Self:
+    def open(self, log: Log, reported: Mapping[str, Usage] = {}, leases: Log | None = None) -> Self:
         """For a new request: catch up with other workers. A thread with no log starts from its state's report."""
         with self._lock:
-            self._log = log
+            self._log, self._lease = log, Lease(leases)
             self._entries = sorted(log.read(), key=lambda entry: (entry["request"], entry["number"]))
             self._recount()
             for model, used in reported.items() if not self._entries else ():
@@ -103,6 +105,9 @@ class Meter:
                 self._lock.wait()
                 cancel.check()
             reserved = self._append("reserved", call=call, step=step, model=model, usage=most)
+            if not self._lease.holds:
+                self.charge(step, model, usage(), call)
+                raise Fatal(TAKEN)
             self._in_flight[call] = needed
 
         def settle(used: Usage) -> None:
