@@ -151,3 +151,40 @@ def test_a_script_needs_no_main_guard():
 ])  # fmt: skip
 def test_a_key_or_password_in_an_ordinary_file_is_known_and_an_example_is_not(text, is_secret):
     assert holds_key({"name": "notes.md", "text": f"Set up:\n{text}\n"}) == is_secret
+
+
+@pytest.mark.parametrize("text", [
+    "password: {}", '  "db_password": "{}",', "api_key = '{}'", "**Password:** {}", "**Password**: `{}`", "Passwort: {}",
+    "The Wi-Fi password is {}.", "The password is {}. Keep it safe.", "Your password is {} and your name is ana.",
+    "The password for the guest network is “{}”.", "Login: ana, password: {}, port: 22", "| Door | Passcode: {} |",
+    "Password for Ana's laptop: {} (until May)",
+])  # fmt: skip
+def test_a_password_in_passing_stays_home_and_the_rest_of_its_file_is_read(text):
+    for password in ("k7Hq2m!z", "Passw0rd.2026", "48291047"):
+        docs, warnings = folder({"notes.md": f"Rent is 900.\n{text.format(password)}\nEnd."}), []
+        assert load([docs], id, warnings.append)[0]["text"] == f"Rent is 900.\n{text.format('••••••')}\nEnd."
+        assert "notes.md gives a password or a key" in warnings[0]
+        assert password in load([docs / "notes.md"], id, id)[0]["text"]
+
+
+@pytest.mark.parametrize("text", [
+    "Each password is AES-256 encrypted.", "The password is changed every 90 days.", "Password: required",
+    "Password: 12 characters or more", "password = hash_v2(given)", "password: ${DB_PW_2026}", "Password: 2026-01-05",
+    "A password of 12-character length is needed.", "Password reset: ticket-4411",
+])  # fmt: skip
+def test_talk_of_passwords_is_left_as_it_is(text):
+    assert load([folder({"notes.md": text})], id, pytest.fail)[0]["text"] == text
+
+
+def test_a_table_of_passwords_stays_home():
+    files = {
+        "logins.csv": '"url","username","password"\n"a.example","ana","tulips"\n',
+        "vault.tsv": "login_password\tname\ntulips\tana\n",
+        "survey.csv": "question,password policy\npassword,yes\n",
+    }
+    assert names([folder(files)]) == ["survey.csv"]
+
+
+def test_a_password_in_a_table_leaves_its_row_whole():
+    docs = folder({"rooms.csv": "room,note,rent\nA,password: k7Hq2mzz,900\n"})
+    assert load([docs], id, id)[0]["text"].split()[1:] == ["A,password:", "••••••,900"]

@@ -12,7 +12,7 @@ from ...state import limits
 from ...state.errors import InputError
 from ..text import clip, one_line
 from .files import check_size, decode
-from .secrets import WHY, has_secret_name, holds_key
+from .secrets import WHY, has_secret_name, holds_key, masked
 from .source import Part, Source
 from .workers import Progress
 
@@ -83,6 +83,11 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
         return Reading(refusal=f"it cannot be read ({cause}). Save it again.")
     if not was_named and any(map(holds_key, reading.documents)):
         return Reading(refusal=WHY)
+    if not was_named and (safe := [*map(masked, reading.documents)]) != reading.documents:
+        reading.documents = safe
+        source.warn(
+            f"{name} gives a password or a key, which a model should not get. Dots stand in its place."
+        )
     taken: list[str] = []
     characters = 0
     for title, content in source.attachments:

@@ -1,4 +1,4 @@
-"""Which files hold keys or passwords. Such a file is read only when it is named by itself."""
+"""Keys and passwords, which are read only from a file that is named by itself."""
 
 import re
 from pathlib import PurePath
@@ -41,6 +41,21 @@ KEYS = [
         ),
     )
 ]
+PASSWORD_COLUMN = re.compile(r'(?i)(?:[^\n]{0,2000}[,;|\t])?[" ]*(?:login_)?password[" ]*[,;|\t\n]')
+# One that is given in passing, in a file that is otherwise worth reading.
+PASSWORD = re.compile(
+    r"""(?=[pasc]) (?P<label>
+        (?: pass(?:word|wort|wd|phrase|code) | (?:api|secret)[ _-]?key | client[ _-]?secret | (?:access|auth)[ _-]?token )
+        (?: [ ](?:for|to|of) (?:[ ][\w'’.@-]{1,40}){1,5}? )?
+        (?: ["'*]{0,2} [ ]?[:=] | (?P<verb> [ ]is (?:[ ]now)? :? ) )
+        \*{0,2} [ \t]{0,8} ["'`“‘*]{0,2} )
+    (?![$<{%]) (?=[^\s,;|]{0,99}\d) (?=\d{6}|[^\s,;|]{0,99}[a-z])  # no variable, word or date
+    [^\s"'`”’,;|(\[]{6,200}?
+    (?= \.? \*{0,2} (?: ["'`”’,;|\t] | [ ]*$ | (?<=\.)[ ] | [ ](?:and|for|or|\()
+        | (?(verb) (?!) | [ ] ) ) )  # but not "is AES-256 encrypted"
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
 
 
 def has_secret_name(name: str) -> bool:
@@ -48,6 +63,20 @@ def has_secret_name(name: str) -> bool:
 
 
 def holds_key(document: dict[str, Any]) -> bool:
+    if limits.is_table(document) and PASSWORD_COLUMN.match(document.get("cells") or document["text"]):
+        return True
+    return any(key.search(document["text"], 0, _telling(document)) for key in KEYS)
+
+
+def masked(document: dict[str, Any]) -> dict[str, Any]:
+    """With dots in place of each password."""
+    if not PASSWORD.search(document["text"], 0, _telling(document)):
+        return document
+    return document | {
+        key: PASSWORD.sub(r"\g<label>••••••", document[key]) for key in ("text", "cells") if key in document
+    }
+
+
+def _telling(document: dict[str, Any]) -> int:
     """A table's first rows show what it holds."""
-    end = 1_000_000 if limits.is_table(document) else limits.DOCUMENT_TEXT
-    return any(key.search(document["text"], 0, end) for key in KEYS)
+    return 1_000_000 if limits.is_table(document) else limits.DOCUMENT_TEXT
