@@ -5,8 +5,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from pathlib import Path
 
+import openpyxl
 import pytest
 from convener.apps.web.uploads import SECRET, Uploads
 from convener.services.readers import documents, load, read_data, workers
@@ -176,10 +178,19 @@ def test_talk_of_passwords_is_left_as_it_is(text):
     assert load([folder({"notes.md": text})], id, pytest.fail)[0]["text"] == text
 
 
+def workbook(*rows):
+    book, file = openpyxl.Workbook(), BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
 def test_a_table_of_passwords_stays_home():
     files = {
         "logins.csv": '"url","username","password"\n"a.example","ana","tulips"\n',
         "vault.tsv": "login_password\tname\ntulips\tana\n",
+        "sites.xlsx": workbook(["site", "Password"], ["a.example", "tulips"]),
         "survey.csv": "question,password policy\npassword,yes\n",
     }
     assert names([folder(files)]) == ["survey.csv"]
@@ -188,3 +199,5 @@ def test_a_table_of_passwords_stays_home():
 def test_a_password_in_a_table_leaves_its_row_whole():
     docs = folder({"rooms.csv": "room,note,rent\nA,password: k7Hq2mzz,900\n"})
     assert load([docs], id, id)[0]["text"].split()[1:] == ["A,password:", "••••••,900"]
+    (sheet,) = read_data("rooms.xlsx", workbook(["room", "note"], ["A", "password: k7Hq2mzz"]), id)
+    assert "k7Hq2mzz" not in str(sheet) and "A,password: ••••••" in sheet["cells"]

@@ -41,7 +41,7 @@ KEYS = [
         ),
     )
 ]
-PASSWORD_COLUMN = re.compile(r'(?i)(?:[^\n]{0,2000}[,;|\t])?[" ]*(?:login_)?password[" ]*[,;|\t\n]')
+PASSWORD_COLUMN = re.compile(r'(?i)(?:[^\n]{0,2000}[,;|\t])?[" ]*(?:login_)?password[" ]*[,;|\t\r\n]')
 # One that is given in passing, in a file that is otherwise worth reading.
 PASSWORD = re.compile(
     r"""(?=[pasc]) (?P<label>
@@ -51,7 +51,7 @@ PASSWORD = re.compile(
         \*{0,2} [ \t]{0,8} ["'`“‘*]{0,2} )
     (?![$<{%]) (?=[^\s,;|]{0,99}\d) (?=\d{6}|[^\s,;|]{0,99}[a-z])  # no variable, word or date
     [^\s"'`”’,;|(\[]{6,200}?
-    (?= \.? \*{0,2} (?: ["'`”’,;|\t] | [ ]*$ | (?<=\.)[ ] | [ ](?:and|for|or|\()
+    (?= \.? \*{0,2} (?: ["'`”’,;|\t\r] | [ ]*$ | (?<=\.)[ ] | [ ](?:and|for|or|\()
         | (?(verb) (?!) | [ ] ) ) )  # but not "is AES-256 encrypted"
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
