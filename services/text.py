@@ -16,6 +16,8 @@ SENTENCE_END = re.compile(
     rf"(?<![.!?…؟।])[.!?…؟।]++[{CLOSERS}]*+(?:\s++|$)|[。！？]++[{CLOSERS}]*+\s*+|\n\s*+"
 )
 CODE = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^ {0,3}\1|\Z)|`[^`\n]++`", re.MULTILINE | re.DOTALL)
+# Control characters start escape codes, and the direction overrides reorder what is shown.
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NOT_AN_END = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|ret|e\.g|i\.e|U\.S)|^\W*\d+)$")
 
 
@@ -37,6 +39,10 @@ def clip(text: str, most: int) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def safe(text: str) -> str:
+    return UNSAFE.sub("", text)
 
 
 def count_words(text: str) -> int:

@@ -47,6 +47,22 @@ def test_a_figure_that_the_table_did_not_give_is_flagged(sql, figure):
     assert discuss(script, documents=refunds(2_000), max_turns=1)["claims"][0]["status"] == "unsupported"
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "stands"), [("refund", "", 0), ("sum", "refund", 1), ("sum", "total", 0)]
+)
+def test_the_writer_is_asked_once_to_mend_a_chart_that_cannot_be_drawn(first, second, stands):
+    answers = [
+        f"Refunds rise.\n\n```chart\n{json.dumps({'query': 1, 'type': 'bar', 'x': 'order', 'y': y})}\n```"
+        for y in (first, second)
+    ]
+    script = Script(brief=asking("FROM refunds LIMIT 3", answers[0]), mend=answers[1])
+    result = discuss(script, documents=refunds(2_000), max_turns=1)
+    assert result["answer"] == answers[stands]
+    told = 'A chart cannot be drawn: The query has no column "sum". Use one of: order, refund.'
+    assert [told in call.text for call in script.of("mend")] == [True] * bool(second)
+    assert bool(result["warnings"]) == (second == "total")
+
+
 def test_a_large_table_is_shown_as_its_profile_and_a_small_one_whole():
     prompts = {}
     for count in (20, 5_000, 50_000):

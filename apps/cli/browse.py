@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...runs import Run, all_runs, delete, load
 from ...services.settings import Settings, home
+from ...services.text import safe
 from ...state.errors import InputError, RunError
 from ..views import wording
 from . import output
@@ -93,7 +94,7 @@ def list_memories(as_json: bool) -> None:
 
 def clear_memory(name: str) -> None:
     _memories().clear(name)
-    print(f'Cleared the memory "{wording.safe(name)}".')
+    print(f'Cleared the memory "{safe(name)}".')
 
 
 def _memories() -> "Memories":
@@ -104,11 +105,11 @@ def _memories() -> "Memories":
 
 
 def _aside(text: str) -> None:
-    print(wording.safe(text), file=sys.stderr)
+    print(safe(text), file=sys.stderr)
 
 
 def _print_table(header: list[str], rows: list[list[Any]]) -> None:
-    cells = [header, *([" ".join(wording.safe(str(cell)).split()) for cell in row] for row in rows)]
+    cells = [header, *([" ".join(safe(str(cell)).split()) for cell in row] for row in rows)]
     widths = [max(len(row[at]) for row in cells) for at in range(len(header) - 1)]
     for *first, last in cells:
         print(*map(str.ljust, first, widths), last if len(last) <= 70 else f"{last[:69]}…", sep="  ")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...runs import Options, Request
 from ...services.readers import load
 from ...services.settings import public_url
+from ...services.text import safe
 from ...state.errors import InputError
 from ...state.events import Emit
 from ..views import wording
@@ -70,7 +71,7 @@ def read(paths: Sequence[Path]) -> None:
     from ...services.retrieval import Library
 
     for excerpt in Library(documents).whole():
-        print(wording.safe(str(excerpt)))
+        print(safe(str(excerpt)))
 
 
 def search(queries: Sequence[str], paths: Sequence[Path], options: Options, as_json: bool) -> None:
@@ -98,4 +99,4 @@ def search(queries: Sequence[str], paths: Sequence[Path], options: Options, as_j
         return
     for query, passages in zip(queries, found, strict=True):
         parts = [f"Query: {query}", *([*map(str, passages)] or ["No passage was found."])]
-        print(wording.safe("\n\n".join(parts)), end="\n\n")
+        print(safe("\n\n".join(parts)), end="\n\n")

@@ -11,10 +11,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ...services.text import safe
 from ...state.records import ToolCall
 from ..views import markup
 from ..views.defuse import defused
-from ..views.wording import safe
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if os.environ.get("CONVENER_DEBUG"):
             raise
-        from ..views.wording import safe
+        from ...services.text import safe
 
         if explain := getattr(error, "format_message", None):  # a usage error of Typer's
             error = InputError(f"{explain()} --help shows the usage.")

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from ...services.readers import load
 from ...services.tables import QueryFailed, QueryResult, Tables, cell_text
-from ...services.text import one_line
+from ...services.text import one_line, safe
 from ...state.errors import InputError
 from ..views import wording
 from .terminal import Terminal
@@ -30,7 +30,7 @@ def run(sql: str | None, paths: Sequence[Path], as_json: bool) -> None:
         for failure in failures:
             view.warn(failure)
         text = _profiles(tables, as_json) if sql is None else _result(sql, tables, view, as_json)
-    print(wording.safe(text))
+    print(safe(text))
 
 
 def _profiles(tables: Tables, as_json: bool) -> str:
@@ -59,7 +59,7 @@ def _aligned(result: QueryResult) -> str:
     columns = []
     for n, name in enumerate(result["columns"]):
         values = [row[n] for row in result["rows"]]
-        cells = [one_line(wording.safe(cell_text(value))) for value in (name, *values)]
+        cells = [one_line(safe(cell_text(value))) for value in (name, *values)]
         width = min(WIDEST, max(map(cell_len, cells)))
         cells.insert(1, "-" * width)
         is_numbers = all(type(value) in (int, float) for value in values if value is not None)

@@ -20,6 +20,7 @@ from rich.text import Text
 
 from ...runs import Run
 from ...services.settings import Settings
+from ...services.text import safe
 from ...state.events import Event, Waiting
 from ..views import wording
 from ..views.memo import Memo
@@ -202,7 +203,7 @@ class Terminal:
         if not self._plain and sys.stderr.isatty():
             self._print(Line(text, style))
         else:
-            print(wording.safe(text), file=sys.stderr, flush=True)
+            print(safe(text), file=sys.stderr, flush=True)
 
     def _under_way(self) -> RenderableType:
         height = max(3, self._out.height - 4)
@@ -213,7 +214,7 @@ class Terminal:
             parts += [Line(""), Line("Writing the answer", "bold"), *tail(writing, self._out, height - 2)]
         if working := self._working:
             (text, done, total), row = working, Table.grid(padding=(0, 1))
-            label = Text(wording.safe(text), no_wrap=True)
+            label = Text(safe(text), no_wrap=True)
             row.add_row(ProgressBar(total, done, width=20), f"{100 * done // total}%", label)
             parts.append(row)
         status = Text(self._status(time.monotonic() - self._started), "dim")

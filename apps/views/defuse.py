@@ -5,7 +5,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from .wording import safe
+from ...services.text import safe
 
 # A tag with attributes, or one that loads something without any.
 TAG = re.compile(r"<(?=[a-z][\w:-]*+[\s/]++[^>]|style|script)", re.IGNORECASE)

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from ...runs import Run
 from ...runs.saved import Saved
 from ...services.language import ALIASES, Language
+from ...services.text import safe
 from ...state.panel import PanelState
 from ...state.records import Query, cite, position
 from ...state.tasks import TasksState
@@ -57,7 +58,7 @@ def _page(
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: wording.safe(value) if type(value) is str else value,
+        finalize=lambda value: safe(value) if type(value) is str else value,
     )
     jinja.filters |= {
         "embed": embed,
@@ -116,7 +117,7 @@ def _anchors(saved: Saved) -> set[str]:
 
 def mermaid_label(text: str, longest: int = 48) -> str:
     """In quotes, with each character that Mermaid might act on written as a code."""
-    text = " ".join(wording.safe(text).split())
+    text = " ".join(safe(text).split())
     text = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return '"' + re.sub(r"[^\w ,.?…'-]|_", lambda found: f"#{ord(found[0])};", text) + '"'
 

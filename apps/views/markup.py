@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from .wording import safe
+from ...services.text import safe
 
 ADDRESS = re.compile(r"(https?://(?:[\w#-&*-/:;=?@!~]|\([\w.-]*+\))+(?<![.,;:!?*]))", re.ASCII)
 # Stands for a note's mark or a chart while the text is parsed. Its brackets leave the emphasis around it intact.

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from markdown_it.token import Token
 
 from ...services.language import Language
+from ...services.tables.chart import BadChart
 from ...services.text import clip, one_line
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
@@ -308,7 +309,7 @@ class Annotated:
         return markup.literal(words) + found[0]
 
     def _figure(self, block: str) -> str:
-        from .charts import BadChart, chart, outline
+        from .charts import chart, outline
 
         if not self._queries and (words := outline(block)):
             return self._add(Figure(None, words))

@@ -5,10 +5,10 @@ import io
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from ...services.text import safe
 from ...state.errors import RunError
 from ...state.records import Quote
 from ...state.table import Cell, Column, Row, Table, summary
-from .wording import safe
 from .workbook import workbook
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from rich.cells import cell_len
 
-from . import wording
+from ...services.text import safe
 from .memo import Memo
 from .notes import Annotated, Figure, Note, Reference
 
@@ -240,7 +240,7 @@ class WordFile:
 
 
 def _text(text: str) -> str:
-    return NOT_XML.sub("\ufffd", wording.safe(text))
+    return NOT_XML.sub("\ufffd", safe(text))
 
 
 def _rows(table: SyntaxTreeNode) -> Rows:

@@ -1,11 +1,11 @@
 """The words and numbers that all views share."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ...services.text import UNSAFE
 from ...state import limits
 from ...state.records import Usage, Vote
 from ...state.table import shortfall as gaps_in
@@ -14,9 +14,6 @@ from ...state.usage import tokens
 if TYPE_CHECKING:
     from ...runs import Run
     from ...runs.saved import Saved
-
-# Control characters start escape codes, and the direction overrides reorder what is shown.
-UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 ENDINGS = {
     "chance": "the director brought the discussion to a close",
@@ -34,10 +31,6 @@ ENDINGS = {
 # A panel that uses all its turns still closes as usual.
 CUT_SHORT = {"max_tasks", "limit", "budget", "step_limit", "exhausted"}
 POINT_MARKS = {"agreed": "✓", "disputed": "≠", "open": "○"}
-
-
-def safe(text: str) -> str:
-    return UNSAFE.sub("", text)
 
 
 def json_text(document: Any) -> str:

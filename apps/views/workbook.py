@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from ...services.tables import cell_text, read_values
+from ...services.text import safe
 from ...state.errors import RunError
-from .wording import safe
 
 LONGEST_TEXT, DIGITS, ROWS, COLUMNS = 32_767, 15, 1_048_576, 16_384  # Excel's limits
 WIDEST = 60

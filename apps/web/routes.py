@@ -15,11 +15,12 @@ from starlette.routing import Route
 
 from ... import runs
 from ...runs.request import INPUTS
+from ...services.text import safe
 from ...state import limits
 from ...state.errors import InputError
 from ...state.inputs import Caps
 from ..hosting import Jobs
-from ..views import export, wording
+from ..views import export
 from ..views.deliverable import deliverable
 from ..views.memo import Memo
 from ..views.table import as_xlsx
@@ -82,7 +83,7 @@ class Routes:
         return {}
 
     def upload(self, request: Request, body: bytes) -> Any:
-        name = wording.safe(request.query_params.get("name", "")).strip()[-limits.TEXT :]
+        name = safe(request.query_params.get("name", "")).strip()[-limits.TEXT :]
         return self._uploads.read(name or "document", body)
 
     def sift(self, request: Request, body: bytes) -> Any:
@@ -105,7 +106,7 @@ class Routes:
 
     def events(self, request: Request, body: bytes) -> Response:
         news = watching.news(request.path_params["id"], request.query_params.get("cursor", ""), self._jobs)
-        return Response(wording.safe(json.dumps(news, ensure_ascii=False)), media_type="application/json")
+        return Response(safe(json.dumps(news, ensure_ascii=False)), media_type="application/json")
 
     def export(self, request: Request, body: bytes) -> Response:
         if (format := request.query_params.get("format")) not in FORMATS:

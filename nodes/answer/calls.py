@@ -54,9 +54,11 @@ def part(calls: Calls[Any], whole: Call, sections: Sequence[Section], number: in
     return replace(whole, name="part", prompt=prompt, max_tokens=calls.room_for(words))
 
 
-def mend(whole: Call, answer: str, failed: Sequence[tuple[Claim, Sequence[Quote]]]) -> Call:
+def mend(
+    whole: Call, answer: str, failed: Sequence[tuple[Claim, Sequence[Quote]]], charts: Sequence[str]
+) -> Call:
     """Each failed claim comes with what other places than the cited one say of it."""
-    prompt = whole.prompt.then(PROMPTS.render("mend", {"answer": answer, "failed": failed}))
+    prompt = whole.prompt.then(PROMPTS.render("mend", {"answer": answer, "failed": failed, "charts": charts}))
     return replace(whole, name="mend", prompt=prompt, max_tokens=max(whole.max_tokens, len(answer) // 2))
 
 

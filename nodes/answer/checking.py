@@ -1,7 +1,8 @@
-"""The answer's claims are checked. If one fails, the writer gets one chance to mend it."""
+"""The answer's claims and charts are checked. If one fails, the writer gets one chance to mend it."""
 
 from collections.abc import Sequence
 
+from ...services.tables.chart import chart_faults
 from ...state.records import Claim
 from ...state.run import RunState, Update
 from ..common.calls import CallsFor
@@ -21,13 +22,15 @@ def check(state: RunState, step: Step, *, calls_for: CallsFor) -> Update:
     step.account.release()
     writer, checker = calls_for("writer", state, step), calls_for("checker", state, step)
     text, checked = state.draft["text"], Check(checker, state.draft["tool_calls"])
-    claims = checked.claims(text)
-    if (failed := _unsupported(claims)) and writer.evidence.exists and writer.reworks_answers:
-        call = mend(whole_answer(writer), text, [(claim, checked.elsewhere(claim)) for claim in failed])
+    claims, queries = checked.claims(text), writer.evidence.queries
+    failed, charts = _unsupported(claims), chart_faults(text, queries)
+    if (failed or charts) and writer.evidence.exists and writer.reworks_answers:
+        call = mend(whole_answer(writer), text, [(c, checked.elsewhere(c)) for c in failed], charts)
         if mended := step.try_call(writer.sharing(call), "The answer stands as first written"):
             is_whole = len(mended) >= SHORTEST_MEND * len(text) and not step.account.cut_off
             again = checked.claims(mended) if is_whole else None
-            if again is not None and len(_unsupported(again)) < len(failed):
+            faults = (len(_unsupported(again or [])), len(chart_faults(mended, queries)))
+            if again is not None and faults < (len(failed), len(charts)):
                 text, claims = mended, again
             else:
                 why = "was only a part of it" if again is None else "failed the check no less"
