@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from markdown_it.token import Token
 
 from ...services.language import Language
-from ...services.tables.chart import BadChart
+from ...services.tables import BadChart
 from ...services.text import clip, one_line
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
