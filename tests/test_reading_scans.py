@@ -4,22 +4,22 @@ import stat
 from types import SimpleNamespace
 
 import pytest
-from convener.services.readers import forget_scans, ocr
+from convener.services.readers import forget_scans, load, ocr
 from convener.services.readers.layout import Word, scanned_text
 from convener.services.readers.source import Source
 from convener.services.settings import home
 from convener.state.errors import InputError
 from PIL import Image, ImageDraw, ImageFont
 
-from samples import at, documents_of, drawn, saved
+from samples import at, documents_of, drawn, folder, saved
 
 needs_ocr = pytest.mark.skipif(not ocr.is_installed(), reason="needs the extra ocr")
 LINES = ["Harbour Tools Limited", "The total is 184.50 euros"]
 
 
-def scan(kind, turn=0):
+def scan(kind, turn=0, lines=LINES):
     image = Image.new("RGB", (420, 400), "white")
-    ImageDraw.Draw(image).text((20, 20), "\n".join(LINES), "black", ImageFont.load_default(28), spacing=14)
+    ImageDraw.Draw(image).text((20, 20), "\n".join(lines), "black", ImageFont.load_default(28), spacing=14)
     return saved(lambda file: image.rotate(turn, expand=True).save(file, kind))
 
 
@@ -46,6 +46,14 @@ def test_a_scan_is_read_once_kept_private_and_forgotten(monkeypatch):
     assert kept.exists()
     forget_scans(pages)
     assert not kept.exists()
+
+
+@needs_ocr
+def test_a_scanned_password_is_neither_given_nor_kept():
+    docs = folder({"door.png": scan("PNG", lines=[LINES[0], "Password: 48291047"])})
+    (page,) = load([docs], id, id)
+    assert LINES[0] in page["text"] and "48291047" not in page["text"]
+    assert not [*(home() / "ocr").glob("*.txt")]
 
 
 @needs_ocr

@@ -12,6 +12,7 @@ from ...state import limits
 from ...state.errors import InputError
 from ..text import clip, one_line
 from .files import check_size, decode
+from .ocr import forget_scans
 from .secrets import WHY, has_secret_name, holds_key, masked
 from .source import Part, Source
 from .workers import Progress
@@ -82,12 +83,12 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
         cause = clip(one_line(str(error)), 120) or type(error).__name__
         return Reading(refusal=f"it cannot be read ({cause}). Save it again.")
     if not was_named and any(map(holds_key, reading.documents)):
+        forget_scans(reading.documents)  # no run would lead to what the cache holds
         return Reading(refusal=WHY)
     if not was_named and (safe := [*map(masked, reading.documents)]) != reading.documents:
+        forget_scans(each for each in reading.documents if each not in safe)
         reading.documents = safe
-        source.warn(
-            f"{name} gives a password or a key, which a model should not get. Dots stand in its place."
-        )
+        source.warn(f"{name} gives a password or a key, which a model should not get. Dots replace it.")
     taken: list[str] = []
     characters = 0
     for title, content in source.attachments:
