@@ -62,10 +62,10 @@ def test_another_worker_knows_what_was_struck_from_the_state(serve, kind, node):
 
 @pytest.mark.parametrize("kind", ["panel", "tasks"])
 def test_two_workers_on_one_thread_share_its_cap(serve, kind):
-    server, saver = serve(), InMemorySaver()
+    server, saver, first = serve(), InMemorySaver(), threading.Lock()
 
     def let_another_worker_in(body):
-        if len(server.requests) == 2:
+        if first.acquire(blocking=False):
             later.append(build(kind, None, saver, token_budget=CAP).invoke(None, THREAD))
 
     later, server.gate = [], let_another_worker_in
