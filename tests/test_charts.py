@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from convener.apps.views.charts import chart
-from convener.services.tables import BadChart
+from convener.services.charts import BadChart
 from PIL import Image
 
 ROWS = [["South", 2023, -50], ["South", 2024, 100], ["North", 2023, 200], ["North", 2024, None]]

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
 from pathlib import Path
 
 import openpyxl
@@ -16,7 +15,7 @@ from convener.services.readers.secrets import holds_key
 from convener.state import limits
 from convener.state.errors import InputError
 
-from samples import folder, pdf
+from samples import folder, pdf, saved
 
 SECRETS = ["id_rsa", "credentials.json", "secrets.yaml", "prod.env", "server.pem", "terraform.tfstate", ".env", "Secrets.prod.YML", "terraform.tfstate.backup"]  # fmt: skip
 KEY = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{'Ab3' * 20}\n"
@@ -179,11 +178,10 @@ def test_talk_of_passwords_is_left_as_it_is(text):
 
 
 def workbook(*rows):
-    book, file = openpyxl.Workbook(), BytesIO()
+    book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    book.save(file)
-    return file.getvalue()
+    return saved(book.save)
 
 
 def test_a_table_of_passwords_stays_home():

@@ -10,7 +10,7 @@ from xml.sax.saxutils import quoteattr
 from pydantic import ValidationError
 from rich.cells import cell_len
 
-from ...services.tables import Spec, are_dates, is_number, label, read_chart
+from ...services.charts import Spec, are_dates, is_number, label, read_chart
 from .wording import count
 
 # One for each series that a chart may have. Each stands out from white and from near-black.

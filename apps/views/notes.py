@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 from markdown_it.token import Token
 
 from ...services.language import Language
-from ...services.tables import BadChart
 from ...services.text import clip, one_line
 from ...state.records import Claim, Mark, Query, Quote
 from . import markup
@@ -309,6 +308,7 @@ class Annotated:
         return markup.literal(words) + found[0]
 
     def _figure(self, block: str) -> str:
+        from ...services.charts import BadChart
         from .charts import chart, outline
 
         if not self._queries and (words := outline(block)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...services.tables import chart_faults
+from ...services.charts import chart_faults
 from ...state.records import Claim
 from ...state.run import RunState, Update
 from ..common.calls import CallsFor

@@ -86,7 +86,7 @@ def parse(name: str, data: bytes, was_named: bool, progress: Progress, depth: in
         forget_scans(reading.documents)  # no run would lead to what the cache holds
         return Reading(refusal=WHY)
     if not was_named and (safe := [*map(masked, reading.documents)]) != reading.documents:
-        forget_scans(each for each in reading.documents if each not in safe)
+        forget_scans(old for old, new in zip(reading.documents, safe, strict=True) if old != new)
         reading.documents = safe
         source.warn(f"{name} gives a password or a key, which a model should not get. Dots replace it.")
     taken: list[str] = []

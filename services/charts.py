@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ...state.errors import suggestion
-from ..text import clip, one_line, safe
-from .query import cell_text
+from ..state.errors import suggestion
+from .tables import cell_text
+from .text import clip, one_line, safe
 
 MOST_BARS = 120
 MOST_SERIES = 8
